@@ -1,0 +1,142 @@
+//! The features that a subject may lack and that the generator can leave out.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use spvhunt_spirv::Module;
+use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::spirv::{Capability, ExecutionModel};
+use strum::VariantArray;
+
+/// Users write these names in `spvhunt.toml`, so a name never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Feature {
+    Vertex,
+    Tessellation,
+    Geometry,
+    Fragment,
+    Compute,
+    /// SPIR-V 1.4 and later.
+    NewSpirv,
+    Int8,
+    Int16,
+    Int64,
+    Float16,
+    Float64,
+    /// 8-bit values in buffers and push constants.
+    Storage8,
+    /// 16-bit values in buffers and push constants.
+    Storage16,
+    /// 16-bit stage inputs and outputs.
+    Io16,
+    ClipDistance,
+    CullDistance,
+    Demote,
+    FloatControls,
+    DescriptorArrays,
+    Atomics,
+    Atomics64,
+    Images,
+    CombinedSamplers,
+    StorageImages,
+    TexelBuffers,
+    /// Buffer writes from graphics stages.
+    GraphicsStores,
+}
+
+/// Features that a module cannot use without declaring one of these capabilities.
+const CAPABILITIES: &[(Capability, Feature)] = &[
+    (Capability::Int8, Feature::Int8),
+    (Capability::Int16, Feature::Int16),
+    (Capability::Int64, Feature::Int64),
+    (Capability::Float16, Feature::Float16),
+    (Capability::Float64, Feature::Float64),
+    (Capability::StorageBuffer8BitAccess, Feature::Storage8),
+    (Capability::UniformAndStorageBuffer8BitAccess, Feature::Storage8),
+    (Capability::StoragePushConstant8, Feature::Storage8),
+    (Capability::StorageBuffer16BitAccess, Feature::Storage16),
+    (Capability::UniformAndStorageBuffer16BitAccess, Feature::Storage16),
+    (Capability::StoragePushConstant16, Feature::Storage16),
+    (Capability::StorageInputOutput16, Feature::Io16),
+    (Capability::ClipDistance, Feature::ClipDistance),
+    (Capability::CullDistance, Feature::CullDistance),
+    (Capability::DemoteToHelperInvocation, Feature::Demote),
+    (Capability::DenormPreserve, Feature::FloatControls),
+    (Capability::DenormFlushToZero, Feature::FloatControls),
+    (Capability::SignedZeroInfNanPreserve, Feature::FloatControls),
+    (Capability::RoundingModeRTE, Feature::FloatControls),
+    (Capability::RoundingModeRTZ, Feature::FloatControls),
+    (Capability::Int64Atomics, Feature::Atomics64),
+    (Capability::SampledBuffer, Feature::TexelBuffers),
+    (Capability::ImageBuffer, Feature::TexelBuffers),
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FeatureSet(u128);
+
+impl FeatureSet {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u128::MAX >> (128 - Feature::VARIANTS.len()));
+
+    /// The features that a module's version, stages and capabilities show it to need.
+    pub fn declared_by(module: &Module) -> Self {
+        let declarations = module.capabilities.iter().chain(&module.entry_points);
+        let features = declarations.filter_map(|declaration| match declaration.operands.first()? {
+            Operand::Capability(capability) => {
+                CAPABILITIES.iter().find(|row| row.0 == *capability).map(|row| row.1)
+            }
+            Operand::ExecutionModel(model) => match model {
+                ExecutionModel::Vertex => Some(Feature::Vertex),
+                ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => {
+                    Some(Feature::Tessellation)
+                }
+                ExecutionModel::Geometry => Some(Feature::Geometry),
+                ExecutionModel::Fragment => Some(Feature::Fragment),
+                ExecutionModel::GLCompute => Some(Feature::Compute),
+                _ => None,
+            },
+            _ => None,
+        });
+        features.chain((module.version() >= (1, 4)).then_some(Feature::NewSpirv)).collect()
+    }
+
+    pub fn contains(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 == 1
+    }
+
+    pub fn with(self, feature: Feature) -> Self {
+        Self(self.0 | 1 << feature as u32)
+    }
+
+    pub fn without(self, features: impl IntoIterator<Item = Feature>) -> Self {
+        Self(self.0 & !Self::from_iter(features).0)
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Feature> {
+        Feature::VARIANTS.iter().copied().filter(move |&feature| self.contains(feature))
+    }
+}
+
+impl FromIterator<Feature> for FeatureSet {
+    fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
+        features.into_iter().fold(Self::NONE, Self::with)
+    }
+}
+
+impl Serialize for FeatureSet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.iter().collect::<Vec<_>>().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for FeatureSet {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<Feature>::deserialize(deserializer).map(Self::from_iter)
+    }
+}

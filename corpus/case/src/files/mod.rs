@@ -1,0 +1,125 @@
+//! Reading and writing cases: `.spv` and `.spvasm`, each with an optional inputs file beside it.
+
+mod inputs_file;
+
+use crate::{Case, assemble, disassemble};
+use spvhunt_spirv::{DecodeError, MAX_MODULE_BYTES, words_from_bytes, words_to_bytes};
+use std::fs::{File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+/// A file that could not be read or written, in one line.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+#[non_exhaustive]
+pub struct FileError {
+    pub path: PathBuf,
+    pub cause: String,
+    /// The file is sound, but uses a command that spvhunt lacks.
+    pub unsupported: bool,
+}
+
+impl FileError {
+    pub fn new(path: &Path, cause: impl ToString) -> Self {
+        let cause = cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        Self { path: path.to_owned(), cause, unsupported: false }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Binary,
+    Assembly,
+}
+
+impl Format {
+    fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "spv" => Some(Self::Binary),
+            "spvasm" => Some(Self::Assembly),
+            _ => None,
+        }
+    }
+}
+
+/// Whether the extension is one that a folder of cases is searched for.
+pub fn is_case_file(path: &Path) -> bool {
+    Format::of(path).is_some()
+}
+
+/// Where the inputs of the module at `path` are: `a.spv` has `a.inputs.json`.
+pub fn inputs_path(path: &Path) -> PathBuf {
+    path.with_extension("inputs.json")
+}
+
+/// Replaces a file so that a reader, or a kill, never meets it half written.
+pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), FileError> {
+    let write = || -> io::Result<()> {
+        // Renaming over a device such as /dev/stdout would replace it.
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return std::fs::write(path, contents.as_ref());
+        }
+        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder.unwrap_or(Path::new(".")))?;
+        file.write_all(contents.as_ref())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|error| FileError::new(path, format!("cannot write: {error}")))
+}
+
+impl Case {
+    /// Reads a case. A file with an unknown extension is read as a binary module, and a module
+    /// with no inputs beside it gets seeded ones.
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        let bytes = read(path)?;
+        let words = match Format::of(path).unwrap_or(Format::Binary) {
+            Format::Binary => words_from_bytes(&bytes).map_err(|e| FileError::new(path, e))?,
+            Format::Assembly => assemble(text(path, &bytes)?).map_err(|e| FileError::new(path, e))?,
+        };
+        let module = spvhunt_spirv::decode(&words).map_err(|error| FileError::new(path, error))?;
+        if module.memory_model.is_none() {
+            return Err(FileError::new(path, "empty or truncated: it has no OpMemoryModel"));
+        }
+        let inputs = inputs_path(path);
+        if !inputs.exists() {
+            return Self::from_module(words).map_err(|error| FileError::new(path, error));
+        }
+        let bytes = read(&inputs)?;
+        Self::with_inputs_json(words, text(&inputs, &bytes)?).map_err(|e| FileError::new(&inputs, e))
+    }
+
+    /// Writes the module, as assembly if `path` ends in `.spvasm`, and its inputs beside it.
+    pub fn save(&self, path: &Path) -> Result<(), FileError> {
+        let module = match Format::of(path) {
+            Some(Format::Assembly) => {
+                disassemble(&self.words).map_err(|error| FileError::new(path, error))?.into_bytes()
+            }
+            _ => words_to_bytes(&self.words),
+        };
+        write_atomically(&inputs_path(path), self.inputs_json())?;
+        write_atomically(path, module)
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, FileError> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_MODULE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| FileError::new(path, error))?;
+    match bytes.len() {
+        0 => Err(FileError::new(path, DecodeError::Empty)),
+        1..=MAX_MODULE_BYTES => Ok(bytes),
+        _ => Err(FileError::new(path, DecodeError::TooLarge)),
+    }
+}
+
+fn text<'a>(path: &Path, bytes: &'a [u8]) -> Result<&'a str, FileError> {
+    let not_text = || FileError::new(path, "not UTF-8 text; save it as UTF-8");
+    // SPIRV-Tools would silently stop at a NUL, which UTF-16 is full of.
+    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    Ok(text.ok_or_else(not_text)?.trim_start_matches('\u{feff}'))
+}

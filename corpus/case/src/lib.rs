@@ -1,0 +1,48 @@
+//! What a case is: a module, the pipelines to run on it and their inputs, and its files.
+//!
+//! `docs/execution.md` says how a case runs, in the reference, the JIT and a driver alike.
+//!
+//! ```
+//! use spvhunt_case::{Case, ValidatorOptions, assemble, validate};
+//! let words = assemble(
+//!     r#"OpCapability Shader
+//!        OpMemoryModel Logical GLSL450
+//!        OpEntryPoint GLCompute %main "main"
+//!        OpExecutionMode %main LocalSize 1 1 1
+//!        %void = OpTypeVoid
+//!        %signature = OpTypeFunction %void
+//!        %main = OpFunction %void None %signature
+//!        %entry = OpLabel
+//!        OpReturn
+//!        OpFunctionEnd"#,
+//! )?;
+//! validate(&words, &ValidatorOptions::default())?;
+//! assert_eq!(Case::from_module(words)?.pipelines.len(), 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bytes;
+mod case;
+mod expectation;
+mod feature;
+mod files;
+mod image;
+mod inputs;
+mod observed;
+mod pairs;
+pub mod reflect;
+mod scalar;
+mod seeded;
+mod tools;
+
+pub use case::{Case, Pipeline, Stage, StageEntry};
+pub use expectation::{Expectation, Expected, Tolerance};
+pub use feature::{Feature, FeatureSet};
+pub use files::{FileError, inputs_path, is_case_file, write_atomically};
+pub use image::{AddressMode, CompareOp, Image, ImageShape, Numeric, Sampler, TexelFormat};
+pub use inputs::{Descriptor, Inputs, Resource, Slot, Varying};
+pub use observed::{Observed, Place, Rasteriser};
+pub use scalar::ScalarType;
+pub use tools::{
+    SPIRV_TOOLS_VERSION, ToolError, ValidatorOptions, assemble, assemble_as, disassemble, validate,
+};

@@ -1,0 +1,1 @@
+//! Corpus minimisation, and the seed and regression corpora.

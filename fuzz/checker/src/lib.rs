@@ -1,0 +1,1 @@
+//! Subjects, oracles and the worker process.

@@ -1,0 +1,1 @@
+//! Bytes to valid, well-defined SPIR-V cases.

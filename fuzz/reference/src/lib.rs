@@ -1,0 +1,1 @@
+//! What SPIR-V means under Vulkan: the reference interpreter.

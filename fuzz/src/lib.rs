@@ -1,0 +1,1 @@
+//! What the cargo-fuzz targets share.

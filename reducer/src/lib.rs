@@ -1,0 +1,1 @@
+//! Shrinks a case, or LLVM IR, while a predicate holds.

@@ -1,0 +1,1 @@
+//! Groups failures into findings and writes their reports.
