@@ -179,7 +179,9 @@ impl Reader<'_> {
         let class = class.ok_or_else(|| format!("has the unknown operation {opcode}"))?;
         self.push(Operand::LiteralSpecConstantOpInteger(class.opcode));
         match class.operands {
-            [ty, _, operands @ ..] if ty.kind == OperandKind::IdResultType => self.read_all(operands),
+            [ty, _, operands @ ..] if ty.kind == OperandKind::IdResultType => {
+                self.read_all(operands)
+            }
             _ => Err(format!("has Op{}, which gives no value", class.opname)),
         }
     }

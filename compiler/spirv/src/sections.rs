@@ -25,7 +25,9 @@ pub fn decode(words: &[u32]) -> Result<Module, DecodeError> {
         Some(first) if first >> 16 == 0 => {
             Err(DecodeError::Malformed { word, reason: "an instruction has no words".to_owned() })
         }
-        Some(_) => Err(DecodeError::Truncated(format!("it ends in the instruction at word {word}"))),
+        Some(_) => {
+            Err(DecodeError::Truncated(format!("it ends in the instruction at word {word}")))
+        }
         None if loader.function.is_some() => {
             Err(DecodeError::Truncated("it ends inside a function".to_owned()))
         }
@@ -64,7 +66,9 @@ impl Loader {
                 return misplaced("in a block that has not ended");
             }
             block.instructions.push(instruction);
-            if is_terminator(op) && let Some(function) = &mut self.function {
+            if is_terminator(op)
+                && let Some(function) = &mut self.function
+            {
                 function.blocks.extend(self.block.take());
             }
             return Ok(());

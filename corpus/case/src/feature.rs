@@ -7,8 +7,21 @@ use spvhunt_spirv::spirv::{Capability, ExecutionModel};
 use strum::VariantArray;
 
 /// Users write these names in `spvhunt.toml`, so a name never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -83,22 +96,22 @@ impl FeatureSet {
     /// The features that a module's version, stages and capabilities show it to need.
     pub fn declared_by(module: &Module) -> Self {
         let declarations = module.capabilities.iter().chain(&module.entry_points);
-        let features = declarations.filter_map(|declaration| match declaration.operands.first()? {
-            Operand::Capability(capability) => {
-                CAPABILITIES.iter().find(|row| row.0 == *capability).map(|row| row.1)
-            }
-            Operand::ExecutionModel(model) => match model {
-                ExecutionModel::Vertex => Some(Feature::Vertex),
-                ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => {
-                    Some(Feature::Tessellation)
+        let features =
+            declarations.filter_map(|declaration| match declaration.operands.first()? {
+                Operand::Capability(capability) => {
+                    CAPABILITIES.iter().find(|row| row.0 == *capability).map(|row| row.1)
                 }
-                ExecutionModel::Geometry => Some(Feature::Geometry),
-                ExecutionModel::Fragment => Some(Feature::Fragment),
-                ExecutionModel::GLCompute => Some(Feature::Compute),
+                Operand::ExecutionModel(model) => match model {
+                    ExecutionModel::Vertex => Some(Feature::Vertex),
+                    ExecutionModel::TessellationControl
+                    | ExecutionModel::TessellationEvaluation => Some(Feature::Tessellation),
+                    ExecutionModel::Geometry => Some(Feature::Geometry),
+                    ExecutionModel::Fragment => Some(Feature::Fragment),
+                    ExecutionModel::GLCompute => Some(Feature::Compute),
+                    _ => None,
+                },
                 _ => None,
-            },
-            _ => None,
-        });
+            });
         features.chain((module.version() >= (1, 4)).then_some(Feature::NewSpirv)).collect()
     }
 

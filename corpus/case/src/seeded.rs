@@ -96,7 +96,8 @@ impl Seeder<'_> {
         let mut resources = BTreeMap::new();
         for variable in self.reflection.resources() {
             for element in 0..variable.count.unwrap_or(RUNTIME_DESCRIPTORS).min(MAX_DESCRIPTORS) {
-                let descriptor = Descriptor { set: variable.set, binding: variable.binding, element };
+                let descriptor =
+                    Descriptor { set: variable.set, binding: variable.binding, element };
                 let earlier = resources.remove(&descriptor);
                 resources.extend(self.resource(&variable, earlier).map(|made| (descriptor, made)));
             }
@@ -105,7 +106,11 @@ impl Seeder<'_> {
     }
 
     /// `earlier` is what another variable with the same binding got.
-    fn resource(&mut self, variable: &ResourceVariable, earlier: Option<Resource>) -> Option<Resource> {
+    fn resource(
+        &mut self,
+        variable: &ResourceVariable,
+        earlier: Option<Resource>,
+    ) -> Option<Resource> {
         let compare = self.compares.then_some(CompareOp::Less);
         let sampler = Sampler { compare, ..Sampler::default() };
         Some(match (variable.kind, earlier) {
@@ -206,11 +211,13 @@ impl Seeder<'_> {
         for input in self.reflection.interface(first) {
             let count = if first.stage == Stage::Fragment || input.patch { 1 } else { vertices };
             for vertex in (0..count).filter(|_| input.direction == Direction::Input) {
-                let varying = Varying { vertex: (!input.patch).then_some(vertex), slot: input.slot };
+                let varying =
+                    Varying { vertex: (!input.patch).then_some(vertex), slot: input.slot };
                 attributes.extend(self.attribute(&input, vertex).map(|bits| (varying, bits)));
             }
         }
-        let stage = |entry: &EntryPoint| StageEntry { stage: entry.stage, entry: entry.name.into() };
+        let stage =
+            |entry: &EntryPoint| StageEntry { stage: entry.stage, entry: entry.name.into() };
         Pipeline::Graphics { stages: entries.iter().map(stage).collect(), vertices, attributes }
     }
 

@@ -78,7 +78,9 @@ impl Case {
         let bytes = read(path)?;
         let words = match Format::of(path).unwrap_or(Format::Binary) {
             Format::Binary => words_from_bytes(&bytes).map_err(|e| FileError::new(path, e))?,
-            Format::Assembly => assemble(text(path, &bytes)?).map_err(|e| FileError::new(path, e))?,
+            Format::Assembly => {
+                assemble(text(path, &bytes)?).map_err(|e| FileError::new(path, e))?
+            }
         };
         let module = spvhunt_spirv::decode(&words).map_err(|error| FileError::new(path, error))?;
         if module.memory_model.is_none() {
@@ -89,7 +91,8 @@ impl Case {
             return Self::from_module(words).map_err(|error| FileError::new(path, error));
         }
         let bytes = read(&inputs)?;
-        Self::with_inputs_json(words, text(&inputs, &bytes)?).map_err(|e| FileError::new(&inputs, e))
+        Self::with_inputs_json(words, text(&inputs, &bytes)?)
+            .map_err(|e| FileError::new(&inputs, e))
     }
 
     /// Writes the module, as assembly if `path` ends in `.spvasm`, and its inputs beside it.

@@ -69,7 +69,8 @@ impl<'m> Reflection<'m> {
                 if instruction.op() == Op::FunctionCall {
                     pending.extend(instruction.id_at(0));
                 }
-                let is_variable = |id: &Word| self.definition(*id).is_some_and(|d| d.op() == Op::Variable);
+                let is_variable =
+                    |id: &Word| self.definition(*id).is_some_and(|d| d.op() == Op::Variable);
                 used.extend(instruction.ids().filter(is_variable));
             }
         }

@@ -58,7 +58,9 @@ impl Reflection<'_> {
             _ => return None,
         };
         let (ty, vertices) = match self.type_of(ty) {
-            Type::Array { element, length } if self.is_per_vertex(stage, direction, variable, ty) => {
+            Type::Array { element, length }
+                if self.is_per_vertex(stage, direction, variable, ty) =>
+            {
                 (element, length)
             }
             _ => (ty, None),
@@ -117,7 +119,7 @@ impl Walk<'_, '_> {
         let reflection = self.reflection;
         let has = |decoration| reflection.decoration(id, member, decoration).is_some();
         let number = |decoration| reflection.decoration_number(id, member, decoration);
-        let InterfaceScalar { slot, patch, interpolation, .. } = &mut self.next;
+        let InterfaceScalar { slot, patch, interpolation, path, .. } = &mut self.next;
         *patch |= has(Decoration::Patch);
         interpolation.flat |= has(Decoration::Flat);
         interpolation.no_perspective |= has(Decoration::NoPerspective);
@@ -128,7 +130,7 @@ impl Walk<'_, '_> {
             *patch |= matches!(built_in, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner);
         } else if let Slot::Location { location, component } = slot {
             // The elements of an array of blocks follow each other.
-            if self.next.path.iter().rev().skip(1).all(|&index| index == 0) {
+            if path.iter().rev().skip(1).all(|&index| index == 0) {
                 *location = number(Decoration::Location).unwrap_or(*location);
             }
             *component = number(Decoration::Component).unwrap_or(0);

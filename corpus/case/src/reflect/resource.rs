@@ -48,10 +48,13 @@ impl Reflection<'_> {
             Type::Array { element, length } => (element, length),
             _ => (ty, Some(1)),
         };
-        let is_buffer_block = self.decoration(element_type, None, Decoration::BufferBlock).is_some();
+        let is_buffer_block =
+            self.decoration(element_type, None, Decoration::BufferBlock).is_some();
         let kind = match (class, self.type_of(element_type)) {
             (StorageClass::Uniform, _) if !is_buffer_block => DescriptorKind::UniformBuffer,
-            (StorageClass::Uniform | StorageClass::StorageBuffer, _) => DescriptorKind::StorageBuffer,
+            (StorageClass::Uniform | StorageClass::StorageBuffer, _) => {
+                DescriptorKind::StorageBuffer
+            }
             (_, Type::Image(image)) => DescriptorKind::Image(image),
             (_, Type::SampledImage(image)) => DescriptorKind::CombinedSampler(image),
             (_, Type::Sampler) => DescriptorKind::Sampler,

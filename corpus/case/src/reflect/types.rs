@@ -12,9 +12,15 @@ use spvhunt_spirv::spirv::{Decoration, Dim, ImageFormat, Op, StorageClass, Word}
 pub enum Type {
     Scalar(ScalarType),
     Vector(ScalarType, u32),
-    Matrix { column: Word, columns: u32 },
+    Matrix {
+        column: Word,
+        columns: u32,
+    },
     /// The length is `None` for a runtime array.
-    Array { element: Word, length: Option<u32> },
+    Array {
+        element: Word,
+        length: Option<u32>,
+    },
     Struct(Vec<Word>),
     Pointer(StorageClass, Word),
     Image(ImageType),

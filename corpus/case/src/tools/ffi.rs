@@ -133,7 +133,9 @@ impl Context {
         // SAFETY: the text is passed with its length. Success sets `binary`, which is copied
         // before it is freed.
         unsafe {
-            diagnose(|to| spvTextToBinary(self.handle, text.as_ptr(), text.len(), &mut binary, to))?;
+            diagnose(|to| {
+                spvTextToBinary(self.handle, text.as_ptr(), text.len(), &mut binary, to)
+            })?;
             let words = slice::from_raw_parts((*binary).start, (*binary).length).to_vec();
             spvBinaryDestroy(binary);
             Ok(words)
