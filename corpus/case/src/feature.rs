@@ -31,8 +31,28 @@ pub enum Feature {
     Geometry,
     Fragment,
     Compute,
+
     /// SPIR-V 1.4 and later.
     NewSpirv,
+    /// More than one entry point in a module.
+    SeveralEntryPoints,
+    /// Entry points of different stages with one name.
+    SharedEntryNames,
+    /// Names that are not identifiers, or are keywords elsewhere.
+    OddNames,
+    /// OpLine and OpNoLine, among the types too.
+    LineInfo,
+    /// Non-semantic instruction sets and OpNop.
+    NonSemanticInfo,
+    DecorationGroups,
+    /// OpExecutionModeId, which needs maintenance4.
+    LocalSizeId,
+    WorkgroupSizeConstant,
+    SpecConstants,
+    SpecConstantOps,
+    Undef,
+    NullConstants,
+
     Int8,
     Int16,
     Int64,
@@ -44,19 +64,140 @@ pub enum Feature {
     Storage16,
     /// 16-bit stage inputs and outputs.
     Io16,
-    ClipDistance,
-    CullDistance,
-    Demote,
-    FloatControls,
+    /// 64-bit stage inputs and outputs.
+    Io64,
+    Matrices,
+    Float16Matrices,
+    /// Arrays and structs, other than blocks.
+    Aggregates,
+
+    UniformBuffers,
+    PushConstants,
+    RuntimeArrays,
+    RowMajor,
+    /// Array and matrix strides above the least that is allowed.
+    PaddedLayout,
+    /// Loads and stores of whole arrays and structs in buffers.
+    AggregateAccess,
+    CopyMemory,
+    CopyLogical,
+    LocalVariables,
+    PrivateVariables,
+    WorkgroupMemory,
+    DynamicIndexing,
     DescriptorArrays,
+    /// Volatile, Aligned and Nontemporal accesses.
+    MemoryOperands,
+    /// Buffer writes from graphics stages.
+    GraphicsStores,
     Atomics,
     Atomics64,
+    AtomicLoadStore,
+    AtomicCompareExchange,
+    Barriers,
+    /// Dispatches of more than one invocation.
+    SeveralInvocations,
+
+    Selections,
+    Loops,
+    Switch,
+    SwitchFallThrough,
+    /// Switch labels that share a body.
+    SharedCases,
+    /// Selectors of other widths than 32.
+    WideSwitch,
+    ConditionalBackEdges,
+    /// Breaks and continues.
+    EarlyExits,
+    EarlyReturns,
+    UnreachableBlocks,
+    /// Selection, loop and function controls, and branch weights.
+    ControlHints,
+    Calls,
+    PointerParameters,
+    /// Stage outputs written outside the entry point's own function.
+    HelperIo,
+    Kill,
+    Terminate,
+    Demote,
+
+    /// Integer operands whose signedness is not the opcode's or the result's.
+    MixedSignedness,
+    /// NoSignedWrap and NoUnsignedWrap.
+    WrapFlags,
+    /// Carries, borrows and wide products.
+    ExtendedArithmetic,
+    /// Integer dot products.
+    DotProducts,
+    BitFields,
+    /// BitCount, BitReverse and the searches for a set bit.
+    BitCounts,
+    UnorderedCompares,
+    /// IsNan and IsInf.
+    FloatClasses,
+    FloatRemainder,
+    Transcendentals,
+    /// Length, Cross, Reflect and their kin.
+    Geometric,
+    /// MatrixInverse and Determinant.
+    MatrixInverse,
+    /// NMin, NMax and NClamp.
+    NanMinMax,
+    FrexpStruct,
+    FrexpPointer,
+    ModfStruct,
+    ModfPointer,
+    Ldexp,
+    Packing,
+    PackDouble,
+    Quantize,
+    /// Bitcasts that change the number of components.
+    ReshapingBitcasts,
+    /// OpSelect with one condition for a whole composite.
+    CompositeSelect,
+    NoContraction,
+    RelaxedPrecision,
+    FloatControls,
+    Derivatives,
+    InterpolateAt,
+
+    ClipDistance,
+    CullDistance,
+    /// PointSize written or read; after the vertex stage it is a device feature.
+    PointSize,
+    /// Built-ins in a gl_PerVertex block.
+    PerVertexBlock,
+    /// Variables and members that are declared and never used.
+    UnusedInterface,
+    /// Blocks of user variables.
+    IoBlocks,
+    /// Arrays, matrices and structs as stage inputs and outputs.
+    IoAggregates,
+    /// The Component decoration.
+    Components,
+    /// The Sample decoration, SampleId and SamplePosition.
+    SampleShading,
+    DrawParameters,
+    /// FragDepth, SampleMask and HelperInvocation.
+    FragmentBuiltIns,
+    /// Loads from a stage's own outputs.
+    OutputReads,
+    /// Draws that start after the vertex stage.
+    PartialPipelines,
+
     Images,
     CombinedSamplers,
     StorageImages,
     TexelBuffers,
-    /// Buffer writes from graphics stages.
-    GraphicsStores,
+    ImageQueries,
+    ImageGather,
+    DepthCompare,
+    ProjectiveSampling,
+    ImageOffsets,
+    Images1d,
+    CubeImages,
+    MultisampledImages,
+    ImageAtomics,
 }
 
 /// Features that a module cannot use without declaring one of these capabilities.
@@ -82,6 +223,10 @@ const CAPABILITIES: &[(Capability, Feature)] = &[
     (Capability::RoundingModeRTE, Feature::FloatControls),
     (Capability::RoundingModeRTZ, Feature::FloatControls),
     (Capability::Int64Atomics, Feature::Atomics64),
+    (Capability::DotProduct, Feature::DotProducts),
+    (Capability::SampleRateShading, Feature::SampleShading),
+    (Capability::InterpolationFunction, Feature::InterpolateAt),
+    (Capability::DrawParameters, Feature::DrawParameters),
     (Capability::SampledBuffer, Feature::TexelBuffers),
     (Capability::ImageBuffer, Feature::TexelBuffers),
 ];
