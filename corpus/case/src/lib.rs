@@ -23,6 +23,7 @@
 
 mod bytes;
 mod case;
+mod coverage;
 mod expectation;
 mod feature;
 mod files;
@@ -36,6 +37,7 @@ mod seeded;
 mod tools;
 
 pub use case::{Case, Pipeline, Stage, StageEntry};
+pub use coverage::{coverage, coverage_hashes};
 pub use expectation::{Expectation, Expected, Tolerance};
 pub use feature::{Feature, FeatureSet};
 pub use files::{FileError, inputs_path, is_case_file, write_atomically};

@@ -26,3 +26,7 @@ pub fn generate(_data: &mut arbitrary::Unstructured, _allowed: FeatureSet) -> Ge
 pub fn generate_seeded(_seed: u64, _index: u64, allowed: FeatureSet) -> Generated {
     generate(&mut arbitrary::Unstructured::new(&[]), allowed)
 }
+
+mod mutate;
+
+pub use mutate::mutate;
