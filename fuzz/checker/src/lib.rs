@@ -1,1 +1,37 @@
-//! Subjects, oracles and the worker process.
+//! Runs cases through subjects and judges what they do.
+//!
+//! A [`Checker`] keeps its subject in a worker process, so that a crash or a hang is a verdict. An
+//! [`InProcess`] checker is for fuzz targets, which need coverage from their own process.
+//!
+//! ```
+//! use spvhunt_case::Case;
+//! use spvhunt_checker::{InProcess, Outcome, Scope, Settings};
+//! let mut naga = InProcess::open(Settings::new("naga"))?;
+//! let verdict = naga.check(&Case::default(), &Scope::Every)?;
+//! assert!(matches!(verdict.outcome, Outcome::InvalidInput(_)));
+//! # Ok::<(), spvhunt_checker::SetupError>(())
+//! ```
+
+mod config;
+mod crash;
+mod explanation;
+mod glslang;
+mod in_process;
+mod oracles;
+mod panics;
+mod processes;
+mod settings;
+mod signature;
+mod subject;
+mod subjects;
+mod tool;
+mod trial;
+mod verdict;
+mod worker;
+
+pub use explanation::{Explanation, LlvmRun, ToolCommand};
+pub use in_process::InProcess;
+pub use settings::{Scope, Settings, SetupError, SubjectInfo};
+pub use subjects::subject_names;
+pub use verdict::{Failure, Kind, Outcome, Verdict};
+pub use worker::{Checker, WORKER_ARGUMENT, serve};

@@ -1,0 +1,147 @@
+//! From what a dying process printed to a failure.
+
+use crate::{Failure, Kind};
+use regex_lite::Regex;
+use rustix::process::Signal;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::LazyLock;
+
+const MESSAGE_LINES: usize = 40;
+const SIGNATURE_FRAMES: usize = 3;
+
+/// Text that tells why a process died, most telling first. The first group is the gist.
+const CAUSES: &[(&str, Kind)] = &[
+    (r"(?m)^\*\*\* (Bad machine code: .*) \*\*\*", Kind::Selection),
+    (
+        r"(?m)(LLVM ERROR: (?:Cannot select|unable to|cannot select|Do not know how).*)",
+        Kind::Selection,
+    ),
+    (r"(?m)(Do not know how to .*)", Kind::Selection),
+    (r"(?m)(LLVM ERROR: .*)", Kind::Crash),
+    (r"(?s)NIR validation failed.*?error: ([^\n]*)", Kind::Validator),
+    (r"(?s)ACO ERROR:\s*(?:In file [^\n]*\s*)?([^\n:]*)", Kind::Crash),
+    (r"(?m)(Assertion .* failed)", Kind::Crash),
+    (r"(?m)^(UNREACHABLE executed.*)", Kind::Crash),
+    (r"(?m)^thread .* panicked at .*\n(.*)", Kind::Crash),
+    (r"(?m)^\s*what\(\):\s*(.*)", Kind::Crash),
+    (r"(?m)^(terminate called .*)", Kind::Crash),
+    (r"(has overflowed its stack)", Kind::Crash),
+    (r"(?m)^(memory allocation of \d+ bytes failed)", Kind::Crash),
+];
+
+static COMPILED: LazyLock<Vec<(Regex, Kind)>> =
+    LazyLock::new(|| CAUSES.iter().map(|&(pattern, kind)| (compile(pattern), kind)).collect());
+
+/// glibc's `library(symbol+offset)[address]`, and LLVM's `#3 address symbol (library+offset)`.
+static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+    compile(concat!(
+        r"(?m)^(?:\S*/)?(?P<library>[^/\s(]+)\((?P<symbol>[^+)]*)\+(?P<offset>0x\w+)\) ?\[0x\w+\]$",
+        r"|^\s*#?\d+ +(?:(?P<library2>\S+) +)?0x[0-9a-f]+ +(?P<symbol2>[A-Za-z_][\w:]*)?.*?",
+        r"(?:\((?:\S*/)?(?P<library3>[^/\s]+)\+(?P<offset2>0x\w+)\))?$",
+    ))
+});
+
+fn compile(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the patterns are constant")
+}
+
+/// The failure of a process that ended with `status` in `step`, having printed `output`.
+pub(crate) fn diagnose(status: ExitStatus, output: &str, step: &str) -> Failure {
+    let ending = describe(status);
+    let excerpt = |from: usize| {
+        let line_start = output[..from].rfind('\n').map_or(0, |end| end + 1);
+        let lines = output[line_start..].lines().take(MESSAGE_LINES);
+        lines.map(|line| line.chars().take(400).collect::<String>() + "\n").collect::<String>()
+    };
+    for (pattern, kind) in COMPILED.iter() {
+        if let Some(gist) = pattern.captures(output).and_then(|found| found.get(1)) {
+            let message = format!("{}({ending} in {step})", excerpt(gist.start()));
+            return Failure::new(*kind, step, gist.as_str(), message);
+        }
+    }
+    let tail = output.rmatch_indices('\n').nth(MESSAGE_LINES).map_or(0, |(at, _)| at + 1);
+    let start = FRAME.find(output).map_or(tail, |frame| frame.end());
+    let message = format!("{ending} in {step}\n{}", excerpt(start)).trim_end().to_owned();
+    let mut failure = Failure::new(Kind::Crash, step, &ending, message);
+    match top_frames(output) {
+        frames if frames.is_empty() => failure.vague(),
+        frames => {
+            // Offsets are all that a stripped library gives, so they escape normalisation.
+            failure.signature += &format!(" in {}", frames.join(" < "));
+            failure
+        }
+    }
+}
+
+fn describe(status: ExitStatus) -> String {
+    let name = match status.signal().and_then(Signal::from_named_raw) {
+        Some(Signal::SEGV) => "SIGSEGV",
+        Some(Signal::ABORT) => "SIGABRT",
+        Some(Signal::BUS) => "SIGBUS",
+        Some(Signal::ILL) => "SIGILL",
+        Some(Signal::FPE) => "SIGFPE",
+        Some(Signal::TRAP) => "SIGTRAP",
+        Some(Signal::KILL) => "SIGKILL",
+        Some(Signal::XFSZ) => "flooded its output",
+        _ => return status.to_string(),
+    };
+    name.to_owned()
+}
+
+/// The first frames that are neither a crash handler's nor the C library's.
+fn top_frames(output: &str) -> Vec<String> {
+    let frames = FRAME.captures_iter(output).filter_map(|frame| {
+        let field = |names: &[&str]| {
+            names.iter().find_map(|name| frame.name(name)).map_or("", |found| found.as_str())
+        };
+        let (library, symbol) =
+            (field(&["library", "library3", "library2"]), field(&["symbol", "symbol2"]));
+        let name = match (symbol, field(&["offset", "offset2"])) {
+            ("", "") => library.to_owned(),
+            ("", offset) => format!("{library}+{offset}"),
+            _ => symbol.to_owned(),
+        };
+        (!name.is_empty()).then_some((library.starts_with("libc.so"), name))
+    });
+    // The handler's own frames end at the C library's signal trampoline.
+    let after_handler = frames.skip_while(|(in_libc, _)| !in_libc);
+    after_handler.filter(|(in_libc, _)| !in_libc).map(|f| f.1).take(SIGNATURE_FRAMES).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn signature(output: &str) -> (String, bool) {
+        let failure = diagnose(ExitStatus::from_raw(11), output, "step");
+        (failure.signature, failure.specific)
+    }
+
+    #[test]
+    fn text_comes_before_frames() {
+        let output =
+            "noise\nLLVM ERROR: Cannot select: t5: i64 = ctpop t4\nlibc.so.6(+0x3c)[0x7f]\n";
+        assert_eq!(signature(output).0, "selection: LLVM ERROR: Cannot select: i64 = ctpop");
+    }
+
+    #[test]
+    fn frames_skip_the_handler_and_keep_offsets() {
+        let output = "/bin/spvhunt(+0x11)[0x55]\n/lib/libc.so.6(+0x3c050)[0x7f]\n\
+            /usr/lib/libvulkan_lvp.so(+0x1a2)[0x7e]\n/usr/lib/libLLVM.so(LLVMBuildAdd+0x20)[0x7d]\n";
+        let expected = "crash: SIGSEGV in libvulkan_lvp.so+0x1a2 < LLVMBuildAdd";
+        assert_eq!(signature(output), (expected.to_owned(), true));
+    }
+
+    #[test]
+    fn llvm_stack_dumps_give_their_symbols() {
+        let output = " #0 0x00007f llvm::sys::PrintStackTrace(int) (/lib/libLLVM.so+0x4f)\n \
+            #1 0x00007e (/lib/libc.so.6+0x3c050)\n #2 0x00007d llvm::Foo::run() (/lib/libLLVM.so+0x5)\n";
+        assert_eq!(signature(output).0, "crash: SIGSEGV in llvm::Foo::run");
+    }
+
+    #[test]
+    fn a_bare_signal_is_vague() {
+        assert_eq!(signature(""), ("crash: SIGSEGV".to_owned(), false));
+    }
+}

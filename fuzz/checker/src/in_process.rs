@@ -1,0 +1,167 @@
+//! A subject in this process: running its variants and adding their results up to a verdict.
+
+use crate::subject::{Stop, Subject};
+use crate::trial::{Activity, Tally, Trial};
+use crate::{
+    Explanation, Failure, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo, Verdict, panics,
+    processes, subjects,
+};
+use spvhunt_case::{Case, Observed, validate};
+use std::fs::File;
+use std::path::PathBuf;
+use tempfile::TempDir;
+
+/// A checker with no worker. It survives a subject's panic, but not an abort or a hang.
+pub struct InProcess {
+    subject: Box<dyn Subject>,
+    settings: Settings,
+    scratch: PathBuf,
+    activity: Option<File>,
+    _own_scratch: Option<TempDir>,
+}
+
+impl InProcess {
+    pub fn open(settings: Settings) -> Result<Self, SetupError> {
+        let scratch = tempfile::Builder::new().prefix("spvhunt-").tempdir()?;
+        let opened = Self::open_in(settings, scratch.path().to_owned(), None)?;
+        Ok(Self { _own_scratch: Some(scratch), ..opened })
+    }
+
+    pub(crate) fn open_in(
+        settings: Settings,
+        scratch: PathBuf,
+        activity: Option<File>,
+    ) -> Result<Self, SetupError> {
+        settings.validator.check().map_err(|error| SetupError(error.to_string()))?;
+        let subject = subjects::open(&settings)?;
+        Ok(Self { subject, settings, scratch, activity, _own_scratch: None })
+    }
+
+    pub fn info(&self) -> SubjectInfo {
+        self.subject.info()
+    }
+
+    pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
+        Ok(self.observe(case, scope)?.0)
+    }
+
+    /// A verdict, with what the subject computed if it executes.
+    pub(crate) fn observe(
+        &mut self,
+        case: &Case,
+        scope: &Scope,
+    ) -> Result<(Verdict, Option<Observed>), SetupError> {
+        let result = self.with_trial(case, |subject, trial| {
+            run_variants(subject, trial, scope)
+                .map(|verdict| (verdict, trial.tally.observed.take()))
+        });
+        result.unwrap_or_else(|invalid| Ok((Verdict::of(Outcome::InvalidInput(invalid)), None)))
+    }
+
+    pub(crate) fn explain(&mut self, case: &Case, failure: &Failure) -> Explanation {
+        let explained = self.with_trial(case, |subject, trial| {
+            let mut explanation = subject.explain(failure, trial);
+            if failure.kind == Kind::WrongResult {
+                trial.tally.first_mismatch = None;
+                // Only the place of the mismatch is wanted.
+                let _ = run_variant(subject, trial, &failure.variant);
+                (explanation.derivation, explanation.amber) = trial.evidence(subject.rasteriser());
+            }
+            explanation
+        });
+        explained.unwrap_or_default()
+    }
+
+    /// Fails with the reason if the case is not valid.
+    fn with_trial<T>(
+        &mut self,
+        case: &Case,
+        work: impl FnOnce(&mut dyn Subject, &mut Trial) -> T,
+    ) -> Result<T, String> {
+        let step = "spirv-val on the input".to_owned();
+        let file = self.activity.as_ref();
+        let activity = Activity { file, step, in_oracle: true, ..Activity::default() };
+        activity.publish();
+        let module = case.module().map_err(|error| error.to_string())?;
+        validate(&case.words, &self.settings.validator).map_err(|error| error.to_string())?;
+        let mut trial = Trial {
+            case,
+            module: &module,
+            settings: &self.settings,
+            scratch: &self.scratch,
+            activity,
+            tally: Tally::default(),
+            predictions: Vec::new(),
+        };
+        trial.check_pipelines()?;
+        trial.activity.in_oracle = false;
+        self.subject.begin_case();
+        Ok(work(&mut *self.subject, &mut trial))
+    }
+}
+
+fn run_variants(
+    subject: &mut dyn Subject,
+    trial: &mut Trial,
+    scope: &Scope,
+) -> Result<Verdict, SetupError> {
+    let start = processes::own_cpu_seconds();
+    let mut variants = match scope {
+        Scope::Variant(variant) => vec![variant.clone()],
+        _ => subject.variants(trial),
+    };
+    let offered = variants.len();
+    if *scope == Scope::Quick && !variants.iter().all(|variant| subject.is_slow(variant)) {
+        variants.retain(|variant| !subject.is_slow(variant));
+    }
+    let mut failures: Vec<Failure> = Vec::new();
+    let (mut unsupported, mut inconclusive) = (Vec::new(), None);
+    for variant in &variants {
+        match run_variant(subject, trial, variant) {
+            Ok(()) => {}
+            Err(Stop::Broken(error)) => return Err(error),
+            Err(Stop::Unsupported(feature)) => unsupported.push((variant, feature)),
+            Err(Stop::Inconclusive(reason)) => inconclusive = inconclusive.or(Some(reason)),
+            Err(Stop::Failed(failure)) => {
+                if failures.iter().all(|earlier| earlier.signature != failure.signature) {
+                    failures.push(Failure { variant: variant.clone(), ..*failure });
+                }
+            }
+        }
+    }
+    let nothing_applied = unsupported.len() == variants.len()
+        || (trial.tally.compared == 0 && !trial.case.expectations.is_empty());
+    let outcome = match (inconclusive, unsupported.first()) {
+        _ if !failures.is_empty() => Outcome::Finding(failures),
+        (Some(reason), _) => Outcome::Inconclusive(reason),
+        (None, Some((_, feature))) if nothing_applied => Outcome::Unsupported(feature.clone()),
+        _ if variants.is_empty() => Outcome::Unsupported("a module with no entry point".to_owned()),
+        _ => {
+            let notes = unsupported.iter().map(|(variant, what)| format!("{variant} lacks {what}"));
+            Outcome::Pass(notes.collect::<Vec<_>>().join("; "))
+        }
+    };
+    Ok(Verdict {
+        outcome,
+        compared: trial.tally.compared,
+        uncompared: trial.tally.uncompared,
+        cpu_seconds: (processes::own_cpu_seconds() - start - trial.tally.oracle_seconds).max(0.0),
+        skipped_slow: variants.len() < offered,
+    })
+}
+
+fn run_variant(subject: &mut dyn Subject, trial: &mut Trial, variant: &str) -> Result<(), Stop> {
+    variant.clone_into(&mut trial.activity.variant);
+    trial.activity.in_oracle = false;
+    trial.step(variant);
+    panics::catch(|| subject.run(variant, trial)).unwrap_or_else(|panic| {
+        let message = format!("panicked at {}:{}:\n{}", panic.file, panic.line, panic.message);
+        if trial.activity.in_oracle {
+            return Err(Stop::Inconclusive(format!("an oracle {}", message.replace('\n', " "))));
+        }
+        let file = panic.file.split_once("/src/").map_or(&*panic.file, |(_, within)| within);
+        // Dots keep the folders, which tell one `writer.rs` from another, through normalisation.
+        let gist = format!("{}: {}", file.replace('/', "."), panic.message);
+        Err(trial.fail_as(Kind::Crash, &gist, message))
+    })
+}

@@ -1,0 +1,88 @@
+//! The wrong-result oracle: what a subject computed against what the reference allows.
+
+use crate::subject::Stop;
+use crate::trial::Trial;
+use crate::{Failure, Kind};
+use spvhunt_case::reflect::Reflection;
+use spvhunt_case::{Observed, Pipeline, Rasteriser};
+use spvhunt_reference::{Comparison, Prediction};
+use std::rc::Rc;
+
+const MISMATCHES_SHOWN: usize = 4;
+
+impl Trial<'_> {
+    /// What the reference allows. Call it before executing: it is `Inconclusive` for a case with
+    /// undefined behaviour or an endless loop, which must not reach a driver or the JIT.
+    pub(crate) fn predict(&mut self, rasteriser: Rasteriser) -> Result<Rc<Prediction>, Stop> {
+        if let Some((_, known)) =
+            self.predictions.iter().find(|(made_for, _)| *made_for == rasteriser)
+        {
+            return known.clone();
+        }
+        let prediction = self
+            .as_oracle(|trial| spvhunt_reference::predict(trial.case, trial.module, rasteriser))
+            .map(Rc::new)
+            .map_err(|stop| Stop::Inconclusive(format!("reference: {stop}")));
+        self.predictions.push((rasteriser, prediction.clone()));
+        prediction
+    }
+
+    /// Holds what a subject computed to the case's expectations and to the reference.
+    pub(crate) fn compare(&mut self, seen: Observed, rasteriser: Rasteriser) -> Result<(), Stop> {
+        let result = self.predict(rasteriser).and_then(|prediction| {
+            self.as_oracle(|trial| {
+                let expectations = &trial.case.expectations;
+                if expectations.is_empty() {
+                    return trial.judge(prediction.compare(&seen));
+                }
+                trial.judge(prediction.check_observed_expectations(&seen, expectations))?;
+                trial.condemn(prediction.compare(&seen))
+            })
+        });
+        self.tally.observed = Some(seen);
+        result
+    }
+
+    /// Counts a comparison's scalars and fails on its mismatches.
+    pub(crate) fn judge(&mut self, comparison: Comparison) -> Result<(), Stop> {
+        if comparison.compared >= self.tally.compared {
+            self.tally.compared = comparison.compared;
+            self.tally.uncompared = comparison.uncompared;
+        }
+        self.condemn(comparison)
+    }
+
+    pub(super) fn condemn(
+        &mut self,
+        Comparison { mismatches, .. }: Comparison,
+    ) -> Result<(), Stop> {
+        let Some(first) = mismatches.first() else { return Ok(()) };
+        self.tally.first_mismatch = Some(first.place);
+        let mut lines: Vec<_> =
+            mismatches.iter().take(MISMATCHES_SHOWN).map(ToString::to_string).collect();
+        if mismatches.len() > MISMATCHES_SHOWN {
+            lines.push(format!("and {} more", mismatches.len() - MISMATCHES_SHOWN));
+        }
+        let step = &self.activity.step;
+        Err(Failure::new(Kind::WrongResult, step, "mismatch", lines.join("\n")).vague().into())
+    }
+
+    /// For the last mismatch: how the right value comes about, and an Amber script that expects it.
+    pub(crate) fn evidence(&mut self, rasteriser: Rasteriser) -> (Option<String>, Option<String>) {
+        let derivation = self.tally.first_mismatch.and_then(|place| {
+            spvhunt_reference::explain(self.case, self.module, rasteriser, place)
+        });
+        (derivation, None)
+    }
+
+    /// Fails if a pipeline names an entry point that the module lacks.
+    pub(crate) fn check_pipelines(&self) -> Result<(), String> {
+        let declared =
+            Reflection::new(self.module, &self.case.inputs.specialisation).entry_points();
+        let mut named = self.case.pipelines.iter().flat_map(Pipeline::entries);
+        match named.find(|&named| declared.iter().all(|entry| (entry.stage, entry.name) != named)) {
+            Some((stage, name)) => Err(format!("the module has no {stage} entry point {name:?}")),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The interface oracle: what the rest of a pipeline relies on survives translation.
+//!
+//! A translator may drop what a shader does not use, so a missing input, binding or member is
+//! left to the wrong-result oracle.
+
+use spvhunt_case::reflect::{
+    DescriptorKind, Direction, EntryPoint, InterfaceScalar, Reflection, ResourceVariable,
+};
+use spvhunt_case::{ScalarType, Slot, Stage};
+use spvhunt_spirv::spirv::Word;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::discriminant;
+
+/// How an interface changed: a gist that is the same for every case, and the particulars.
+pub(super) struct Difference {
+    pub(super) gist: String,
+    pub(super) detail: String,
+}
+
+fn differ<T>(gist: impl Into<String>, detail: String) -> Result<T, Difference> {
+    Err(Difference { gist: gist.into(), detail })
+}
+
+/// One entry point on one side of a translation.
+pub(super) struct Side<'r, 'm> {
+    pub(super) reflection: &'r Reflection<'m>,
+    pub(super) entry: EntryPoint<'m>,
+}
+
+/// `written` holds the outputs to which the original gives a value.
+pub(super) fn compare_varyings(
+    original: &Side,
+    translated: &Side,
+    written: &BTreeSet<Slot>,
+) -> Result<(), Difference> {
+    let by_slot = |side: &Side| -> BTreeMap<_, InterfaceScalar> {
+        let scalars = side.reflection.interface(&side.entry).into_iter();
+        scalars.map(|scalar| ((scalar.direction, scalar.slot), scalar)).collect()
+    };
+    let (before, after) = (by_slot(original), by_slot(translated));
+    if let Some(slot) =
+        written.iter().find(|&&slot| !after.contains_key(&(Direction::Output, slot)))
+    {
+        let gist = match slot {
+            Slot::BuiltIn { built_in, .. } => format!("the {built_in:?} output is lost"),
+            Slot::Location { .. } => "an output is lost or moved".to_owned(),
+        };
+        return differ(gist, format!("output {slot} is written, but the translation lacks it"));
+    }
+    for (key @ (direction, slot), new) in &after {
+        // Translators declare built-ins for their own needs, with types of their own choice.
+        let Slot::Location { .. } = slot else { continue };
+        let name = || format!("{direction:?} {slot}").to_lowercase();
+        let Some(old) = before.get(key) else {
+            return differ(
+                "a varying is new or moved",
+                format!("{} is not in the original", name()),
+            );
+        };
+        if shape(old.scalar) != shape(new.scalar) {
+            let detail = format!("{} was {} and is {}", name(), old.scalar, new.scalar);
+            return differ("a varying changes its type", detail);
+        }
+        if old.patch != new.patch {
+            return differ("Patch changes", format!("{} gains or loses Patch", name()));
+        }
+        // Interpolation has effect only on a fragment input, and Flat overrides the rest.
+        let (was, is) = (old.interpolation, new.interpolation);
+        let interpolated =
+            original.entry.stage == Stage::Fragment && *direction == Direction::Input;
+        if interpolated && was != is && !(was.flat && is.flat) {
+            return differ(
+                "interpolation changes",
+                format!("{} had {was:?} and has {is:?}", name()),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Signedness does not matter to an interface.
+fn shape(scalar: ScalarType) -> (bool, u32) {
+    (matches!(scalar, ScalarType::Float(_)), scalar.bits())
+}
+
+pub(super) fn compare_resources(original: &Side, translated: &Side) -> Result<(), Difference> {
+    let before = original.reflection.resources();
+    let used = translated.reflection.used_variables(&translated.entry);
+    for new in translated.reflection.resources().iter().filter(|new| used.contains(&new.variable)) {
+        let name = format!("set {} binding {}", new.set, new.binding);
+        let at_binding = |old: &&ResourceVariable| (old.set, old.binding) == (new.set, new.binding);
+        let olds: Vec<_> = before.iter().filter(at_binding).collect();
+        if olds.is_empty() {
+            return differ("a binding is new or moved", format!("{name} is not in the original"));
+        }
+        if olds.iter().all(|old| discriminant(&old.kind) != discriminant(&new.kind)) {
+            let detail = format!("{name} was {:?} and is {:?}", olds[0].kind, new.kind);
+            return differ("a descriptor changes its type", detail);
+        }
+        if let DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer = new.kind {
+            let blocks = olds.iter().map(|old| old.element_type);
+            compare_offsets(original, blocks, translated, new.element_type, &name)?;
+        }
+    }
+    for (variable, block) in translated.reflection.push_constants() {
+        let blocks = original.reflection.push_constants().into_iter().map(|(_, block)| block);
+        if used.contains(&variable) {
+            compare_offsets(original, blocks, translated, block, "the push constants")?;
+        }
+    }
+    Ok(())
+}
+
+/// Dropping unused members and adding padding are both fine; moving a scalar is not.
+fn compare_offsets(
+    original: &Side,
+    old_blocks: impl Iterator<Item = Word>,
+    translated: &Side,
+    new_block: Word,
+    name: &str,
+) -> Result<(), Difference> {
+    let offsets = |side: &Side, block| -> Option<BTreeSet<usize>> {
+        // Two elements show a runtime array's stride.
+        Some(side.reflection.block_scalars(block, 2)?.into_iter().map(|(at, _)| at).collect())
+    };
+    let Some(after) = offsets(translated, new_block) else { return Ok(()) };
+    let mut moved = None;
+    for block in old_blocks {
+        let Some(before) = offsets(original, block) else { return Ok(()) };
+        match before.difference(&after).next().zip(after.difference(&before).next()) {
+            Some((&from, &to)) => moved = Some((from, to)),
+            None => return Ok(()),
+        }
+    }
+    moved.map_or(Ok(()), |(from, to)| {
+        let detail = format!("in {name}, the scalar at byte {from} is gone and one at {to} is new");
+        differ("offsets in a block change", detail)
+    })
+}

@@ -1,0 +1,7 @@
+//! The oracles, as methods of `Trial` that subjects call on what they made.
+
+mod execution;
+mod interface;
+mod translation;
+
+pub(crate) use translation::Changes;

@@ -1,0 +1,204 @@
+//! Judging SPIR-V that a subject wrote: valid, with the same interface and the same results.
+
+use super::interface::{self, Difference, Side};
+use crate::subject::Stop;
+use crate::trial::Trial;
+use crate::{Failure, Kind};
+use spvhunt_case::reflect::Reflection;
+use spvhunt_case::{
+    Case, Pipeline, Place, Rasteriser, Slot, Stage, StageEntry, ValidatorOptions, validate,
+};
+use spvhunt_reference::{Prediction, predict};
+use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::spirv::{Decoration, Op};
+use spvhunt_spirv::{InstructionExt, Module};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What a subject documents that it changes.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// Entry points keep their order within a stage, but not their names.
+    pub(crate) renames_entry_points: bool,
+    /// Each new binding, all in set 0, with the set and binding that it stands for.
+    pub(crate) flattened_bindings: Option<BTreeMap<u32, (u32, u32)>>,
+}
+
+impl Trial<'_> {
+    /// Runs every oracle on a translation of the whole module.
+    pub(crate) fn check_translation(
+        &mut self,
+        words: &[u32],
+        changes: &Changes,
+    ) -> Result<(), Stop> {
+        self.validate_output(words)?;
+        self.as_oracle(|trial| {
+            let mut translated = decode(words, changes)?;
+            if changes.renames_entry_points {
+                restore_names(&mut translated, trial.module, None);
+            }
+            let prediction = trial.predict(Rasteriser::Chained);
+            trial.compare_interfaces(trial.case, &translated, prediction.as_deref().ok(), None)?;
+            trial.compare_results(trial.case, &translated, &*prediction?)
+        })
+    }
+
+    /// Runs the interface and result oracles on a translation of one entry point, under any name.
+    /// It came from glslang, so it is not validated.
+    pub(crate) fn check_entry_translation(
+        &mut self,
+        words: &[u32],
+        entry: (Stage, &str),
+        changes: &Changes,
+    ) -> Result<(), Stop> {
+        self.as_oracle(|trial| {
+            let mut translated = decode(words, changes)?;
+            restore_names(&mut translated, trial.module, Some(entry));
+            let alone = trial.isolate(entry)?;
+            let prediction = predict(&alone, trial.module, Rasteriser::Chained)
+                .map_err(|stop| Stop::Inconclusive(format!("reference: {stop}")));
+            trial.compare_interfaces(&alone, &translated, prediction.as_ref().ok(), Some(entry))?;
+            trial.compare_results(&alone, &translated, &prediction?)
+        })
+    }
+
+    /// Runs spirv-val on a subject's output, in the input's environment or a later one.
+    pub(crate) fn validate_output(&mut self, words: &[u32]) -> Result<(), Stop> {
+        let newer = if words.get(1) > self.case.words.get(1) { words } else { &self.case.words };
+        let target_env = Some(self.settings.validator.target_env_for(newer).to_owned());
+        let options = ValidatorOptions { target_env, ..self.settings.validator.clone() };
+        self.blameless(|_| validate(words, &options))
+            .map_err(|error| self.fail(Kind::InvalidOutput, format!("spirv-val: {error}")))
+    }
+
+    /// The case with one stage of one pipeline, fed what the stage before would give it.
+    fn isolate(&mut self, entry: (Stage, &str)) -> Result<Case, Stop> {
+        let mut pipelines = self.case.pipelines.iter().enumerate();
+        let found = pipelines.find(|(_, pipeline)| pipeline.entries().contains(&entry));
+        let mut alone =
+            Case { pipelines: Vec::new(), expectations: Vec::new(), ..self.case.clone() };
+        let Some((index, mut pipeline)) = found.map(|(index, p)| (index, p.clone())) else {
+            return Ok(alone);
+        };
+        if let Pipeline::Graphics { stages, vertices, attributes } = &mut pipeline {
+            if let Some(previous) = stages.iter().map(|s| s.stage).rfind(|&stage| stage < entry.0) {
+                attributes.clear();
+                for (place, scalar, allowed) in self.predict(Rasteriser::Chained)?.outputs() {
+                    let bits = allowed.exact_bits().or(allowed.range().map(|r| scalar.encode(r.0)));
+                    if let Place::Output { pipeline, stage, varying } = place
+                        && (pipeline, stage) == (index, previous)
+                    {
+                        attributes.extend(bits.map(|bits| (varying, bits)));
+                    }
+                }
+                let last_vertex = attributes.keys().filter_map(|varying| varying.vertex).max();
+                *vertices = last_vertex.map_or(*vertices, |last| last + 1);
+            }
+            *stages = vec![StageEntry { stage: entry.0, entry: entry.1.to_owned() }];
+        }
+        alone.pipelines.push(pipeline);
+        Ok(alone)
+    }
+
+    fn compare_interfaces(
+        &self,
+        case: &Case,
+        translated: &Module,
+        prediction: Option<&Prediction>,
+        only: Option<(Stage, &str)>,
+    ) -> Result<(), Stop> {
+        let before = Reflection::new(self.module, &case.inputs.specialisation);
+        let after = Reflection::new(translated, &case.inputs.specialisation);
+        for entry in before.entry_points() {
+            let (stage, name) = (entry.stage, entry.name);
+            if only.is_some_and(|only| only != (stage, name)) {
+                continue;
+            }
+            let fail = |Difference { gist, detail }| {
+                self.fail_as(
+                    Kind::Interface,
+                    &gist,
+                    format!("{stage} entry point {name:?}: {detail}"),
+                )
+            };
+            let counterpart = after.entry_point(stage, name).ok_or_else(|| {
+                let gist = "an entry point is lost or renamed".to_owned();
+                fail(Difference { gist, detail: "the translation lacks it".to_owned() })
+            })?;
+            let written =
+                prediction.map(|p| written_slots(case, p, (stage, name))).unwrap_or_default();
+            let original = Side { reflection: &before, entry };
+            let translated = Side { reflection: &after, entry: counterpart };
+            interface::compare_varyings(&original, &translated, &written).map_err(fail)?;
+            interface::compare_resources(&original, &translated).map_err(fail)?;
+        }
+        Ok(())
+    }
+
+    fn compare_results(
+        &mut self,
+        case: &Case,
+        translated: &Module,
+        original: &Prediction,
+    ) -> Result<(), Stop> {
+        match predict(case, translated, Rasteriser::Chained) {
+            Ok(prediction) => {
+                self.judge(original.compare_translation(&prediction))?;
+                self.condemn(prediction.check_expectations(&case.expectations))
+            }
+            Err(spvhunt_reference::Stop::Undefined(reason)) => {
+                let message = format!("the input is well defined, but the output is not: {reason}");
+                let step = &self.activity.step;
+                Err(Failure::new(Kind::WrongResult, step, "undefined behaviour", message)
+                    .vague()
+                    .into())
+            }
+            Err(stop) => Err(Stop::Inconclusive(format!("reference, on the output: {stop}"))),
+        }
+    }
+}
+
+/// Decodes a translation and gives it back its original bindings.
+fn decode(words: &[u32], changes: &Changes) -> Result<Module, Stop> {
+    let mut module = spvhunt_spirv::decode(words)
+        .map_err(|error| Stop::Inconclusive(format!("cannot decode the output: {error}")))?;
+    let Some(bindings) = &changes.flattened_bindings else { return Ok(module) };
+    let is = |operands: &[Operand], name| operands.get(1) == Some(&Operand::Decoration(name));
+    module.annotations.retain(|annotation| !is(&annotation.operands, Decoration::DescriptorSet));
+    let mut sets = Vec::new();
+    for annotation in module.annotations.iter_mut().filter(|a| is(&a.operands, Decoration::Binding))
+    {
+        let Some(flat) = annotation.literal_at(2) else { continue };
+        let (set, binding) = bindings.get(&flat).copied().unwrap_or((0, flat));
+        annotation.operands[2] = Operand::LiteralBit32(binding);
+        let target = annotation.operands[0].clone();
+        let operands = vec![target, Decoration::DescriptorSet.into(), Operand::LiteralBit32(set)];
+        sets.push(spvhunt_spirv::instruction(Op::Decorate, None, None, operands));
+    }
+    module.annotations.extend(sets);
+    Ok(module)
+}
+
+/// Gives the nth entry point of each stage the name of the original's nth, or of `only`.
+fn restore_names(translated: &mut Module, original: &Module, only: Option<(Stage, &str)>) {
+    let mut unmatched: Vec<_> = original.entry_points.iter().collect();
+    unmatched.retain(|entry| only.is_none_or(|(_, name)| entry.string_at(2) == Some(name)));
+    for entry in &mut translated.entry_points {
+        if let Some(at) = unmatched.iter().position(|old| old.operands[0] == entry.operands[0]) {
+            entry.operands[2] = unmatched.remove(at).operands[2].clone();
+        }
+    }
+}
+
+/// The output slots to which an entry point gives a known value.
+fn written_slots(case: &Case, prediction: &Prediction, entry: (Stage, &str)) -> BTreeSet<Slot> {
+    let runs_entry = |pipeline: usize| case.pipelines[pipeline].entries().contains(&entry);
+    let known =
+        prediction.outputs().filter(|(.., a)| a.exact_bits().is_some() || a.range().is_some());
+    let slots = known.filter_map(|(place, ..)| match place {
+        Place::Output { pipeline, stage, varying } if stage == entry.0 && runs_entry(pipeline) => {
+            Some(varying.slot)
+        }
+        _ => None,
+    });
+    slots.collect()
+}

@@ -1,0 +1,72 @@
+//! What to check, and within what limits.
+
+use serde::{Deserialize, Serialize};
+use spvhunt_case::{FeatureSet, ValidatorOptions};
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    pub subject: String,
+    /// A fault to put into our compiler.
+    pub fault: Option<String>,
+    /// The only GPU to compile for; else each case draws its own.
+    pub gpu: Option<String>,
+    /// For one case, in CPU time plus time spent asleep, so that a busy machine does not count.
+    pub timeout: Duration,
+    pub memory_mib: u64,
+    pub validator: ValidatorOptions,
+    /// A `spvhunt.toml`.
+    pub config: Option<PathBuf>,
+    /// Runs drivers under Khronos's validation layer.
+    pub validation_layer: bool,
+}
+
+impl Settings {
+    pub const DEFAULT_TIMEOUT_SECONDS: f64 = 10.0;
+    pub const DEFAULT_MEMORY_MIB: u64 = 2048;
+
+    pub fn new(subject: &str) -> Self {
+        Self {
+            subject: subject.to_owned(),
+            fault: None,
+            gpu: None,
+            timeout: Duration::from_secs_f64(Self::DEFAULT_TIMEOUT_SECONDS),
+            memory_mib: Self::DEFAULT_MEMORY_MIB,
+            validator: ValidatorOptions::default(),
+            config: None,
+            validation_layer: false,
+        }
+    }
+}
+
+/// Which of a subject's variants run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Scope {
+    Every,
+    /// All but the slow ones. Only a campaign may use this.
+    Quick,
+    /// The one in which a failure was seen.
+    Variant(String),
+}
+
+/// What a subject says of itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SubjectInfo {
+    pub version: String,
+    pub features: FeatureSet,
+}
+
+/// A subject cannot be used at all. This is never a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{0}")]
+pub struct SetupError(pub(crate) String);
+
+impl From<std::io::Error> for SetupError {
+    fn from(error: std::io::Error) -> Self {
+        Self(error.to_string())
+    }
+}

@@ -1,0 +1,108 @@
+//! naga's GLSL writer, whose output glslang compiles for OpenGL.
+
+use super::errors::chain;
+use super::read::Validated;
+use super::write::require;
+use crate::ToolCommand;
+use crate::glslang::Glslang;
+use crate::oracles::Changes;
+use crate::subject::Stop;
+use crate::trial::Trial;
+use naga::back::glsl::{self, Options, PipelineOptions, Version, Writer, WriterFlags};
+use naga::{AddressSpace, EntryPoint, ShaderStage};
+use spvhunt_case::Stage;
+use spvhunt_case::reflect::Reflection;
+use std::collections::BTreeMap;
+
+const GLSLANG_ARGUMENTS: [&str; 3] = ["-G", "--auto-map-locations", "--auto-map-bindings"];
+
+/// OpenGL has no sets, so each binding gets a number of its own.
+fn flat_bindings(module: &naga::Module) -> glsl::BindingMap {
+    let bindings = module.global_variables.iter().filter_map(|(_, variable)| variable.binding);
+    bindings.zip(0..=u8::MAX).collect()
+}
+
+fn stage_of(entry: &EntryPoint) -> Stage {
+    match entry.stage {
+        ShaderStage::Vertex => Stage::Vertex,
+        ShaderStage::Fragment => Stage::Fragment,
+        _ => Stage::Compute,
+    }
+}
+
+/// An error is the writer's way of saying that GLSL cannot express the shader.
+fn write(input: &Validated, entry: &EntryPoint, trial: &mut Trial) -> Result<String, Stop> {
+    trial.step("glsl-out");
+    let options = Options {
+        version: Version::Desktop(460),
+        writer_flags: WriterFlags::DRAW_PARAMETERS,
+        binding_map: flat_bindings(&input.module),
+        ..Options::default()
+    };
+    let entry_point = entry.name.clone();
+    let pipeline = PipelineOptions { shader_stage: entry.stage, entry_point, multiview: None };
+    let mut text = String::new();
+    Writer::new(&mut text, &input.module, &input.info, &options, &pipeline, Default::default())
+        .and_then(|mut writer| writer.write())
+        .map_err(|error| Stop::Unsupported(chain(&error)))?;
+    Ok(text)
+}
+
+pub(super) fn write_all(input: &Validated, trial: &mut Trial) -> Result<(), Stop> {
+    require(input, glsl::supported_capabilities())?;
+    input.module.entry_points.iter().try_for_each(|entry| write(input, entry, trial).map(drop))
+}
+
+pub(super) fn check_all(
+    input: &Validated,
+    glslang: &Glslang,
+    trial: &mut Trial,
+) -> Result<(), Stop> {
+    require(input, glsl::supported_capabilities())?;
+    let bindings = flat_bindings(&input.module).into_iter();
+    let bindings: BTreeMap<_, _> = bindings
+        .map(|(original, flat)| (flat.into(), (original.group, original.binding)))
+        .collect();
+    let changes = Changes { flattened_bindings: Some(bindings), ..Changes::default() };
+    for (index, entry) in input.module.entry_points.iter().enumerate() {
+        let text = write(input, entry, trial)?;
+        let words = glslang.compile(trial, &text, stage_of(entry), &GLSLANG_ARGUMENTS)?;
+        // OpenGL's samplers and plain uniforms have no counterpart among the case's inputs.
+        let uses = input.info.get_entry_point(index);
+        let stays_vulkan = input.module.global_variables.iter().all(|(handle, variable)| {
+            uses[handle].is_empty()
+                || !matches!(variable.space, AddressSpace::Handle | AddressSpace::Immediate)
+        });
+        if stays_vulkan {
+            trial.check_entry_translation(&words, (stage_of(entry), &entry.name), &changes)?;
+        }
+    }
+    Ok(())
+}
+
+/// The file name and GLSL of the first entry point, which in a reduced case is the only one.
+pub(super) fn first_source(input: &Validated, trial: &mut Trial) -> Option<(String, String)> {
+    let entry = input.module.entry_points.first()?;
+    Some((file_name(stage_of(entry)), write(input, entry, trial).ok()?))
+}
+
+fn file_name(stage: Stage) -> String {
+    format!("output.{}", Glslang::extension(stage))
+}
+
+/// `naga` makes the command that translates one file to another.
+pub(super) fn commands(
+    trial: &Trial,
+    naga: impl Fn(&str, &str) -> ToolCommand,
+) -> Vec<ToolCommand> {
+    let entries = Reflection::new(trial.module, &trial.case.inputs.specialisation).entry_points();
+    let commands = entries.iter().flat_map(|entry| {
+        let file = file_name(entry.stage);
+        let mut write = naga("reduced.spv", &file);
+        let options = ["--profile", "core460", "--entry-point", entry.name];
+        write.words.splice(1..1, options.map(str::to_owned));
+        let compile = ["glslangValidator"].into_iter().chain(GLSLANG_ARGUMENTS).chain([&*file]);
+        [write, ToolCommand::new(compile)]
+    });
+    commands.collect()
+}

@@ -1,0 +1,159 @@
+//! naga: its SPIR-V reader, its validator, each of its writers and its WGSL reader.
+
+mod errors;
+mod features;
+mod frexp;
+mod glsl;
+mod read;
+mod write;
+
+use crate::config::Config;
+use crate::glslang::Glslang;
+use crate::oracles::Changes;
+use crate::subject::{Stop, Subject};
+use crate::trial::Trial;
+use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand};
+use read::Validated;
+use std::rc::Rc;
+
+const SPIRV: &str = "spv";
+const WGSL: &str = "wgsl";
+const GLSL: &str = "glsl";
+const GLSLANG: &str = "glsl-glslang";
+const HLSL: &str = "hlsl";
+const MSL: &str = "msl";
+const FREXP: &str = "wgsl-frexp";
+
+struct Naga {
+    glslang: Option<Glslang>,
+    /// The current case as naga read it, which all writers share.
+    input: Option<Result<Rc<Validated>, Stop>>,
+}
+
+pub(super) fn open(_: &Settings, _: &Config) -> Result<Box<dyn Subject>, SetupError> {
+    Ok(Box::new(Naga { glslang: Glslang::find(), input: None }))
+}
+
+impl Naga {
+    fn input(&mut self, trial: &mut Trial) -> Result<Rc<Validated>, Stop> {
+        self.input.get_or_insert_with(|| read::spirv(trial).map(Rc::new)).clone()
+    }
+
+    /// What naga wrote on the way to a failure, by file name.
+    fn written_text(&mut self, variant: &str, trial: &mut Trial) -> Option<(String, String)> {
+        let input = self.input(trial).ok()?;
+        match variant {
+            WGSL => Some(("output.wgsl".to_owned(), write::wgsl(&input, trial).ok()?)),
+            SPIRV => {
+                let text = spvhunt_case::disassemble(&write::spirv(&input, trial).ok()?).ok()?;
+                Some(("output.spvasm".to_owned(), text))
+            }
+            GLSLANG => glsl::first_source(&input, trial),
+            _ => None,
+        }
+    }
+}
+
+impl Subject for Naga {
+    fn info(&self) -> SubjectInfo {
+        let version = concat!("naga ", env!("NAGA_VERSION")).to_owned();
+        SubjectInfo { version, features: features::supported() }
+    }
+
+    fn variants(&self, trial: &Trial) -> Vec<String> {
+        let frexp = frexp::applies(trial.module).then_some(FREXP);
+        let glslang = self.glslang.as_ref().map(|_| GLSLANG);
+        let variants = [SPIRV, WGSL, GLSL, HLSL, MSL].into_iter().chain(frexp).chain(glslang);
+        variants.map(str::to_owned).collect()
+    }
+
+    fn is_slow(&self, variant: &str) -> bool {
+        variant == GLSLANG
+    }
+
+    fn begin_case(&mut self) {
+        self.input = None;
+    }
+
+    fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        let input = match self.input(trial) {
+            Ok(_) | Err(Stop::Failed(_)) if variant == FREXP => return frexp::check(trial),
+            input => input?,
+        };
+        match (variant, &self.glslang) {
+            (SPIRV, _) => {
+                let words = write::spirv(&input, trial)?;
+                trial.check_translation(&words, &Changes::default())
+            }
+            (WGSL, _) => {
+                let text = write::wgsl(&input, trial)?;
+                let words = write::spirv(&read::wgsl(&text, trial)?, trial)?;
+                // WGSL has one name space for all stages, and reserved words.
+                let changes = Changes { renames_entry_points: true, ..Changes::default() };
+                trial.check_translation(&words, &changes)
+            }
+            (GLSL, _) => glsl::write_all(&input, trial),
+            (GLSLANG, Some(glslang)) => glsl::check_all(&input, glslang, trial),
+            (HLSL, _) => write::hlsl(&input, trial),
+            (MSL, _) => write::msl(&input, trial),
+            _ => Err(Stop::Unsupported(format!("the variant {variant}"))),
+        }
+    }
+
+    fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
+        let variant = failure.variant.as_str();
+        let survives = !matches!(failure.kind, Kind::Crash | Kind::Hang);
+        let mut attachments: Vec<_> =
+            survives.then(|| self.written_text(variant, trial)).flatten().into_iter().collect();
+        let culprit = match (failure.kind, variant) {
+            (Kind::WrongResult | Kind::Interface, SPIRV) => "spv-in or spv-out",
+            (Kind::WrongResult | Kind::Interface, WGSL) => "wgsl-out or wgsl-in",
+            (Kind::WrongResult | Kind::Interface, FREXP) => "wgsl-in or spv-out",
+            _ => &failure.step,
+        };
+        let naga = |from: &str, to: &str| {
+            let mut words = vec!["naga".to_owned(), "--keep-coordinate-space".to_owned()];
+            if from == "reduced.spv" {
+                let overrides = read::override_values(trial).into_iter();
+                words.extend(overrides.map(|(id, value)| format!("--override={id}={value}")));
+            }
+            words.extend([from, to].map(str::to_owned));
+            ToolCommand::new(words)
+        };
+        let inspect = || match failure.kind {
+            Kind::InvalidOutput => {
+                let options = trial.settings.validator.arguments(&trial.case.words);
+                ToolCommand::new(
+                    ["spirv-val".to_owned(), "output.spv".to_owned()].into_iter().chain(options),
+                )
+            }
+            _ => ToolCommand::new(["spirv-dis", "output.spv"]),
+        };
+        let mut commands = match variant {
+            WGSL => vec![naga("reduced.spv", "output.wgsl"), naga("output.wgsl", "output.spv")],
+            HLSL => vec![naga("reduced.spv", "output.hlsl")],
+            MSL => vec![naga("reduced.spv", "output.metal")],
+            GLSL | GLSLANG => glsl::commands(trial, naga),
+            FREXP => vec![naga("frexp.wgsl", "output.spv")],
+            _ => vec![naga("reduced.spv", "output.spv")],
+        };
+        if matches!(variant, SPIRV | WGSL | FREXP) && survives && failure.step == write::SPIRV_STEP
+        {
+            commands.push(inspect());
+        }
+        if variant == FREXP {
+            attachments = frexp::sources(trial.module)
+                .map(|text| ("frexp.wgsl".to_owned(), text))
+                .take(1)
+                .collect();
+        }
+        Explanation {
+            project: "naga (gfx-rs/wgpu)".to_owned(),
+            culprit: Some(culprit.to_owned()),
+            commands,
+            attachments,
+            related_variants: self.variants(trial),
+            ..Explanation::default()
+        }
+    }
+}

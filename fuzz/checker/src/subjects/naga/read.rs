@@ -1,0 +1,82 @@
+//! naga's readers, each followed by its validator.
+
+use super::errors::refusal;
+use crate::Kind;
+use crate::subject::Stop;
+use crate::trial::Trial;
+use naga::back::pipeline_constants::process_overrides;
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use spvhunt_case::reflect::{Reflection, Type};
+use spvhunt_spirv::spirv::Decoration;
+
+pub(super) struct Validated {
+    pub(super) module: naga::Module,
+    pub(super) info: ModuleInfo,
+}
+
+/// Reads the case's module and specialises it.
+pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
+    trial.step("spv-in");
+    let options = naga::front::spv::Options {
+        adjust_coordinate_space: false,
+        strict_capabilities: true,
+        block_ctx_dump_prefix: None,
+    };
+    let reader = naga::front::spv::Frontend::new(trial.case.words.iter().copied(), &options);
+    let module = reader.parse().map_err(|error| match refusal(trial, Kind::Rejected, &error) {
+        // One error, such as InvalidId, stands for many causes.
+        Stop::Failed(failure) => failure.vague().into(),
+        stop => stop,
+    })?;
+    trial.step("validation after spv-in");
+    let info = validate(&module, Capabilities::all())
+        .map_err(|error| refusal(trial, Kind::Rejected, &*error))?;
+    if module.overrides.is_empty() {
+        return Ok(Validated { module, info });
+    }
+    trial.step("overrides");
+    let is_kept = |id: &u32| module.overrides.iter().any(|(_, o)| o.id.map(u32::from) == Some(*id));
+    let values: Vec<_> = override_values(trial).into_iter().filter(|(id, _)| is_kept(id)).collect();
+    if values.iter().any(|(_, value)| value.is_nan() || value.abs() > 2f64.powi(53)) {
+        return Err(Stop::Unsupported("an override that is no finite double".to_owned()));
+    }
+    let constants = values.into_iter().map(|(id, value)| (id.to_string(), value)).collect();
+    let (module, info) = process_overrides(&module, &info, None, &constants)
+        .map_err(|error| refusal(trial, Kind::Rejected, &error))?;
+    Ok(Validated { module: module.into_owned(), info: info.into_owned() })
+}
+
+/// The case's specialisation as naga takes it.
+pub(super) fn override_values(trial: &Trial) -> Vec<(u32, f64)> {
+    let given = &trial.case.inputs.specialisation;
+    let reflection = Reflection::new(trial.module, given);
+    let values = trial.module.types_global_values.iter().filter_map(|constant| {
+        let id = reflection.decoration_number(constant.result_id?, None, Decoration::SpecId)?;
+        let Type::Scalar(scalar) = reflection.type_of(constant.result_type?) else { return None };
+        Some((id, scalar.decode(*given.get(&id)?)))
+    });
+    values.collect()
+}
+
+/// Reads WGSL that ought to be valid.
+pub(super) fn wgsl(text: &str, trial: &mut Trial) -> Result<Validated, Stop> {
+    trial.step("wgsl-in");
+    let module = naga::front::wgsl::parse_str(text).map_err(|error| {
+        // Names and types stand between backticks.
+        let gist: Vec<_> = error.message().split('`').step_by(2).collect();
+        let message =
+            format!("naga cannot read the WGSL that it wrote\n{}", error.emit_to_string(text));
+        trial.fail_as(Kind::InvalidOutput, &format!("wgsl-in: {}", gist.join("_")), message)
+    })?;
+    trial.step("validation after wgsl-in");
+    let info = validate(&module, Capabilities::all())
+        .map_err(|error| refusal(trial, Kind::InvalidOutput, &*error))?;
+    Ok(Validated { module, info })
+}
+
+pub(super) fn validate(
+    module: &naga::Module,
+    capabilities: Capabilities,
+) -> Result<ModuleInfo, Box<naga::WithSpan<naga::valid::ValidationError>>> {
+    Validator::new(ValidationFlags::all(), capabilities).validate(module)
+}

@@ -1,0 +1,60 @@
+//! naga's SPIR-V, WGSL, HLSL and MSL writers.
+
+use super::errors::{chain, refusal};
+use super::read::{Validated, validate};
+use crate::Kind;
+use crate::subject::Stop;
+use crate::trial::Trial;
+use naga::back::{hlsl, msl, spv, wgsl};
+use naga::valid::Capabilities;
+
+pub(super) const SPIRV_STEP: &str = "spv-out";
+
+/// A writer may assume that the module stays within what it declares.
+pub(super) fn require(input: &Validated, capabilities: Capabilities) -> Result<(), Stop> {
+    validate(&input.module, capabilities)
+        .map(drop)
+        .map_err(|error| Stop::Unsupported(chain(&*error)))
+}
+
+pub(super) fn spirv(input: &Validated, trial: &mut Trial) -> Result<Vec<u32>, Stop> {
+    trial.step(SPIRV_STEP);
+    require(input, spv::supported_capabilities())?;
+    // The other flags change results on purpose.
+    let options =
+        spv::Options { flags: spv::WriterFlags::LABEL_VARYINGS, ..spv::Options::default() };
+    spv::write_vec(&input.module, &input.info, &options, None)
+        .map_err(|error| refusal(trial, Kind::Rejected, &error))
+}
+
+pub(super) fn wgsl(input: &Validated, trial: &mut Trial) -> Result<String, Stop> {
+    trial.step("wgsl-out");
+    wgsl::write_string(&input.module, &input.info, wgsl::WriterFlags::empty())
+        .map_err(|error| refusal(trial, Kind::Rejected, &error))
+}
+
+/// Nothing here reads HLSL or MSL, so only a crash is a finding.
+pub(super) fn hlsl(input: &Validated, trial: &mut Trial) -> Result<(), Stop> {
+    trial.step("hlsl-out");
+    require(input, hlsl::supported_capabilities())?;
+    let options = hlsl::Options {
+        // The writer requires a target for push constants.
+        immediates_target: Some(hlsl::BindTarget::default()),
+        ..hlsl::Options::default()
+    };
+    let pipeline = hlsl::PipelineOptions::default();
+    let written = hlsl::Writer::new(String::new(), &options, &pipeline).write(
+        &input.module,
+        &input.info,
+        None,
+    );
+    written.map(drop).map_err(|error| Stop::Unsupported(chain(&error)))
+}
+
+pub(super) fn msl(input: &Validated, trial: &mut Trial) -> Result<(), Stop> {
+    trial.step("msl-out");
+    require(input, msl::supported_capabilities())?;
+    let options = msl::Options { lang_version: (3, 1), ..msl::Options::default() };
+    let written = msl::write_string(&input.module, &input.info, &options, &Default::default());
+    written.map(drop).map_err(|error| Stop::Unsupported(chain(&error)))
+}

@@ -1,0 +1,88 @@
+//! Running another program as a subject, or on a subject's output.
+//!
+//! It inherits the worker's limits on memory and file size, and the worker's parent ends a hang.
+
+use crate::subject::Stop;
+use crate::trial::Trial;
+use crate::{SetupError, crash, processes, worker};
+use rustix::process::{WaitOptions, getpid, wait};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+
+/// This much of the start of a log is kept, and as much of its end.
+const LOG_BYTES: u64 = 32 << 10;
+
+pub(crate) struct ToolOutput {
+    pub(crate) status: ExitStatus,
+    /// Standard output and standard error together.
+    pub(crate) log: String,
+}
+
+impl Trial<'_> {
+    /// Runs a program to its end. Death by a signal is a crash; the exit code is for the caller.
+    pub(crate) fn run_tool(&mut self, command: &mut Command) -> Result<ToolOutput, Stop> {
+        let path = self.scratch.join("tool.log");
+        let log = File::create(&path)?;
+        let status = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).status();
+        let status = status.map_err(|error| {
+            let program = command.get_program().display();
+            Stop::Broken(SetupError(format!("cannot run {program}: {error}")))
+        })?;
+        if worker::is_serving() {
+            end_orphans();
+        }
+        let log = read_log(&path)?;
+        match status.code() {
+            Some(_) => Ok(ToolOutput { status, log }),
+            None if self.activity.in_oracle => {
+                let program = command.get_program().display();
+                Err(Stop::Inconclusive(format!("{program} died on the subject's output")))
+            }
+            None => Err(crash::diagnose(status, &log, &self.activity.step).into()),
+        }
+    }
+
+    /// Writes a file in the scratch folder.
+    pub(crate) fn write_scratch(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Stop> {
+        let path = self.scratch.join(name);
+        let failed = |error| SetupError(format!("cannot write {}: {error}", path.display()));
+        std::fs::write(&path, bytes).map_err(|error| Stop::Broken(failed(error)))?;
+        Ok(path)
+    }
+
+    /// A path in the scratch folder where no file is, so that a stale output is never read.
+    pub(crate) fn fresh_scratch(&self, name: &str) -> PathBuf {
+        let path = self.scratch.join(name);
+        // Mostly there is nothing to remove.
+        let _ = std::fs::remove_file(&path);
+        path
+    }
+}
+
+/// The worker adopts what a tool leaves running, so any child that it still has is an orphan.
+fn end_orphans() {
+    while let Ok(ended) = wait(WaitOptions::NOHANG) {
+        if ended.is_none() {
+            processes::kill_descendants(getpid());
+        }
+    }
+}
+
+/// The start and the end of a log that may be huge.
+pub(crate) fn read_log(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?;
+    let mut bytes = Vec::new();
+    file.by_ref().take(LOG_BYTES).read_to_end(&mut bytes)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_BYTES).max(LOG_BYTES)))?;
+    file.take(LOG_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The first of `names` that is on the PATH.
+pub(crate) fn find_program(names: &[&str]) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    let folders = || std::env::split_paths(&path);
+    names.iter().find_map(|name| folders().map(|folder| folder.join(name)).find(|p| p.is_file()))
+}

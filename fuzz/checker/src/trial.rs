@@ -1,0 +1,118 @@
+//! One case on its way through a subject. The oracles add their methods in `oracles/`.
+
+use crate::subject::Stop;
+use crate::{Failure, Kind, Settings, processes};
+use rustix::time::{ClockId, clock_gettime};
+use spvhunt_case::{Case, FeatureSet, Observed, Place, Rasteriser};
+use spvhunt_reference::Prediction;
+use spvhunt_spirv::Module;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::rc::Rc;
+
+/// The size of the record in the activity file.
+const ACTIVITY_BYTES: usize = 2048;
+
+pub(crate) struct Trial<'a> {
+    /// Valid by spirv-val.
+    pub(crate) case: &'a Case,
+    pub(crate) module: &'a Module,
+    pub(crate) settings: &'a Settings,
+    /// This worker's own folder for temporary files.
+    pub(crate) scratch: &'a Path,
+    pub(crate) activity: Activity<'a>,
+    pub(crate) tally: Tally,
+    pub(crate) predictions: Vec<(Rasteriser, Result<Rc<Prediction>, Stop>)>,
+}
+
+/// What the oracles have seen so far.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) compared: usize,
+    pub(crate) uncompared: usize,
+    /// CPU time in our oracles, which is not the subject's.
+    pub(crate) oracle_seconds: f64,
+    pub(crate) first_mismatch: Option<Place>,
+    pub(crate) observed: Option<Observed>,
+}
+
+/// What the worker is doing, kept in a file so that it can be read after the worker's death.
+#[derive(Clone, Default)]
+pub(crate) struct Activity<'a> {
+    pub(crate) file: Option<&'a File>,
+    pub(crate) variant: String,
+    pub(crate) step: String,
+    /// An oracle is running, so a crash is not the subject's.
+    pub(crate) in_oracle: bool,
+}
+
+impl Activity<'_> {
+    pub(crate) fn publish(&self) {
+        let Some(file) = self.file else { return };
+        let owner = if self.in_oracle { "oracle" } else { "subject" };
+        let record = format!("{owner}\0{}\0{}\0", self.variant, self.step);
+        // Without the record a crash is inconclusive, which is the safe side.
+        let _ = file.write_all_at(&record.as_bytes()[..record.len().min(ACTIVITY_BYTES)], 0);
+    }
+
+    pub(crate) fn read(record: &[u8]) -> Self {
+        let record = String::from_utf8_lossy(record);
+        let mut fields = record.split('\0').map(str::to_owned);
+        let mut next = || fields.next().unwrap_or_default();
+        Self { file: None, in_oracle: next() != "subject", variant: next(), step: next() }
+    }
+}
+
+impl Trial<'_> {
+    /// Names what the subject does next. A crash or a hang is charged to this step.
+    pub(crate) fn step(&mut self, name: &str) {
+        name.clone_into(&mut self.activity.step);
+        self.activity.publish();
+    }
+
+    /// A failure that the first line of `message` identifies.
+    pub(crate) fn fail(&self, kind: Kind, message: impl Into<String>) -> Stop {
+        let message = message.into();
+        self.fail_as(kind, &message.clone(), message)
+    }
+
+    /// A failure that `gist` identifies, for a message that holds users' names or other noise.
+    pub(crate) fn fail_as(&self, kind: Kind, gist: &str, message: String) -> Stop {
+        Failure::new(kind, &self.activity.step, gist, message).into()
+    }
+
+    /// `Unsupported` if the module declares a feature outside `supported`.
+    pub(crate) fn require_features(&self, supported: FeatureSet) -> Result<(), Stop> {
+        let mut declared = FeatureSet::declared_by(self.module).iter();
+        match declared.find(|&feature| !supported.contains(feature)) {
+            Some(feature) => Err(Stop::Unsupported(feature.to_string())),
+            None => Ok(()),
+        }
+    }
+
+    /// Runs our own code: neither its time nor its crashes are the subject's.
+    pub(crate) fn as_oracle<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        if self.activity.in_oracle {
+            return work(self);
+        }
+        let start = thread_seconds();
+        let result = self.blameless(work);
+        self.tally.oracle_seconds += thread_seconds() - start;
+        result
+    }
+
+    /// Runs a validator of the subject's output: its time counts, but its crashes do not.
+    pub(crate) fn blameless<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.activity.in_oracle, true);
+        self.activity.publish();
+        let result = work(self);
+        self.activity.in_oracle = before;
+        self.activity.publish();
+        result
+    }
+}
+
+fn thread_seconds() -> f64 {
+    processes::seconds(clock_gettime(ClockId::ThreadCPUTime))
+}

@@ -1,0 +1,126 @@
+//! What checking one case on one subject comes to.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    pub outcome: Outcome,
+    /// Output scalars held to a known value, in the variant that compared the most.
+    pub compared: usize,
+    /// Output scalars whose value the reference could not tell.
+    pub uncompared: usize,
+    /// Spent in the subject and in the validator of its output.
+    pub cpu_seconds: f64,
+    /// Whether [`Scope::Quick`](crate::Scope::Quick) left a slow variant out.
+    pub skipped_slow: bool,
+}
+
+impl Verdict {
+    pub(crate) fn of(outcome: Outcome) -> Self {
+        Self { outcome, compared: 0, uncompared: 0, cpu_seconds: 0.0, skipped_slow: false }
+    }
+
+    pub fn failures(&self) -> &[Failure] {
+        match &self.outcome {
+            Outcome::Finding(failures) => failures,
+            _ => &[],
+        }
+    }
+
+    /// The failure with this signature, if the case has it.
+    pub fn failure(&self, signature: &str) -> Option<&Failure> {
+        self.failures().iter().find(|failure| failure.signature == signature)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// Holds a note of the variants that did not apply, which is mostly empty.
+    Pass(String),
+    Unsupported(String),
+    InvalidInput(String),
+    Inconclusive(String),
+    /// One or more failures, with different signatures.
+    Finding(Vec<Failure>),
+}
+
+impl Outcome {
+    /// Every name, as in the command's output.
+    pub const NAMES: [&str; 5] =
+        ["pass", "unsupported", "invalid-input", "inconclusive", "finding"];
+
+    pub fn name(&self) -> &'static str {
+        Self::NAMES[match self {
+            Self::Pass(_) => 0,
+            Self::Unsupported(_) => 1,
+            Self::InvalidInput(_) => 2,
+            Self::Inconclusive(_) => 3,
+            Self::Finding(_) => 4,
+        }]
+    }
+
+    pub fn message(&self) -> &str {
+        match self {
+            Self::Pass(text)
+            | Self::Unsupported(text)
+            | Self::InvalidInput(text)
+            | Self::Inconclusive(text) => text,
+            Self::Finding(failures) => failures.first().map_or("", |failure| &failure.message),
+        }
+    }
+
+    /// The message without ids and numbers, for counting alike outcomes together.
+    pub fn reason(&self) -> String {
+        crate::signature::normalise(self.message())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    pub kind: Kind,
+    /// Free of ids, addresses, paths and line numbers, so that it survives a rebuild.
+    pub signature: String,
+    /// Whether the signature alone tells this bug from others. If not, triage refines it.
+    pub specific: bool,
+    pub message: String,
+    /// The way of running the subject that failed, such as a GPU or a list of passes.
+    pub variant: String,
+    /// What the subject was doing.
+    pub step: String,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    Crash,
+    Hang,
+    /// The subject's own validator refuses what the subject made.
+    Validator,
+    /// LLVM's code generation fails.
+    Selection,
+    /// A valid module is refused, and not as unsupported.
+    Rejected,
+    InvalidOutput,
+    Interface,
+    WrongResult,
+}
+
+impl Failure {
+    /// A failure that the first line of `gist` identifies. Its variant is filled in later.
+    pub(crate) fn new(kind: Kind, step: &str, gist: &str, message: String) -> Self {
+        let signature = format!("{kind}: {}", crate::signature::normalise(gist));
+        let (variant, step) = (String::new(), step.to_owned());
+        Self { kind, signature, specific: true, message, variant, step }
+    }
+
+    /// Marks a failure whose symptom many bugs share.
+    pub(crate) fn vague(self) -> Self {
+        Self { specific: false, ..self }
+    }
+}

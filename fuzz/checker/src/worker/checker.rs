@@ -1,0 +1,121 @@
+//! The checker: replaces workers as they die, and turns each death into a verdict.
+
+use super::child::{Child, Demise, Silence};
+use super::protocol::{Answer, Request};
+use crate::{
+    Explanation, Failure, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo, Verdict, crash,
+};
+use rustix::process::Signal;
+use spvhunt_case::{Case, Observed};
+use std::borrow::Cow;
+use std::os::unix::process::ExitStatusExt;
+use std::time::Duration;
+
+/// Explaining may run a case many times over, to bisect.
+const EXPLAIN_TIMEOUTS: u32 = 10;
+
+/// Checks cases on one subject, in a worker process.
+pub struct Checker {
+    settings: Settings,
+    info: SubjectInfo,
+    child: Option<Child>,
+    retired_cpu_seconds: f64,
+}
+
+impl Checker {
+    /// Starts this program again as a worker: see [`WORKER_ARGUMENT`](crate::WORKER_ARGUMENT).
+    pub fn start(settings: Settings) -> Result<Self, SetupError> {
+        let (child, info) = Child::start(&settings)?;
+        Ok(Self { settings, info, child: Some(child), retired_cpu_seconds: 0.0 })
+    }
+
+    pub fn info(&self) -> &SubjectInfo {
+        &self.info
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The CPU time of all its workers so far.
+    pub fn cpu_seconds(&self) -> f64 {
+        self.retired_cpu_seconds + self.child.as_ref().map_or(0.0, |child| child.cpu_seconds)
+    }
+
+    /// Makes the next case run in a fresh process.
+    pub fn restart(&mut self) {
+        self.retired_cpu_seconds = self.cpu_seconds();
+        self.child = None;
+    }
+
+    pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
+        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone()))?.0)
+    }
+
+    /// A verdict, with what the subject computed if it executes cases.
+    pub fn observe(&mut self, case: &Case) -> Result<(Verdict, Option<Observed>), SetupError> {
+        self.judge(&Request::Observe(Cow::Borrowed(case)))
+    }
+
+    /// What the subject can add to a report; nothing if it dies trying.
+    pub fn explain(&mut self, case: &Case, failure: &Failure) -> Result<Explanation, SetupError> {
+        let request = Request::Explain(Cow::Borrowed(case), failure.clone());
+        match self.ask(&request, self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS))? {
+            Ok(Answer::Explained(explanation)) => Ok(explanation),
+            _ => Ok(Explanation::default()),
+        }
+    }
+
+    fn judge(&mut self, request: &Request) -> Result<(Verdict, Option<Observed>), SetupError> {
+        let mut answer = self.ask(request, self.settings.timeout)?;
+        // No bug raises these in the worker itself: an operator or the kernel's OOM killer did.
+        let outside = [Signal::KILL, Signal::TERM].map(|signal| Some(signal.as_raw()));
+        if answer.as_ref().is_err_and(|d| d.status.is_some_and(|s| outside.contains(&s.signal()))) {
+            answer = self.ask(request, self.settings.timeout)?;
+        }
+        match answer {
+            Ok(Answer::Checked(verdict, observed)) => Ok((verdict, observed)),
+            Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
+            Err(demise) => Ok((self.verdict_on(*demise), None)),
+        }
+    }
+
+    fn ask(
+        &mut self,
+        request: &Request,
+        limit: Duration,
+    ) -> Result<Result<Answer, Box<Demise>>, SetupError> {
+        let child = match &mut self.child {
+            Some(child) => child,
+            vacant => vacant.insert(Child::start(&self.settings)?.0),
+        };
+        let result = child.ask(request, limit);
+        if result.is_err() || child.worn_out {
+            self.restart();
+        }
+        match result {
+            Ok(answer) => Ok(Ok(answer)),
+            Err(Silence::Demise(demise)) => Ok(Err(demise)),
+            Err(Silence::Setup(error)) => Err(error),
+        }
+    }
+
+    fn verdict_on(&self, Demise { status, log, activity }: Demise) -> Verdict {
+        let step = &activity.step;
+        let seconds = self.settings.timeout.as_secs_f64();
+        let failure = match status {
+            Some(status) => crash::diagnose(status, &log, step),
+            None => {
+                let message = format!("no answer after {seconds} s in {step}");
+                Failure::new(Kind::Hang, step, "no answer", message).vague()
+            }
+        };
+        let outcome = if activity.in_oracle {
+            Outcome::Inconclusive(format!("an oracle failed after {step}: {}", failure.signature))
+        } else {
+            Outcome::Finding(vec![Failure { variant: activity.variant, ..failure }])
+        };
+        let cpu_seconds = if status.is_none() && !activity.in_oracle { seconds } else { 0.0 };
+        Verdict { cpu_seconds, ..Verdict::of(outcome) }
+    }
+}

@@ -1,0 +1,148 @@
+//! One worker process, as its parent sees it.
+
+use super::protocol::{Answer, Open, Reply, receive, send};
+use super::{ACTIVITY_FILE, LOG_FILE, WORKER_ARGUMENT};
+use crate::trial::Activity;
+use crate::{Settings, SetupError, SubjectInfo, processes, tool};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::Serialize;
+use std::fs::{self, File};
+use std::io::{self, BufReader};
+use std::os::unix::process::CommandExt;
+use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::time::Duration;
+use tempfile::TempDir;
+
+const START_LIMIT: Duration = Duration::from_secs(60);
+/// How often a silent worker is looked at within its time limit.
+const LOOKS: u32 = 10;
+
+pub(super) struct Child {
+    process: std::process::Child,
+    requests: ChildStdin,
+    replies: BufReader<ChildStdout>,
+    log: File,
+    scratch: TempDir,
+    pub(super) cpu_seconds: f64,
+    pub(super) worn_out: bool,
+}
+
+/// How a worker came not to answer.
+pub(super) struct Demise {
+    /// `None` if it hung.
+    pub(super) status: Option<ExitStatus>,
+    pub(super) log: String,
+    pub(super) activity: Activity<'static>,
+}
+
+pub(super) enum Silence {
+    Demise(Box<Demise>),
+    Setup(SetupError),
+}
+
+impl From<io::Error> for Silence {
+    fn from(error: io::Error) -> Self {
+        Self::Setup(error.into())
+    }
+}
+
+impl Child {
+    pub(super) fn start(settings: &Settings) -> Result<(Self, SubjectInfo), SetupError> {
+        let mut child = Self::spawn()
+            .map_err(|error| SetupError(format!("cannot start a worker process: {error}")))?;
+        let open = Open { settings: settings.clone(), scratch: child.scratch.path().to_owned() };
+        let cause = match child.ask(&open, START_LIMIT) {
+            Ok(Answer::Opened(info)) => return Ok((child, info)),
+            Ok(_) => "it answered out of turn".to_owned(),
+            Err(Silence::Setup(error)) => return Err(error),
+            Err(Silence::Demise(demise)) => {
+                let ending = demise.status.map_or("no answer".to_owned(), |s| s.to_string());
+                format!("{ending} {}", demise.log.lines().next().unwrap_or_default())
+            }
+        };
+        Err(SetupError(format!("{} did not start: {}", settings.subject, cause.trim())))
+    }
+
+    fn spawn() -> io::Result<Self> {
+        let scratch = tempfile::Builder::new().prefix("spvhunt-").tempdir()?;
+        let log = File::options().create(true).append(true).open(scratch.path().join(LOG_FILE))?;
+        // This path still leads to the running program after a rebuild has replaced its file.
+        let mut process = Command::new("/proc/self/exe")
+            .arg0("spvhunt")
+            .arg(WORKER_ARGUMENT)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(log.try_clone()?)
+            // Its own group keeps Ctrl-C from looking like a crash.
+            .process_group(0)
+            .spawn()?;
+        let pipes = process.stdin.take().zip(process.stdout.take());
+        let (requests, replies) = pipes.ok_or_else(|| io::Error::other("no pipes"))?;
+        let replies = BufReader::new(replies);
+        Ok(Self { process, requests, replies, log, scratch, cpu_seconds: 0.0, worn_out: false })
+    }
+
+    pub(super) fn ask(
+        &mut self,
+        request: &impl Serialize,
+        limit: Duration,
+    ) -> Result<Answer, Silence> {
+        if self.log.metadata()?.len() > 0 {
+            self.log.set_len(0)?;
+        }
+        let hung = send(&mut self.requests, request).is_ok() && !self.await_reply(limit)?;
+        if !hung && let Ok(reply) = receive::<Reply>(&mut self.replies) {
+            (self.cpu_seconds, self.worn_out) = (reply.cpu_seconds, reply.worn_out);
+            return reply.answer.map_err(Silence::Setup);
+        }
+        if hung {
+            self.cpu_seconds += limit.as_secs_f64();
+            self.kill();
+        }
+        let status = self.process.wait()?;
+        let record = fs::read(self.scratch.path().join(ACTIVITY_FILE)).unwrap_or_default();
+        Err(Silence::Demise(Box::new(Demise {
+            status: (!hung).then_some(status),
+            log: tool::read_log(&self.scratch.path().join(LOG_FILE))?,
+            activity: Activity::read(&record),
+        })))
+    }
+
+    /// False for a hang. Time spent waiting for a core does not count.
+    fn await_reply(&self, limit: Duration) -> io::Result<bool> {
+        let interval = (limit / LOOKS).min(Duration::from_secs(1));
+        let timeout = Timespec::try_from(interval).map_err(io::Error::other)?;
+        let mut asleep = Duration::ZERO;
+        loop {
+            match poll(&mut [PollFd::new(self.replies.get_ref(), PollFlags::IN)], Some(&timeout)) {
+                Ok(0) => {}
+                Ok(_) => return Ok(true),
+                Err(rustix::io::Errno::INTR) => continue,
+                Err(error) => return Err(error.into()),
+            }
+            let usage = processes::usage(Pid::from_child(&self.process));
+            asleep += if usage.asleep { interval } else { Duration::ZERO };
+            if usage.cpu_seconds - self.cpu_seconds + asleep.as_secs_f64() > limit.as_secs_f64() {
+                return Ok(false);
+            }
+        }
+    }
+
+    fn kill(&mut self) {
+        let pid = Pid::from_child(&self.process);
+        if let Ok(None) = self.process.try_wait() {
+            processes::kill_descendants(pid);
+        }
+        // The group is gone already if the worker died with no children.
+        let _ = kill_process_group(pid, Signal::KILL);
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.kill();
+        // It only fails if the worker has been reaped.
+        let _ = self.process.wait();
+    }
+}

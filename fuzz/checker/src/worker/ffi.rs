@@ -1,0 +1,60 @@
+//! What the worker needs from the C library.
+
+use std::ffi::{c_int, c_void};
+use std::mem::zeroed;
+use std::ptr;
+
+const FRAMES: usize = 24;
+
+unsafe extern "C" {
+    fn backtrace_symbols_fd(frames: *const *mut c_void, count: c_int, fd: c_int);
+}
+
+/// Makes a fatal signal print the stack, which is all that a crash in a stripped driver leaves.
+pub(super) fn print_stack_on_crash() {
+    let signals = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
+    // SAFETY: all zeros is a valid sigaction, and the stack is leaked so that it outlives the
+    // thread. The first backtrace loads the unwinder, which a handler could not safely do.
+    unsafe {
+        libc::backtrace([ptr::null_mut()].as_mut_ptr(), 1);
+        let memory = vec![0u8; 1 << 17].leak();
+        let stack =
+            libc::stack_t { ss_sp: memory.as_mut_ptr().cast(), ss_flags: 0, ss_size: memory.len() };
+        libc::sigaltstack(&stack, ptr::null_mut());
+        let mut action: libc::sigaction = zeroed();
+        action.sa_sigaction = print_stack as extern "C" fn(c_int) as usize;
+        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+        for signal in signals {
+            libc::sigaction(signal, &action, ptr::null_mut());
+        }
+    }
+}
+
+extern "C" fn print_stack(signal: c_int) {
+    let mut frames = [ptr::null_mut(); FRAMES];
+    // SAFETY: the buffer holds FRAMES entries, and neither call allocates. The handler has been
+    // reset, so raising the signal again ends the process.
+    unsafe {
+        let count = libc::backtrace(frames.as_mut_ptr(), FRAMES as c_int);
+        backtrace_symbols_fd(frames.as_ptr(), count, libc::STDERR_FILENO);
+        libc::raise(signal);
+    }
+}
+
+fn usage(who: c_int) -> libc::rusage {
+    // SAFETY: all zeros is a valid rusage, and getrusage only writes to it.
+    unsafe {
+        let mut usage = zeroed();
+        libc::getrusage(who, &mut usage);
+        usage
+    }
+}
+
+pub(crate) fn children_cpu_seconds() -> f64 {
+    let usage = usage(libc::RUSAGE_CHILDREN);
+    [usage.ru_utime, usage.ru_stime].iter().map(|t| t.tv_sec as f64 + t.tv_usec as f64 * 1e-6).sum()
+}
+
+pub(super) fn peak_memory_mib() -> u64 {
+    usage(libc::RUSAGE_SELF).ru_maxrss as u64 / 1024
+}

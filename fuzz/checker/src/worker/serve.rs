@@ -1,0 +1,97 @@
+//! The worker's side: set limits, then answer requests until the parent goes.
+
+use super::protocol::{Answer, Open, Reply, Request, receive, send};
+use super::{ACTIVITY_FILE, ffi};
+use crate::{InProcess, Scope, SetupError, processes};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{self, Resource, Rlimit, Signal};
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Output past this is a flood, and the kernel ends the writer.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const CASES_PER_LIFE: u32 = 5000;
+
+static SERVING: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn is_serving() -> bool {
+    SERVING.load(Ordering::Relaxed)
+}
+
+/// Runs this process as a worker.
+pub fn serve() -> io::Result<()> {
+    SERVING.store(true, Ordering::Relaxed);
+    // A subject may read or print, so the protocol moves off the standard streams.
+    let requests = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let mut replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    let lifeline = requests.try_clone()?;
+    let mut requests = BufReader::new(requests);
+
+    let Open { settings, scratch } = receive(&mut requests)?;
+    let memory_mib = settings.memory_mib;
+    confine(memory_mib)?;
+    let folder = scratch.clone();
+    let watcher = std::thread::spawn(move || end_with_parent(&lifeline, folder));
+    let activity = File::create(scratch.join(ACTIVITY_FILE))?;
+    let mut reply = |answer, served| {
+        let worn_out = served >= CASES_PER_LIFE || ffi::peak_memory_mib() > memory_mib / 2;
+        send(&mut replies, &Reply { answer, cpu_seconds: processes::own_cpu_seconds(), worn_out })
+    };
+    let mut converse = || -> io::Result<()> {
+        let opened =
+            InProcess::open_in(settings.clone(), scratch.clone(), activity.try_clone().ok());
+        let mut checker = match opened {
+            Ok(checker) => checker,
+            Err(error) => return reply(Err(error), 0),
+        };
+        // After opening, since LLVM and drivers install handlers of their own.
+        ffi::print_stack_on_crash();
+        reply(Ok(Answer::Opened(checker.info())), 0)?;
+        (1..).try_for_each(|served| reply(answer(&mut checker, receive(&mut requests)?), served))
+    };
+    // A broken pipe means that the parent has gone, and then the watcher cleans up.
+    let _ = converse();
+    watcher.join().map_err(|_| io::Error::other("the watcher panicked"))
+}
+
+fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupError> {
+    Ok(match request {
+        Request::Check(case, scope) => Answer::Checked(checker.check(&case, &scope)?, None),
+        Request::Observe(case) => {
+            let (verdict, observed) = checker.observe(&case, &Scope::Every)?;
+            Answer::Checked(verdict, observed)
+        }
+        Request::Explain(case, failure) => Answer::Explained(checker.explain(&case, &failure)),
+    })
+}
+
+fn confine(memory_mib: u64) -> io::Result<()> {
+    let limits = [
+        (Resource::Core, 0),
+        (Resource::Fsize, MAX_FILE_BYTES),
+        // Not the address space, of which drivers and sanitisers reserve far more than they use.
+        (Resource::Data, memory_mib.saturating_mul(1 << 20)),
+    ];
+    for (resource, limit) in limits {
+        let maximum = process::getrlimit(resource).maximum;
+        let current = Some(maximum.map_or(limit, |maximum| maximum.min(limit)));
+        process::setrlimit(resource, Rlimit { current, maximum })?;
+    }
+    // The core limit does not stop a dump into a handler such as systemd-coredump.
+    process::set_dumpable_behavior(process::DumpableBehavior::NotDumpable)?;
+    Ok(process::set_child_subreaper(Some(process::getpid()))?)
+}
+
+/// Waits for the parent's end of the pipe to close, even by `kill -9`, and leaves nothing behind.
+fn end_with_parent(lifeline: &File, scratch: PathBuf) {
+    while poll(&mut [PollFd::new(lifeline, PollFlags::empty())], None).is_err() {}
+    processes::kill_descendants(process::getpid());
+    // Nobody is left to tell of a failure.
+    let _ = std::fs::remove_dir_all(scratch);
+    let _ = process::kill_current_process_group(Signal::KILL);
+}
