@@ -29,6 +29,7 @@ mod feature;
 mod files;
 mod image;
 mod inputs;
+mod link;
 mod observed;
 mod pairs;
 pub mod reflect;
@@ -43,6 +44,7 @@ pub use feature::{Feature, FeatureSet};
 pub use files::{FileError, inputs_path, is_case_file, write_atomically};
 pub use image::{AddressMode, CompareOp, Image, ImageShape, Numeric, Sampler, TexelFormat};
 pub use inputs::{Descriptor, Inputs, Resource, Slot, Varying};
+pub use link::{LinkError, link};
 pub use observed::{Observed, Place, Rasteriser};
 pub use scalar::ScalarType;
 pub use tools::{
