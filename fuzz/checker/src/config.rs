@@ -1,17 +1,190 @@
-//! `spvhunt.toml`: the user's own subjects and settings for the built-in ones.
+//! `spvhunt.toml`: the user's own subjects, and settings for the built-in ones.
 
-use crate::SetupError;
-use std::path::Path;
+use crate::{Settings, SetupError};
+use regex_lite::Regex;
+use serde::Deserialize;
+use spvhunt_case::{Feature, FeatureSet};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use toml::Spanned;
 
-#[derive(Debug, Default, serde::Deserialize)]
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// The kind of a subject that has a `command`.
+pub(crate) const COMMAND: &str = "command";
+/// The keys that every kind of subject takes.
+const COMMON_KEYS: [&str; 5] = ["kind", "timeout", "memory", "features", "without-features"];
+
+#[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Config {}
+pub(crate) struct Config {
+    #[serde(default, rename = "subject")]
+    subjects: BTreeMap<String, SubjectConfig>,
+    /// Where the file is, which its relative paths start from.
+    #[serde(skip)]
+    pub(crate) folder: PathBuf,
+}
+
+/// One `[subject.NAME]` table.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct SubjectConfig {
+    kind: Option<String>,
+    pub(crate) timeout: Option<Seconds>,
+    pub(crate) memory: Option<NonZeroU64>,
+    features: Option<FeatureSet>,
+    without_features: Vec<Feature>,
+    env: BTreeMap<String, String>,
+
+    pub(crate) program: Option<PathBuf>,
+
+    pub(crate) manifest: Option<PathBuf>,
+    pub(crate) device: Option<String>,
+    pub(crate) chips: Vec<String>,
+
+    pub(crate) command: Vec<String>,
+    pub(crate) version_command: Vec<String>,
+    pub(crate) writes_spirv: Option<bool>,
+    pub(crate) renames_entry_points: bool,
+    pub(crate) unsupported_exit_codes: Vec<u8>,
+    pub(crate) unsupported_pattern: Option<Pattern>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "f64")]
+pub(crate) struct Seconds(pub(crate) Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        let duration = Duration::try_from_secs_f64(seconds).ok().filter(|d| !d.is_zero());
+        duration.map(Self).ok_or("expected a positive number of seconds")
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Pattern(pub(crate) Regex);
+
+impl TryFrom<String> for Pattern {
+    type Error = regex_lite::Error;
+
+    fn try_from(pattern: String) -> Result<Self, Self::Error> {
+        Regex::new(&pattern).map(Self)
+    }
+}
+
+/// The same file again, for the place of each name and key.
+#[derive(Deserialize)]
+struct Places {
+    #[serde(default)]
+    subject: BTreeMap<Spanned<String>, BTreeMap<Spanned<String>, toml::Value>>,
+}
 
 impl Config {
     pub(crate) fn load(path: Option<&Path>) -> Result<Self, SetupError> {
         let Some(path) = path else { return Ok(Self::default()) };
         let failed = |error: String| SetupError(format!("{}: {error}", path.display()));
-        let text = std::fs::read_to_string(path).map_err(|error| failed(error.to_string()))?;
-        toml::from_str(&text).map_err(|error| failed(error.to_string()))
+        let mut text = String::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
+            .map_err(|error| failed(error.to_string()))?;
+        if text.len() as u64 > MAX_FILE_BYTES {
+            return Err(failed("larger than 1 MiB".to_owned()));
+        }
+        let mut config = Self::parse(&text).map_err(|(offset, message)| {
+            let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+            failed(format!("line {line}: {message}"))
+        })?;
+        config.folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+        for subject in config.subjects.values_mut() {
+            subject.manifest = subject.manifest.take().map(|path| resolve(&config.folder, &path));
+            subject.program = subject.program.take().map(|p| resolve_program(&config.folder, &p));
+        }
+        Ok(config)
     }
+
+    /// An error comes with its offset in `text`.
+    fn parse(text: &str) -> Result<Self, (usize, String)> {
+        let located = |error: toml::de::Error| {
+            (error.span().map_or(0, |span| span.start), error.message().trim().to_owned())
+        };
+        let config: Self = toml::from_str(text).map_err(located)?;
+        let places: Places = toml::from_str(text).map_err(located)?;
+        for (name, keys) in &places.subject {
+            let subject = &config.subjects[name.get_ref()];
+            let at_name = |message| (name.span().start, message);
+            let own_keys = subject.check(name.get_ref()).map_err(at_name)?;
+            let applies = |key: &str| COMMON_KEYS.contains(&key) || own_keys.contains(&key);
+            if let Some(key) = keys.keys().find(|key| !applies(key.get_ref())) {
+                let kind = config.kind_of(name.get_ref());
+                return Err((key.span().start, format!("`{key}` does not apply to {kind}")));
+            }
+        }
+        Ok(config)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.subjects.keys().map(String::as_str)
+    }
+
+    /// The table of the subject that `settings` names, or an empty one.
+    pub(crate) fn of(&self, settings: &Settings) -> SubjectConfig {
+        self.subjects.get(&settings.subject).cloned().unwrap_or_default()
+    }
+
+    /// The built-in subject that `name` is an instance of, or [`COMMAND`].
+    pub(crate) fn kind_of<'a>(&'a self, name: &'a str) -> &'a str {
+        self.subjects.get(name).map_or(name, |subject| subject.kind(name))
+    }
+}
+
+impl SubjectConfig {
+    fn kind<'a>(&'a self, name: &'a str) -> &'a str {
+        self.kind.as_deref().unwrap_or(if self.command.is_empty() { name } else { COMMAND })
+    }
+
+    /// Gives the keys that this kind of subject takes beyond the common ones.
+    fn check(&self, name: &str) -> Result<&'static [&'static str], String> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
+            return Err(format!("the name {name:?} must be letters, digits, `-`, `_` and `.`"));
+        }
+        let kind = self.kind(name);
+        if kind != name && name != COMMAND && crate::subjects::keys_of(name).is_some() {
+            return Err(format!("{name} is a built-in subject; give this one another name"));
+        }
+        if kind == COMMAND && !self.command.iter().any(|word| word.contains("{input}")) {
+            return Err(format!("the `command` of {name} has no {{input}}"));
+        }
+        crate::subjects::keys_of(kind).ok_or_else(|| {
+            let kinds = crate::subjects::built_in_names().collect::<Vec<_>>().join(", ");
+            format!("{name} needs a `command`, or a `kind` that is one of {kinds}")
+        })
+    }
+
+    pub(crate) fn environment(&self) -> Vec<(String, String)> {
+        self.env.clone().into_iter().collect()
+    }
+
+    pub(crate) fn features(&self) -> FeatureSet {
+        self.features.unwrap_or(FeatureSet::ALL).without(self.without_features.iter().copied())
+    }
+}
+
+fn resolve(folder: &Path, path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(in_home), Some(home)) => home.join(in_home),
+        _ => folder.join(path).components().collect(),
+    }
+}
+
+/// A bare name is left for the PATH.
+pub(crate) fn resolve_program(folder: &Path, program: &Path) -> PathBuf {
+    if program.components().count() > 1 { resolve(folder, program) } else { program.to_owned() }
 }

@@ -6,7 +6,7 @@ use crate::{
     Explanation, Failure, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo, Verdict, panics,
     processes, subjects,
 };
-use spvhunt_case::{Case, Observed, validate};
+use spvhunt_case::{Case, FeatureSet, Observed, validate};
 use std::fs::File;
 use std::path::PathBuf;
 use tempfile::TempDir;
@@ -14,6 +14,7 @@ use tempfile::TempDir;
 /// A checker with no worker. It survives a subject's panic, but not an abort or a hang.
 pub struct InProcess {
     subject: Box<dyn Subject>,
+    allowed: FeatureSet,
     settings: Settings,
     scratch: PathBuf,
     activity: Option<File>,
@@ -33,12 +34,13 @@ impl InProcess {
         activity: Option<File>,
     ) -> Result<Self, SetupError> {
         settings.validator.check().map_err(|error| SetupError(error.to_string()))?;
-        let subject = subjects::open(&settings)?;
-        Ok(Self { subject, settings, scratch, activity, _own_scratch: None })
+        let (subject, allowed) = subjects::open(&settings)?;
+        Ok(Self { subject, allowed, settings, scratch, activity, _own_scratch: None })
     }
 
     pub fn info(&self) -> SubjectInfo {
-        self.subject.info()
+        let info = self.subject.info();
+        SubjectInfo { features: info.features.intersection(self.allowed), ..info }
     }
 
     pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
@@ -120,6 +122,7 @@ fn run_variants(
         match run_variant(subject, trial, variant) {
             Ok(()) => {}
             Err(Stop::Broken(error)) => return Err(error),
+            Err(Stop::Invalid(reason)) => return Ok(Verdict::of(Outcome::InvalidInput(reason))),
             Err(Stop::Unsupported(feature)) => unsupported.push((variant, feature)),
             Err(Stop::Inconclusive(reason)) => inconclusive = inconclusive.or(Some(reason)),
             Err(Stop::Failed(failure)) => {

@@ -27,6 +27,7 @@ mod subjects;
 mod tool;
 mod trial;
 mod verdict;
+mod vulkan;
 mod worker;
 
 pub use explanation::{Explanation, LlvmRun, ToolCommand};

@@ -10,6 +10,8 @@ pub(crate) enum Stop {
     /// Names the feature that the subject lacks.
     Unsupported(String),
     Inconclusive(String),
+    /// The subject was given something invalid, so the fault is ours.
+    Invalid(String),
     Failed(Box<Failure>),
     /// Ends the whole run with exit status 2.
     Broken(SetupError),

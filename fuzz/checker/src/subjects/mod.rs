@@ -1,31 +1,82 @@
 //! The table of subjects.
 
+mod command;
+mod driver;
 mod naga;
+mod program;
 mod reference;
+mod spirv_cross;
+mod spirv_opt;
+mod support;
 
-use crate::config::Config;
+use crate::config::{COMMAND, Config};
 use crate::subject::Subject;
 use crate::{Settings, SetupError};
+use spvhunt_case::FeatureSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// Starts a subject. An error says what is missing and how to install it.
 type Open = fn(&Settings, &Config) -> Result<Box<dyn Subject>, SetupError>;
 
-const BUILT_IN: &[(&str, Open)] = &[("naga", naga::open), ("reference", reference::open)];
+/// Each kind of subject, with the keys of `spvhunt.toml` that are its own.
+const KINDS: &[(&str, Open, &[&str])] = &[
+    ("naga", naga::open, &[]),
+    ("reference", reference::open, &[]),
+    ("spirv-opt", spirv_opt::open, program::KEYS),
+    ("spirv-cross", spirv_cross::open, program::KEYS),
+    ("lavapipe", driver::open, driver::KEYS),
+    ("radv", driver::open, driver::RADV_KEYS),
+    ("radv-llvm", driver::open, driver::RADV_KEYS),
+    ("vulkan", driver::open, driver::KEYS),
+    (COMMAND, command::open, command::KEYS),
+];
+
+pub(crate) fn built_in_names() -> impl Iterator<Item = &'static str> {
+    KINDS.iter().map(|row| row.0).filter(|&name| name != COMMAND)
+}
+
+pub(crate) fn keys_of(kind: &str) -> Option<&'static [&'static str]> {
+    KINDS.iter().find(|row| row.0 == kind).map(|row| row.2)
+}
 
 /// The built-in subjects, then those that the configuration file declares.
 pub fn subject_names(config: Option<&Path>) -> Result<Vec<String>, SetupError> {
-    Config::load(config)?;
-    Ok(BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).collect())
+    let config = Config::load(config)?;
+    let mut names: Vec<_> = built_in_names().map(str::to_owned).collect();
+    let is_new = |name: &&str| built_in_names().all(|built_in| built_in != *name);
+    names.extend(config.names().filter(is_new).map(str::to_owned));
+    Ok(names)
 }
 
-pub(crate) fn open(settings: &Settings) -> Result<Box<dyn Subject>, SetupError> {
+/// A subject, and the features to which the configuration file confines its cases.
+pub(crate) fn open(settings: &Settings) -> Result<(Box<dyn Subject>, FeatureSet), SetupError> {
     let config = Config::load(settings.config.as_deref())?;
-    match BUILT_IN.iter().find(|(name, _)| *name == settings.subject) {
-        Some((_, open)) => open(settings, &config),
+    let names = subject_names(settings.config.as_deref())?;
+    let kind = config.kind_of(&settings.subject);
+    match KINDS.iter().find(|row| row.0 == kind && names.contains(&settings.subject)) {
+        Some((_, open, _)) => Ok((open(settings, &config)?, config.of(settings).features())),
         None => {
-            let names = subject_names(settings.config.as_deref())?.join(", ");
-            Err(SetupError(format!("there is no subject {:?}; try {names}", settings.subject)))
+            let (name, names) = (&settings.subject, names.join(", "));
+            Err(SetupError(format!("there is no subject {name:?}; try {names}")))
         }
     }
+}
+
+/// Puts the subject's own limits in place of the default ones.
+pub(crate) fn apply_limits(settings: &mut Settings) -> Result<(), SetupError> {
+    let own = Config::load(settings.config.as_deref())?.of(settings);
+    let defaults = Settings::new(&settings.subject);
+    if let Some(timeout) = own.timeout.filter(|_| settings.timeout == defaults.timeout) {
+        settings.timeout = timeout.0;
+    }
+    if let Some(memory) = own.memory.filter(|_| settings.memory_mib == defaults.memory_mib) {
+        settings.memory_mib = memory.get();
+    }
+    Ok(())
+}
+
+/// The variables that the subject's worker starts with, beyond those that it inherits.
+pub(crate) fn environment(settings: &Settings) -> Result<BTreeMap<String, String>, SetupError> {
+    driver::worker_environment(settings, &Config::load(settings.config.as_deref())?)
 }

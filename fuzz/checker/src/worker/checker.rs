@@ -4,6 +4,7 @@ use super::child::{Child, Demise, Silence};
 use super::protocol::{Answer, Request};
 use crate::{
     Explanation, Failure, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo, Verdict, crash,
+    subjects,
 };
 use rustix::process::Signal;
 use spvhunt_case::{Case, Observed};
@@ -24,7 +25,8 @@ pub struct Checker {
 
 impl Checker {
     /// Starts this program again as a worker: see [`WORKER_ARGUMENT`](crate::WORKER_ARGUMENT).
-    pub fn start(settings: Settings) -> Result<Self, SetupError> {
+    pub fn start(mut settings: Settings) -> Result<Self, SetupError> {
+        subjects::apply_limits(&mut settings)?;
         let (child, info) = Child::start(&settings)?;
         Ok(Self { settings, info, child: Some(child), retired_cpu_seconds: 0.0 })
     }

@@ -3,10 +3,11 @@
 use super::protocol::{Answer, Open, Reply, receive, send};
 use super::{ACTIVITY_FILE, LOG_FILE, WORKER_ARGUMENT};
 use crate::trial::Activity;
-use crate::{Settings, SetupError, SubjectInfo, processes, tool};
+use crate::{Settings, SetupError, SubjectInfo, processes, subjects, tool};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Serialize;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::os::unix::process::CommandExt;
@@ -49,7 +50,7 @@ impl From<io::Error> for Silence {
 
 impl Child {
     pub(super) fn start(settings: &Settings) -> Result<(Self, SubjectInfo), SetupError> {
-        let mut child = Self::spawn()
+        let mut child = Self::spawn(subjects::environment(settings)?)
             .map_err(|error| SetupError(format!("cannot start a worker process: {error}")))?;
         let open = Open { settings: settings.clone(), scratch: child.scratch.path().to_owned() };
         let cause = match child.ask(&open, START_LIMIT) {
@@ -64,13 +65,14 @@ impl Child {
         Err(SetupError(format!("{} did not start: {}", settings.subject, cause.trim())))
     }
 
-    fn spawn() -> io::Result<Self> {
+    fn spawn(environment: BTreeMap<String, String>) -> io::Result<Self> {
         let scratch = tempfile::Builder::new().prefix("spvhunt-").tempdir()?;
         let log = File::options().create(true).append(true).open(scratch.path().join(LOG_FILE))?;
         // This path still leads to the running program after a rebuild has replaced its file.
         let mut process = Command::new("/proc/self/exe")
             .arg0("spvhunt")
             .arg(WORKER_ARGUMENT)
+            .envs(environment)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(log.try_clone()?)

@@ -1,0 +1,226 @@
+//! Vulkan drivers: lavapipe and the machine's own device run a case; RADV compiles it for chips
+//! that need not be there.
+
+mod environment;
+
+use crate::config::{Config, SubjectConfig};
+use crate::subject::{Stop, Subject};
+use crate::trial::Trial;
+use crate::vulkan::{self, Device, DeviceChoice};
+use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, worker};
+use ash::vk::DriverId;
+use spvhunt_case::Rasteriser;
+use std::collections::BTreeMap;
+
+pub(super) const KEYS: &[&str] = &["manifest", "env", "device"];
+pub(super) const RADV_KEYS: &[&str] = &["manifest", "env", "chips"];
+
+const CHIP_VARIABLE: &str = "RADV_FORCE_FAMILY";
+/// One of each generation that compiles differently. A campaign gives the first every case.
+const DEFAULT_CHIPS: [&str; 5] = ["navi21", "gfx1100", "vega10", "polaris10", "tahiti"];
+/// RADV's names for the GPUs that `--gpu` names as LLVM does.
+const CHIP_NAMES: [(&str, &str); 9] = [
+    ("gfx600", "tahiti"),
+    ("gfx700", "kaveri"),
+    ("gfx701", "hawaii"),
+    ("gfx704", "bonaire"),
+    ("gfx803", "polaris10"),
+    ("gfx900", "vega10"),
+    ("gfx906", "vega20"),
+    ("gfx1010", "navi10"),
+    ("gfx1030", "navi21"),
+];
+/// The only variant of a driver that executes.
+const RUN: &str = "run";
+
+struct Family {
+    kind: &'static str,
+    manifest_prefix: Option<&'static str>,
+    driver: Option<DriverId>,
+    /// A flag that RADV_DEBUG must have.
+    radv_debug: Option<&'static str>,
+}
+
+const RADV: Family = Family {
+    kind: "radv",
+    manifest_prefix: Some("radeon_icd"),
+    driver: Some(DriverId::MESA_RADV),
+    radv_debug: None,
+};
+const FAMILIES: [Family; 4] = [
+    Family {
+        kind: "lavapipe",
+        manifest_prefix: Some("lvp_icd"),
+        driver: Some(DriverId::MESA_LLVMPIPE),
+        radv_debug: None,
+    },
+    Family { kind: "vulkan", manifest_prefix: None, driver: None, radv_debug: None },
+    RADV,
+    Family { kind: "radv-llvm", radv_debug: Some("llvm"), ..RADV },
+];
+
+fn family(settings: &Settings, config: &Config) -> Option<&'static Family> {
+    FAMILIES.iter().find(|family| family.kind == config.kind_of(&settings.subject))
+}
+
+/// What a driver's worker must start with, since the dynamic linker reads some of it.
+pub(super) fn worker_environment(
+    settings: &Settings,
+    config: &Config,
+) -> Result<BTreeMap<String, String>, SetupError> {
+    let of = |family| environment::variables(family, &config.of(settings));
+    family(settings, config).map_or(Ok(BTreeMap::new()), of)
+}
+
+struct Driver {
+    family: &'static Family,
+    own: SubjectConfig,
+    validation: bool,
+    variants: Vec<String>,
+    /// By variant.
+    devices: BTreeMap<String, Device>,
+    info: SubjectInfo,
+}
+
+pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subject>, SetupError> {
+    let Some(family) = family(settings, config).filter(|_| worker::is_serving()) else {
+        return Err(SetupError(format!("{} runs only in a worker process", settings.subject)));
+    };
+    let own = config.of(settings);
+    let variants = match family.driver {
+        Some(DriverId::MESA_RADV) => chips(settings, &own),
+        _ => vec![RUN.to_owned()],
+    };
+    let info = SubjectInfo { version: String::new(), features: Default::default() };
+    let validation = settings.validation_layer;
+    let mut driver = Driver { family, own, validation, variants, devices: BTreeMap::new(), info };
+    for variant in driver.variants.clone() {
+        let device = driver.device(&variant)?;
+        let version = match &*variant {
+            RUN => format!("{} on {}", device.version, device.name),
+            _ => device.version.clone(),
+        };
+        let features = device.features().iter().chain(driver.info.features.iter()).collect();
+        driver.info = SubjectInfo { version, features };
+    }
+    Ok(Box::new(driver))
+}
+
+fn chips(settings: &Settings, own: &SubjectConfig) -> Vec<String> {
+    let radv_name = |gpu: &String| match CHIP_NAMES.iter().find(|row| row.0 == gpu) {
+        Some(row) => row.1.to_owned(),
+        None => gpu.clone(),
+    };
+    match (&settings.gpu, &own.chips[..], environment::inherited(CHIP_VARIABLE)) {
+        (Some(gpu), ..) => vec![radv_name(gpu)],
+        (None, [], Some(chip)) => vec![chip],
+        (None, [], None) => DEFAULT_CHIPS.map(str::to_owned).into(),
+        (None, chips, _) => chips.iter().map(radv_name).collect(),
+    }
+}
+
+impl Driver {
+    fn device(&mut self, variant: &str) -> Result<&Device, SetupError> {
+        if !self.devices.contains_key(variant) {
+            let choice = DeviceChoice {
+                driver: self.family.driver,
+                name: self.own.device.as_deref(),
+                variable: (variant != RUN).then_some((CHIP_VARIABLE, variant)),
+                validation: self.validation,
+            };
+            let failed = |cause| SetupError(format!("{}: {cause}", self.family.kind));
+            let device = Device::open(choice).map_err(failed)?;
+            if self.devices.values().any(|other| other.name == device.name) {
+                let advice = "list one chip in `chips`, and choose it through `env`";
+                return Err(failed(format!("this Mesa ignores {CHIP_VARIABLE}; {advice}")));
+            }
+            self.devices.insert(variant.to_owned(), device);
+        }
+        Ok(&self.devices[variant])
+    }
+
+    fn stop(&mut self, failure: vulkan::Failure, variant: &str, trial: &Trial) -> Stop {
+        let mut fatal = |kind, symptom: &str| {
+            // The next case opens a new device, and the old one's driver must stay loaded.
+            std::mem::forget(self.devices.remove(variant));
+            Failure::new(kind, &trial.activity.step, symptom, symptom.to_owned()).vague().into()
+        };
+        match failure {
+            vulkan::Failure::Unsupported(what) => Stop::Unsupported(what),
+            vulkan::Failure::Unfit(why) => Stop::Inconclusive(format!("not valid Vulkan: {why}")),
+            vulkan::Failure::Call(error) => Stop::Inconclusive(format!("Vulkan gives {error:?}")),
+            vulkan::Failure::Rejected(message) => trial.fail(Kind::Rejected, message),
+            vulkan::Failure::Lost => fatal(Kind::Crash, "the device is lost"),
+            vulkan::Failure::Hang => fatal(Kind::Hang, "the device does not finish"),
+            vulkan::Failure::Misuse(message) => {
+                Stop::Invalid(format!("the validation layer faults spvhunt: {message}"))
+            }
+        }
+    }
+}
+
+impl Subject for Driver {
+    fn info(&self) -> SubjectInfo {
+        self.info.clone()
+    }
+
+    fn variants(&self, _: &Trial) -> Vec<String> {
+        self.variants.clone()
+    }
+
+    fn is_slow(&self, variant: &str) -> bool {
+        variant != self.variants[0]
+    }
+
+    fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        let executes = self.variants[0] == RUN;
+        if executes != (variant == RUN) {
+            return Err(Stop::Unsupported(format!("the variant {variant}")));
+        }
+        trial.blameless(|_| self.device(variant).map(drop)).map_err(Stop::Broken)?;
+        let (device, case, settings) = (&self.devices[variant], trial.case, trial.settings);
+        let prediction = executes.then(|| trial.predict(Rasteriser::Device)).transpose();
+        if let Ok(Some(_)) = prediction {
+            trial.step("compiling or running the pipelines");
+            // Half, so that the wait ends before the worker's own time does.
+            return match device.run(case, &settings.validator, settings.timeout / 2) {
+                Ok(observed) => trial.compare(observed, Rasteriser::Device),
+                Err(failure) => Err(self.stop(failure, variant, trial)),
+            };
+        }
+        // A case that must not run must still compile.
+        trial.step("compiling the pipelines");
+        let compiled = device.compile(case, &settings.validator);
+        compiled.map_err(|failure| self.stop(failure, variant, trial))?;
+        prediction.map(drop)
+    }
+
+    fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
+        let mut variables = environment::variables(self.family, &self.own).unwrap_or_default();
+        let given = self.own.environment();
+        variables.retain(|name, _| {
+            ["VK_DRIVER_FILES", "MESA_SHADER_CACHE_DISABLE", "RADV_DEBUG"].contains(&name.as_str())
+                || given.iter().any(|(own, _)| own == name)
+        });
+        let mut words = vec!["amber", "-v", "1.3", "-d"];
+        if failure.variant != RUN {
+            variables.insert(CHIP_VARIABLE.to_owned(), failure.variant.clone());
+            words.push("-ps");
+        }
+        words.push("reduced.amber");
+        let is_mesa = self.info.version.contains("Mesa");
+        Explanation {
+            project: if is_mesa { "Mesa (mesa/mesa)" } else { "the driver's vendor" }.to_owned(),
+            commands: vec![ToolCommand {
+                environment: variables.into_iter().collect(),
+                ..ToolCommand::new(words)
+            }],
+            related_variants: self.variants(trial),
+            ..Explanation::default()
+        }
+    }
+
+    fn rasteriser(&self) -> Rasteriser {
+        Rasteriser::Device
+    }
+}

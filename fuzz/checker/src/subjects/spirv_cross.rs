@@ -1,0 +1,189 @@
+//! SPIRV-Cross: its GLSL goes back through glslang and is interpreted; HLSL and MSL must not crash.
+
+use super::program::{self, Program, first_line};
+use crate::config::Config;
+use crate::glslang::Glslang;
+use crate::oracles::Changes;
+use crate::subject::{Stop, Subject};
+use crate::trial::Trial;
+use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, crash};
+use spvhunt_case::{Feature, FeatureSet, Stage};
+use spvhunt_spirv::words_to_bytes;
+use std::process::Command;
+
+const GLSL: &str = "glsl";
+const LANGUAGES: [(&str, &[&str]); 3] = [
+    (GLSL, &["--vulkan-semantics", "--version", "460"]),
+    ("hlsl", &["--hlsl", "--shader-model", "62", "--hlsl-enable-compat"]),
+    ("msl", &["--msl", "--msl-version", "30000"]),
+];
+
+/// How its exceptions say that a feature is missing, in lower case.
+const ADMISSIONS: [&str; 8] = [
+    "not support",
+    "unsupported",
+    "not implemented",
+    "unimplemented",
+    "not yet",
+    "only supported",
+    "cannot be expressed",
+    "cannot express",
+];
+/// The comments that it writes in place of an instruction that it lacks.
+const PLACEHOLDER: &str = "// unimplemented";
+
+/// glslang's errors that show a limit of glslang or of GLSL, and no mistake in the source.
+const GLSLANG_GAPS: [&str; 5] = [
+    "extension not supported",
+    "is too large",
+    "must be less than",
+    "out of range",
+    "not supported",
+];
+
+struct SpirvCross {
+    program: Program,
+    glslang: Glslang,
+    version: String,
+}
+
+pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subject>, SetupError> {
+    let program = Program::find(settings, config, &["spirv-cross"], "Debian: spirv-cross")?;
+    let missing = "spirv-cross needs glslang on the PATH (Debian: glslang-tools)";
+    let glslang = Glslang::find().ok_or_else(|| SetupError(missing.to_owned()))?;
+    let mut revision = first_line(&program.output(&["--revision"])?).to_owned();
+    // Debian's build does not know its own version.
+    let mut query = Command::new("dpkg-query");
+    query.args(["--show", "--showformat=${Version}", "spirv-cross"]);
+    if revision.contains("Debian")
+        && let Ok(package) = program::answer(&mut query)
+    {
+        revision = format!("{package} {revision}");
+    }
+    Ok(Box::new(SpirvCross { program, glslang, version: format!("SPIRV-Cross {revision}") }))
+}
+
+fn arguments(language: &str, (stage, name): (Stage, &str), input: &str) -> Vec<String> {
+    let flags = LANGUAGES.iter().find(|row| row.0 == language).map_or(&[][..], |row| row.1);
+    let output = output_name(language, stage);
+    let files = [input, "--entry", name, "--stage", Glslang::extension(stage), "--output", &output];
+    files.iter().chain(flags).map(|&word| word.to_owned()).collect()
+}
+
+fn output_name(language: &str, stage: Stage) -> String {
+    format!("output.{}", if language == GLSL { Glslang::extension(stage) } else { language })
+}
+
+fn glslang_arguments(trial: &Trial) -> [&'static str; 3] {
+    // Subgroup operations need Vulkan 1.1, and the choice between kills depends on SPIR-V 1.6.
+    let target = if trial.module.version() >= (1, 6) { "vulkan1.3" } else { "vulkan1.1" };
+    ["-V", "--target-env", target]
+}
+
+impl SpirvCross {
+    fn translate(
+        &self,
+        language: &str,
+        entry: (Stage, &str),
+        trial: &mut Trial,
+    ) -> Result<String, Stop> {
+        trial.step(&format!("the {} back end", language.to_uppercase()));
+        trial.write_scratch("input.spv", &words_to_bytes(&trial.case.words))?;
+        let output = trial.fresh_scratch(&output_name(language, entry.0));
+        let mut command = self.program.command();
+        command.current_dir(trial.scratch).args(arguments(language, entry, "input.spv"));
+        let ran = trial.run_tool(&mut command)?;
+        if !ran.status.success() {
+            let crash = crash::diagnose(ran.status, &ran.log, &trial.activity.step);
+            if crash.specific {
+                return Err(crash.into());
+            }
+            let line = first_line(&ran.log);
+            let reason = line.strip_prefix("SPIRV-Cross threw an exception: ").unwrap_or(line);
+            let admits = ADMISSIONS.iter().any(|phrase| reason.to_lowercase().contains(phrase));
+            // HLSL and MSL lack much of SPIR-V, and their exceptions say so in many ways.
+            return Err(match admits || language != GLSL {
+                true => Stop::Unsupported(reason.to_owned()),
+                false => trial.fail_as(Kind::Rejected, reason, line.to_owned()),
+            });
+        }
+        let source = String::from_utf8_lossy(&std::fs::read(output)?).into_owned();
+        match source.find(PLACEHOLDER) {
+            Some(at) => Err(Stop::Unsupported(first_line(&source[at + 3..]).to_owned())),
+            None => Ok(source),
+        }
+    }
+
+    fn check(&self, language: &str, entry: (Stage, &str), trial: &mut Trial) -> Result<(), Stop> {
+        let source = self.translate(language, entry, trial)?;
+        if language != GLSL {
+            return Ok(());
+        }
+        let words = match self.glslang.compile(trial, &source, entry.0, &glslang_arguments(trial)) {
+            Err(Stop::Failed(error))
+                if GLSLANG_GAPS.iter().any(|gap| first_line(&error.message).contains(gap)) =>
+            {
+                return Err(Stop::Inconclusive(first_line(&error.message).to_owned()));
+            }
+            compiled => compiled?,
+        };
+        if let Err(Stop::Failed(invalid)) = trial.validate_output(&words) {
+            let reason = first_line(&invalid.message);
+            return Err(Stop::Inconclusive(format!("glslang wrote an invalid module: {reason}")));
+        }
+        trial.check_entry_translation(&words, entry, &Changes::default())
+    }
+}
+
+impl Subject for SpirvCross {
+    fn info(&self) -> SubjectInfo {
+        let features = FeatureSet::ALL.without([Feature::FloatControls, Feature::DotProducts]);
+        SubjectInfo { version: self.version.clone(), features }
+    }
+
+    fn variants(&self, _: &Trial) -> Vec<String> {
+        LANGUAGES.iter().map(|row| row.0.to_owned()).collect()
+    }
+
+    fn run(&mut self, language: &str, trial: &mut Trial) -> Result<(), Stop> {
+        if LANGUAGES.iter().all(|row| row.0 != language) {
+            return Err(Stop::Unsupported(format!("the variant {language}")));
+        }
+        // GLSL cannot ask for a float mode, so the results would differ.
+        trial.require_features(FeatureSet::ALL.without([Feature::FloatControls]))?;
+        trial.for_each(trial.entry_points(), |trial, entry| self.check(language, entry, trial))
+    }
+
+    fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
+        let language = failure.variant.as_str();
+        let mut entries = trial.entry_points();
+        if failure.kind != Kind::Hang
+            && let Some(&guilty) = entries
+                .iter()
+                .find(|&&entry| matches!(self.check(language, entry, trial), Err(Stop::Failed(_))))
+        {
+            entries = vec![guilty];
+        }
+        let has_output =
+            matches!(failure.kind, Kind::InvalidOutput | Kind::Interface | Kind::WrongResult);
+        let mut explanation = Explanation {
+            project: "SPIRV-Cross (KhronosGroup/SPIRV-Cross)".to_owned(),
+            culprit: Some(failure.step.clone()),
+            related_variants: self.variants(trial),
+            ..Explanation::default()
+        };
+        for entry in entries {
+            let name = output_name(language, entry.0);
+            let arguments = arguments(language, entry, "reduced.spv");
+            explanation.commands.push(self.program.tool_command(arguments));
+            if has_output && let Ok(source) = self.translate(language, entry, trial) {
+                let flags = glslang_arguments(trial).into_iter().chain([&name, "-o", "output.spv"]);
+                explanation
+                    .commands
+                    .push(ToolCommand::new(["glslangValidator"].into_iter().chain(flags)));
+                explanation.attachments.push((name, source));
+            }
+        }
+        explanation
+    }
+}

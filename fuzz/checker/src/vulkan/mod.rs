@@ -1,0 +1,108 @@
+//! Compiles and runs a case on a Vulkan device, as `docs/execution.md` describes.
+//!
+//! A driver may do anything with an invalid pipeline, and blaming it would be a false alarm. So
+//! `plan` first holds each pipeline to Vulkan's rules and to the device's limits, and the modules
+//! that call the driver rely on that.
+
+#[allow(unsafe_code)]
+mod abilities;
+#[allow(unsafe_code)]
+mod device;
+#[allow(unsafe_code)]
+mod execute;
+mod formats;
+#[allow(unsafe_code)]
+mod messages;
+#[allow(unsafe_code)]
+mod multisample;
+#[allow(unsafe_code)]
+mod objects;
+#[allow(unsafe_code)]
+mod pipeline;
+mod plan;
+mod requirements;
+#[allow(unsafe_code)]
+mod resources;
+#[allow(unsafe_code)]
+mod target;
+
+pub(crate) use device::{Device, DeviceChoice};
+
+use ash::vk;
+use objects::Objects;
+use spvhunt_case::{Case, Observed, ValidatorOptions};
+use std::time::Duration;
+
+/// Why a case did not compile or run to its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Failure {
+    /// The device lacks what is named.
+    Unsupported(String),
+    /// The case breaks a rule of Vulkan that spirv-val cannot see.
+    Unfit(String),
+    /// The driver refused a valid pipeline.
+    Rejected(String),
+    /// A call other than compilation failed, as when memory runs out.
+    Call(vk::Result),
+    Lost,
+    Hang,
+    /// The validation layer objected, so the fault is spvhunt's.
+    Misuse(String),
+}
+
+impl From<vk::Result> for Failure {
+    fn from(result: vk::Result) -> Self {
+        match result {
+            vk::Result::ERROR_DEVICE_LOST => Self::Lost,
+            vk::Result::TIMEOUT => Self::Hang,
+            other => Self::Call(other),
+        }
+    }
+}
+
+type Result<T> = std::result::Result<T, Failure>;
+
+fn unsupported<T>(what: impl ToString) -> Result<T> {
+    Err(Failure::Unsupported(what.to_string()))
+}
+
+fn unfit<T>(why: impl ToString) -> Result<T> {
+    Err(Failure::Unfit(why.to_string()))
+}
+
+fn within(value: impl Into<u64>, limit: u32, name: &str) -> Result<()> {
+    if value.into() <= limit.into() { Ok(()) } else { unsupported(format!("more than {name}")) }
+}
+
+impl Device {
+    /// Creates every pipeline of a case whose module is valid under `options`.
+    pub(crate) fn compile(&self, case: &Case, options: &ValidatorOptions) -> Result<()> {
+        let plan = plan::plan(self, case, options)?;
+        self.watched(|objects| pipeline::create_all(objects, case, &plan).map(drop))
+    }
+
+    /// Runs a case that has no undefined behaviour. A GPU gets `patience` to finish.
+    pub(crate) fn run(
+        &self,
+        case: &Case,
+        options: &ValidatorOptions,
+        patience: Duration,
+    ) -> Result<Observed> {
+        let plan = plan::plan(self, case, options)?;
+        let uses = plan::resource_uses(self, case, &plan)?;
+        self.watched(|objects| execute::run(objects, case, &plan, &uses, patience))
+    }
+
+    /// Frees what `work` made, and lets the validation layer overrule its result.
+    fn watched<T>(&self, work: impl FnOnce(&Objects) -> Result<T>) -> Result<T> {
+        self.messages.take_from_driver();
+        let objects = Objects::new(self);
+        let result = work(&objects);
+        match result {
+            // The device may still be using them.
+            Err(Failure::Hang) => std::mem::forget(objects),
+            _ => drop(objects),
+        }
+        self.messages.check().and(result)
+    }
+}

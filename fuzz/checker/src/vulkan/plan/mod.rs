@@ -1,0 +1,160 @@
+//! From a case to all that its pipelines need, checked against Vulkan's rules and the device.
+
+mod bindings;
+mod draw;
+mod images;
+mod interface;
+mod modes;
+mod shader;
+mod stand_in;
+
+pub(super) use bindings::Binding;
+pub(super) use draw::Draw;
+pub(super) use images::{Uses, resource_uses};
+
+use super::abilities::Abilities;
+use super::{Device, Failure, Result, requirements, unfit, unsupported, within};
+use ash::vk;
+use spvhunt_case::reflect::{EntryPoint, Reflection, Type};
+use spvhunt_case::{Case, Pipeline, Stage, ValidatorOptions, validate};
+use spvhunt_spirv::spirv::{Decoration, Op};
+use spvhunt_spirv::{InstructionExt, Module};
+use std::collections::BTreeMap;
+use std::ffi::CString;
+
+pub(super) struct Plan {
+    pub pipelines: Vec<PipelinePlan>,
+    pub constants: Vec<vk::SpecializationMapEntry>,
+    pub constant_data: Vec<u8>,
+}
+
+pub(super) struct PipelinePlan {
+    pub shaders: Vec<Shader>,
+    /// By set and binding.
+    pub bindings: BTreeMap<(u32, u32), Binding>,
+    pub push_constant_size: u32,
+    pub work: Work,
+}
+
+pub(super) enum Work {
+    Dispatch([u32; 3]),
+    Draw(Draw),
+}
+
+pub(super) struct Shader {
+    pub stage: Stage,
+    pub entry: CString,
+    /// The module, where it is not the case's own.
+    pub stand_in: Option<Vec<u32>>,
+}
+
+struct Context<'a> {
+    device: &'a Device,
+    abilities: &'a Abilities,
+    limits: &'a vk::PhysicalDeviceLimits,
+    case: &'a Case,
+    module: &'a Module,
+    reflection: Reflection<'a>,
+}
+
+pub(super) fn plan(device: &Device, case: &Case, options: &ValidatorOptions) -> Result<Plan> {
+    let module = case.module().map_err(|error| Failure::Unfit(error.to_string()))?;
+    let abilities = &device.abilities;
+    requirements::check(abilities, &module)?;
+    check_validity(abilities, case, options)?;
+    if case.pipelines.is_empty() {
+        return unsupported("a module with no entry point of the six stages");
+    }
+    let context = Context {
+        device,
+        abilities,
+        limits: &abilities.limits,
+        case,
+        module: &module,
+        reflection: Reflection::new(&module, &case.inputs.specialisation),
+    };
+    let pipelines = case.pipelines.iter().map(|pipeline| context.pipeline(pipeline));
+    let pipelines = pipelines.collect::<Result<_>>()?;
+    let (constants, constant_data) = context.specialisation()?;
+    Ok(Plan { pipelines, constants, constant_data })
+}
+
+/// The user's options may let a module through that this device need not take.
+fn check_validity(abilities: &Abilities, case: &Case, options: &ValidatorOptions) -> Result<()> {
+    if *options == ValidatorOptions::default() {
+        return Ok(());
+    }
+    let of_device = ValidatorOptions {
+        relax_block_layout: true,
+        uniform_buffer_standard_layout: abilities.has("uniform_buffer_standard_layout"),
+        scalar_block_layout: abilities.has("scalar_block_layout"),
+        workgroup_scalar_block_layout: abilities
+            .has("workgroup_memory_explicit_layout_scalar_block_layout"),
+        allow_localsizeid: abilities.has("maintenance4"),
+        ..ValidatorOptions::default()
+    };
+    validate(&case.words, &of_device)
+        .or_else(|error| unsupported(format!("what the validator options allow: {error}")))
+}
+
+impl<'a> Context<'a> {
+    fn pipeline(&self, pipeline: &Pipeline) -> Result<PipelinePlan> {
+        let entry = |(stage, name)| match self.reflection.entry_point(stage, name) {
+            Some(entry) => self.check_shader(&entry).map(|()| entry),
+            None => unfit(format!("the module has no {stage} entry point {name:?}")),
+        };
+        let entries = pipeline.entries().into_iter().map(entry).collect::<Result<Vec<_>>>()?;
+        let mut shaders: Vec<_> = entries.iter().map(Shader::of).collect();
+        let work = match pipeline {
+            Pipeline::Compute { groups, .. } => {
+                for (&count, limit) in groups.iter().zip(self.limits.max_compute_work_group_count) {
+                    within(count, limit, "maxComputeWorkGroupCount")?;
+                }
+                Work::Dispatch(*groups)
+            }
+            Pipeline::Graphics { vertices, attributes, .. } => {
+                Work::Draw(self.draw(&entries, *vertices, attributes, &mut shaders)?)
+            }
+        };
+        Ok(PipelinePlan {
+            shaders,
+            bindings: self.bindings(&entries)?,
+            push_constant_size: self.push_constant_size(&entries)?,
+            work,
+        })
+    }
+
+    fn specialisation(&self) -> Result<(Vec<vk::SpecializationMapEntry>, Vec<u8>)> {
+        let mut sizes = BTreeMap::new();
+        for global in &self.module.types_global_values {
+            let Some(id) = global.result_id else { continue };
+            if global.op() == Op::TypeArray
+                && matches!(self.reflection.type_of(id), Type::Array { length: Some(0), .. })
+            {
+                return unfit("specialisation leaves an array empty");
+            }
+            if let Some(spec_id) = self.reflection.decoration_number(id, None, Decoration::SpecId)
+                && let Some(Type::Scalar(scalar)) =
+                    global.result_type.map(|ty| self.reflection.type_of(ty))
+                && self.case.inputs.specialisation.contains_key(&spec_id)
+                && sizes.insert(spec_id, scalar.size()).is_some_and(|size| size != scalar.size())
+            {
+                return unfit("constants of different sizes share a SpecId");
+            }
+        }
+        let mut data = Vec::new();
+        let entry = |(constant_id, size)| {
+            let offset = data.len() as u32;
+            data.extend(self.case.inputs.specialisation[&constant_id].to_le_bytes());
+            vk::SpecializationMapEntry { constant_id, offset, size }
+        };
+        Ok((sizes.into_iter().map(entry).collect(), data))
+    }
+}
+
+impl Shader {
+    fn of(entry: &EntryPoint) -> Self {
+        let name = CString::new(entry.name).unwrap_or_default();
+        Self { stage: entry.stage, entry: name, stand_in: None }
+    }
+}
