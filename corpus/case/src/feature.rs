@@ -73,6 +73,8 @@ pub enum Feature {
 
     UniformBuffers,
     PushConstants,
+    /// 8 and 16-bit push constants.
+    SmallPushConstants,
     RuntimeArrays,
     RowMajor,
     /// Array and matrix strides above the least that is allowed.
@@ -111,8 +113,9 @@ pub enum Feature {
     EarlyExits,
     EarlyReturns,
     UnreachableBlocks,
-    /// Selection, loop and function controls, and branch weights.
+    /// Selection, loop and function controls.
     ControlHints,
+    BranchWeights,
     Calls,
     PointerParameters,
     /// Stage outputs written outside the entry point's own function.

@@ -1,6 +1,33 @@
 //! Bytes to valid, well-defined SPIR-V cases.
+//!
+//! Every case is valid, terminates and is free of undefined behaviour by construction; none is
+//! made and then discarded. `docs/generator.md` says how.
+//!
+//! ```
+//! use spvhunt_case::{Feature, FeatureSet, ValidatorOptions, validate};
+//! let allowed = FeatureSet::ALL.without([Feature::Float64]);
+//! let generated = spvhunt_generator::generate_seeded(1, 0, allowed);
+//! assert!(!generated.features.contains(Feature::Float64));
+//! validate(&generated.case.words, &ValidatorOptions::default())?;
+//! # Ok::<(), spvhunt_case::ToolError>(())
+//! ```
 
-use spvhunt_case::{Case, Feature, FeatureSet};
+mod control;
+mod generator;
+mod memory;
+mod module;
+mod mutate;
+mod ops;
+mod plan;
+mod script;
+mod stage;
+mod table;
+mod values;
+pub use mutate::mutate;
+
+use generator::Generator;
+use script::{Dice, Script};
+use spvhunt_case::{Case, FeatureSet};
 
 /// A case, and the features that it really uses.
 #[derive(Clone, Debug, PartialEq)]
@@ -9,24 +36,17 @@ pub struct Generated {
     pub features: FeatureSet,
 }
 
-/// Makes a case from any bytes; the same bytes give the same case.
-pub fn generate(_data: &mut arbitrary::Unstructured, _allowed: FeatureSet) -> Generated {
-    #[rustfmt::skip]
-    let words = vec![
-        0x0723_0203, 0x0001_0000, 0, 5, 0, 0x2_0011, 1, 0x3_000e, 0, 1,
-        0x5_000f, 5, 1, 0x6e69_616d, 0, 0x6_0010, 1, 17, 1, 1, 1, 0x2_0013, 2, 0x3_0021, 3, 2,
-        0x5_0036, 2, 1, 0, 3, 0x2_00f8, 4, 0x1_00fd, 0x1_0038,
-    ];
-    let pipelines = vec![spvhunt_case::Pipeline::Compute { entry: "main".into(), groups: [1; 3] }];
-    let case = Case { words, pipelines, ..Case::default() };
-    Generated { case, features: FeatureSet::NONE.with(Feature::Compute) }
+/// Makes a case from all the remaining bytes, whatever they are, with some of the `allowed`
+/// features. The same bytes give the same case, and a small change gives a similar one.
+///
+/// Where `allowed` admits no pipeline, the case is a dispatch.
+pub fn generate(data: &mut arbitrary::Unstructured, allowed: FeatureSet) -> Generated {
+    let bytes = data.bytes(data.len()).unwrap_or_default();
+    Generator::run(&Script::read(bytes), allowed)
 }
 
 /// Makes case number `index` of the campaign with this seed.
-pub fn generate_seeded(_seed: u64, _index: u64, allowed: FeatureSet) -> Generated {
-    generate(&mut arbitrary::Unstructured::new(&[]), allowed)
+pub fn generate_seeded(seed: u64, index: u64, allowed: FeatureSet) -> Generated {
+    let bytes = [seed.to_le_bytes(), index.to_le_bytes()];
+    Generator::run(&Script::draw(Dice::new(0, bytes.as_flattened())), allowed)
 }
-
-mod mutate;
-
-pub use mutate::mutate;

@@ -1,0 +1,284 @@
+//! Loops. Each has a counter that only its continue target changes, so each ends.
+
+use super::exits::{self, Target, TargetKind};
+use crate::generator::Generator;
+use crate::module::{BOOL, I32, Ty, U32};
+use crate::values::{Fact, Value};
+use spvhunt_case::Feature;
+use spvhunt_spirv::spirv::{LoopControl, Op, Word};
+
+const MAX_TRIPS: u32 = 4;
+/// How often a block may run in one invocation.
+const MAX_REPEATS: u32 = 125;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// The header tests the counter.
+    TestInHeader,
+    /// The block after the header does, as glslang writes it.
+    TestAfterHeader,
+    /// The back edge is conditional.
+    TestAtEnd,
+    /// The header is its own continue target.
+    SingleBlock,
+}
+
+/// A phi in the header, whose operands for the back edge are filled in last.
+#[derive(Clone, Copy)]
+struct Carried {
+    phi: Value,
+    initial: Word,
+    back_edge_at: usize,
+}
+
+/// Runs from `start` to `end` by `step`, which is 1 or -1.
+struct Counter {
+    ty: Ty,
+    start: Value,
+    end: Word,
+    counts_up: bool,
+}
+
+struct Loop {
+    form: Form,
+    header: Word,
+    latch: Word,
+    merge: Word,
+    counter: Counter,
+    /// The counter, then a digest of every iteration's leftovers, then any others.
+    carried: Vec<Carried>,
+    /// A phi that holds the test of the iteration before.
+    delayed_test: Option<Carried>,
+}
+
+pub(crate) fn can_loop(g: &Generator) -> bool {
+    g.can_branch() && g.function.repeats * (MAX_TRIPS + 1) <= MAX_REPEATS
+}
+
+pub(crate) fn counted_loop(g: &mut Generator) {
+    let this = open(g);
+    let repeats = g.function.repeats;
+    g.function.repeats *= MAX_TRIPS + 1;
+    for (kind, label) in [(TargetKind::LoopMerge, this.merge), (TargetKind::Continue, this.latch)] {
+        g.function.targets.push(Target { kind, label, edges: Vec::new() });
+    }
+    g.scoped(|g| {
+        for carried in &this.carried[2..] {
+            g.offer(carried.phi);
+        }
+        g.share(this.carried[1].phi);
+        g.share(this.carried[0].phi);
+        if this.form == Form::SingleBlock {
+            g.function.targets.pop();
+            let count = g.dice.pick(&[1, 2, 3]);
+            straight_statements(g, count);
+            close(g, &this);
+        } else {
+            body(g, &this);
+        }
+    });
+    g.function.repeats = repeats;
+    let merge = g.function.targets.pop().expect("pushed above");
+    g.join(this.merge, &merge.edges);
+    if matches!(this.form, Form::TestInHeader | Form::TestAfterHeader) {
+        this.carried[1..].iter().for_each(|carried| g.set_waiting(carried.phi, true));
+    }
+}
+
+fn choose_counter(g: &mut Generator) -> Counter {
+    let ty = if g.dice.chance(80) { g.dice.pick(&[U32, I32]) } else { g.new_type(Ty::is_integer) };
+    let ty = ty.with_lanes(1);
+    let trips = if g.dice.chance(55) {
+        let trips = 1 + g.dice.below(MAX_TRIPS);
+        g.constant(ty, &[trips.into()])
+    } else if g.dice.chance(60) {
+        let trips = 1 + g.data.below(MAX_TRIPS);
+        g.buffered(ty, &[trips.into()])
+    } else {
+        let below = g.computed_below(ty, MAX_TRIPS);
+        g.with_constant(Op::BitwiseOr, below, 1)
+    };
+    let zero = g.constant(ty, &[0]);
+    let counts_up = g.dice.chance(75);
+    let (start, end) = if counts_up { (zero, trips.id) } else { (trips, zero.id) };
+    Counter { ty, start, end, counts_up }
+}
+
+/// Writes the header as far as its last phi.
+fn open(g: &mut Generator) -> Loop {
+    let form = match g.opts(Feature::ConditionalBackEdges, 45) {
+        true => g.dice.pick(&[Form::TestAtEnd, Form::TestAtEnd, Form::SingleBlock]),
+        false => g.dice.pick(&[Form::TestInHeader, Form::TestAfterHeader]),
+    };
+    let counter = choose_counter(g);
+    let digest_type = g.choose_type(|ty| ty.is_integer() && ty.bits() == 32);
+    let mut initial = vec![counter.start, g.second(digest_type, Fact::WIDE)];
+    let mut ty = g.any_type(1, &|_| true);
+    for _ in 0..g.dice.pick(&[0, 1, 1, 2, 2, 3]) {
+        initial.push(g.second(ty, Fact::CARRIED));
+        if g.dice.chance(35) {
+            ty = g.choose_type(|_| true);
+        }
+    }
+    let is_delayed = matches!(form, Form::TestAtEnd | Form::SingleBlock) && g.dice.chance(30);
+    initial.extend(is_delayed.then(|| g.constant(BOOL, &[1])));
+    let [header, latch, merge] = [(); 3].map(|()| g.module.id());
+    let before = g.function.label;
+    g.emit(Op::Branch, &[header]);
+    g.begin_block(header);
+    let carry = |initial: Value| {
+        let phi = g.op(Op::Phi, initial.ty, &[initial.id, before, 0, 0]).with(Fact::CARRIED);
+        Carried { phi, initial: initial.id, back_edge_at: g.function.code.0.len() - 2 }
+    };
+    let mut carried: Vec<_> = initial.into_iter().map(carry).collect();
+    let delayed_test = if is_delayed { carried.pop() } else { None };
+    let latch = if form == Form::SingleBlock { header } else { latch };
+    Loop { form, header, latch, merge, counter, carried, delayed_test }
+}
+
+/// From the header's phis to the back edge, for a loop of several blocks.
+fn body(g: &mut Generator, this: &Loop) {
+    let merge_target = g.function.targets.len() - 2;
+    let first = g.module.id();
+    if this.form != Form::TestInHeader {
+        loop_merge(g, this);
+    }
+    if this.form == Form::TestAfterHeader {
+        let label = g.module.id();
+        g.emit(Op::Branch, &[label]);
+        g.begin_block(label);
+    }
+    let entry = if this.form == Form::TestAtEnd {
+        g.branch(first)
+    } else {
+        let inverted = g.dice.chance(25);
+        let test = test(g, &this.counter, this.carried[0].phi.id, inverted);
+        if this.form == Form::TestInHeader {
+            loop_merge(g, this);
+        }
+        g.branch_conditional(
+            test,
+            if inverted { [this.merge, first] } else { [first, this.merge] },
+        );
+        let edge = g.edge();
+        g.function.targets[merge_target].edges.push(edge.clone());
+        edge
+    };
+    g.join(first, &[entry]);
+    let count = g.dice.pick(&[1, 2, 2, 3, 3, 4, 5]);
+    g.statements(count);
+    g.read_back_variables();
+    // A body that ends in a break may leave the continue target unreachable.
+    let breaks = g.may(Feature::EarlyExits) && g.opts(Feature::UnreachableBlocks, 8);
+    if breaks {
+        g.uses(Feature::EarlyExits);
+    }
+    if breaks || !g.function.targets[merge_target + 1].edges.is_empty() {
+        g.drain(2);
+    }
+    exits::branch_to(g, merge_target + usize::from(!breaks));
+    let latch = g.function.targets.pop().expect("pushed by the caller");
+    if latch.edges.is_empty() {
+        g.begin_block(this.latch);
+        g.emit(Op::Branch, &[this.header]);
+        let all = this.carried.iter().chain(&this.delayed_test);
+        return all.for_each(|carried| carry_back(g, carried, carried.initial));
+    }
+    g.join(this.latch, &latch.edges);
+    let count = g.dice.pick(&[0, 0, 0, 1]);
+    straight_statements(g, count);
+    close(g, this);
+}
+
+fn straight_statements(g: &mut Generator, count: usize) {
+    g.function.is_straight = true;
+    g.statements(count);
+    g.function.is_straight = false;
+}
+
+/// Computes the next iteration's values and takes the back edge.
+fn close(g: &mut Generator, this: &Loop) {
+    g.read_back_variables();
+    let [counter, digest, others @ ..] = &this.carried[..] else { unreachable!("see `open`") };
+    let rotates = g.dice.chance(50);
+    let mut results = Vec::new();
+    for (index, carried) in others.iter().enumerate() {
+        let ty = carried.phi.ty;
+        let neighbour = others.iter().cycle().skip(index + 1).find(|other| other.phi.ty == ty);
+        let swap =
+            neighbour.map(|other| other.phi).filter(|phi| rotates && phi.id != carried.phi.id);
+        let next = swap.unwrap_or_else(|| g.bounded(ty, Fact::CARRIED));
+        carry_back(g, carried, next.id);
+        results.push(next);
+    }
+    let ty = digest.phi.ty;
+    let term = g.digest(&g.leftovers(), ty).unwrap_or_else(|| g.second(ty, Fact::WIDE));
+    if g.has_output_buffer() {
+        g.drain(0);
+    }
+    let scaled =
+        if g.dice.chance(50) { g.with_constant(Op::IMul, digest.phi, 3) } else { digest.phi };
+    let next_digest = g.op(Op::IAdd, ty, &[scaled.id, term.id]);
+    carry_back(g, digest, next_digest.id);
+    let step = if this.counter.counts_up { Op::IAdd } else { Op::ISub };
+    let next = g.with_constant(step, counter.phi, 1);
+    carry_back(g, counter, next.id);
+    if matches!(this.form, Form::TestInHeader | Form::TestAfterHeader) {
+        return g.emit(Op::Branch, &[this.header]);
+    }
+    let inverted = this.delayed_test.is_none() && g.dice.chance(30);
+    // A delayed test runs one iteration more, and the one after that is never consulted.
+    let mut condition = test(g, &this.counter, next.id, inverted);
+    if let Some(delayed) = &this.delayed_test {
+        carry_back(g, delayed, condition);
+        condition = delayed.phi.id;
+    }
+    if this.form == Form::SingleBlock {
+        loop_merge(g, this);
+    }
+    let arms = if inverted { [this.merge, this.header] } else { [this.header, this.merge] };
+    g.branch_conditional(condition, arms);
+    // After the loop, a phi is the value of the last iteration and not of the next.
+    for (carried, next) in others.iter().zip(results) {
+        if g.dice.chance(50) { g.set_waiting(carried.phi, true) } else { g.offer(next) }
+    }
+    g.offer(next_digest);
+    let edge = g.edge();
+    g.function.targets.last_mut().expect("the loop's merge").edges.push(edge);
+}
+
+fn carry_back(g: &mut Generator, carried: &Carried, value: Word) {
+    let operands = [value, g.function.label];
+    g.function.code.0[carried.back_edge_at..][..2].copy_from_slice(&operands);
+}
+
+/// Whether the loop goes on, or if `inverted` whether it ends.
+fn test(g: &mut Generator, counter: &Counter, value: Word, inverted: bool) -> Word {
+    let ops = match (counter.ty.is_signed(), counter.counts_up) {
+        _ if g.dice.chance(20) => [Op::INotEqual, Op::IEqual],
+        (true, true) => [Op::SLessThan, Op::SGreaterThanEqual],
+        (true, false) => [Op::SGreaterThan, Op::SLessThanEqual],
+        (false, true) => [Op::ULessThan, Op::UGreaterThanEqual],
+        (false, false) => [Op::UGreaterThan, Op::ULessThanEqual],
+    };
+    g.op(ops[usize::from(inverted)], BOOL, &[value, counter.end]).id
+}
+
+fn loop_merge(g: &mut Generator, this: &Loop) {
+    let mut hints = vec![(LoopControl::UNROLL, None); 3];
+    hints.push((LoopControl::DONT_UNROLL, None));
+    if g.module.version >= 4 {
+        hints.push(g.dice.pick(&[
+            (LoopControl::MAX_ITERATIONS, Some(MAX_TRIPS + 2)),
+            (LoopControl::PEEL_COUNT, Some(1)),
+            (LoopControl::PARTIAL_COUNT, Some(2)),
+        ]));
+    }
+    let (control, parameter) = if g.opts(Feature::ControlHints, 55) {
+        g.dice.pick(&hints)
+    } else {
+        (LoopControl::NONE, None)
+    };
+    let head = [this.merge, this.latch, control.bits()];
+    g.function.code.push_parts(Op::LoopMerge, &[&head, parameter.as_slice()]);
+}

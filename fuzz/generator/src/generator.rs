@@ -1,0 +1,170 @@
+//! The state of one case in the making, and the writing of single instructions.
+
+use crate::control::{Function, Helper};
+use crate::memory::Buffers;
+use crate::module::{Aggregate, Builder, Ty};
+use crate::ops::image::Images;
+use crate::script::{Dice, Record, Script};
+use crate::stage::Entry;
+use crate::values::Value;
+use crate::{Generated, ops, plan};
+use rustc_hash::FxHashMap;
+use spvhunt_case::{Case, Descriptor, Feature, FeatureSet, Inputs, ScalarType, Stage};
+use spvhunt_spirv::spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op, Op, Word};
+
+pub(crate) struct Generator {
+    pub(crate) module: Builder,
+    pub(crate) inputs: Inputs,
+    /// For the choices of the statement at hand.
+    pub(crate) dice: Dice,
+    /// For its numbers.
+    pub(crate) data: Dice,
+    /// The entry point's statements that are still to come, last first.
+    pub(crate) records: Vec<Record>,
+    pub(crate) type_ids: FxHashMap<Ty, Word>,
+    pub(crate) aggregates: Vec<Aggregate>,
+    /// The scalar types that new values take; a favoured one is listed more often.
+    pub(crate) palette: Vec<ScalarType>,
+    pub(crate) float_modes: Vec<ExecutionMode>,
+    pub(crate) spec_constants: Vec<Value>,
+    pub(crate) source_file: Option<Word>,
+    pub(crate) buffers: Buffers,
+    pub(crate) images: Images,
+    pub(crate) helpers: Vec<Helper>,
+    pub(crate) entry_names: Vec<(Stage, String)>,
+    pub(crate) entry_count: usize,
+    pub(crate) entry: Entry,
+    pub(crate) function: Function,
+    /// By id: whether a value has yet to reach an output.
+    pub(crate) waiting: Vec<bool>,
+    bindings: u32,
+    swarm: FeatureSet,
+    used: FeatureSet,
+}
+
+impl Generator {
+    pub(crate) fn run(script: &Script, allowed: FeatureSet) -> Generated {
+        let shapes = plan::pipelines(script.pipeline_dice(), allowed);
+        let mut generator = Self::new(script, allowed, shapes.concat().len());
+        generator.choose_module_style();
+        let pipelines = shapes.iter().map(|stages| generator.pipeline(script, stages)).collect();
+        generator.declare_buffers();
+        if generator.module.has_groups() {
+            generator.uses(Feature::DecorationGroups);
+        }
+        let Self { module, inputs, used, .. } = generator;
+        let case = Case { words: module.finish(), pipelines, inputs, ..Case::default() };
+        Generated { case, features: used }
+    }
+
+    fn new(script: &Script, allowed: FeatureSet, entry_count: usize) -> Self {
+        let mut dice = script.module_dice();
+        Self {
+            module: Builder::default(),
+            inputs: Inputs::default(),
+            data: dice.fork(),
+            dice,
+            records: Vec::new(),
+            type_ids: FxHashMap::default(),
+            aggregates: Vec::new(),
+            palette: Vec::new(),
+            float_modes: Vec::new(),
+            spec_constants: Vec::new(),
+            source_file: None,
+            buffers: Buffers::default(),
+            images: Images::default(),
+            helpers: Vec::new(),
+            entry_names: Vec::new(),
+            entry_count,
+            entry: Entry::new(Stage::Compute),
+            function: Function::default(),
+            waiting: Vec::new(),
+            bindings: 0,
+            swarm: plan::swarm(script, allowed),
+            used: FeatureSet::NONE,
+        }
+    }
+
+    fn choose_module_style(&mut self) {
+        self.module.capability(Capability::Shader);
+        let (old, new) = (self.dice.pick(&[0, 0, 0, 1, 2, 3, 3, 3]), 4 + self.dice.below(3));
+        self.module.version = if self.opts(Feature::NewSpirv, 50) { new } else { old };
+        self.module.groups_decorations = self.dice.chance(8) && self.may(Feature::DecorationGroups);
+        self.buffers.use_buffer_block =
+            self.dice.chance(30) && self.module.version == 3 || self.module.version < 3;
+        if self.entry_count > 1 {
+            self.uses(Feature::SeveralEntryPoints);
+        }
+        self.choose_palette();
+        if self.module.version >= 4 && self.opts(Feature::FloatControls, 20) {
+            self.choose_float_modes();
+        }
+        ops::debug::describe_source(self);
+    }
+
+    pub(crate) fn may(&self, feature: Feature) -> bool {
+        self.swarm.contains(feature)
+    }
+
+    pub(crate) fn uses(&mut self, feature: Feature) {
+        self.used = self.used.with(feature);
+    }
+
+    /// Uses a feature if the case may.
+    pub(crate) fn takes(&mut self, feature: Feature) -> bool {
+        if self.may(feature) {
+            self.uses(feature);
+        }
+        self.may(feature)
+    }
+
+    /// Uses a feature with this chance, if the case may.
+    pub(crate) fn opts(&mut self, feature: Feature, percent: u32) -> bool {
+        self.dice.chance(percent) && self.takes(feature)
+    }
+
+    /// Gives a variable the next binding, and returns its first descriptor.
+    pub(crate) fn bind(&mut self, variable: Word) -> Descriptor {
+        let descriptor =
+            Descriptor { set: self.bindings / 3 % 2, binding: self.bindings, element: 0 };
+        self.bindings += 1;
+        self.module.decorate(variable, Decoration::DescriptorSet, &[descriptor.set]);
+        self.module.decorate(variable, Decoration::Binding, &[descriptor.binding]);
+        descriptor
+    }
+
+    /// An instruction with no result.
+    pub(crate) fn emit(&mut self, op: Op, operands: &[u32]) {
+        self.function.code.push(op, operands);
+    }
+
+    /// An instruction whose result is not a value: a pointer, an image or a sampler.
+    pub(crate) fn emit_typed(&mut self, op: Op, type_id: Word, operands: &[u32]) -> Word {
+        let id = self.module.id();
+        self.function.code.push_parts(op, &[&[type_id, id], operands]);
+        id
+    }
+
+    pub(crate) fn op(&mut self, op: Op, ty: Ty, operands: &[u32]) -> Value {
+        let type_id = self.type_id(ty);
+        Value::new(self.emit_typed(op, type_id, operands), ty)
+    }
+
+    pub(crate) fn glsl(&mut self, op: GlslStd450Op, ty: Ty, operands: &[u32]) -> Value {
+        let (type_id, set) = (self.type_id(ty), self.module.import("GLSL.std.450"));
+        let id = self.module.id();
+        self.function.code.push_parts(Op::ExtInst, &[&[type_id, id, set, op as u32], operands]);
+        Value::new(id, ty)
+    }
+
+    /// `value` combined with an integer constant.
+    pub(crate) fn with_constant(&mut self, op: Op, value: Value, bits: u64) -> Value {
+        let constant = self.splat(value.ty, bits);
+        self.op(op, value.ty, &[value.id, constant])
+    }
+
+    pub(crate) fn extract(&mut self, composite: Value, index: u32) -> Value {
+        let ty = self.part(composite.ty, index);
+        self.op(Op::CompositeExtract, ty, &[composite.id, index]).with(composite.fact)
+    }
+}

@@ -1,0 +1,320 @@
+//! The case's buffers. Each block gains a member whenever code wants one, and is declared last.
+//!
+//! There are at most four storage buffers and 128 bytes of push constants, as on any device.
+
+use super::Variable;
+use crate::generator::Generator;
+use crate::module::{Extent, Part, Scalars, Ty};
+use crate::values::{Fact, Value};
+use spvhunt_case::{Descriptor, Feature, Resource, ScalarType};
+use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
+
+const PUSH_CONSTANT_BYTES: u32 = 128;
+/// Half of the least `maxUniformBufferRange`, which leaves room for any one more member.
+const UNIFORM_BYTES: u32 = 8192;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BlockKind {
+    /// A storage buffer that is only read.
+    Input,
+    Uniform,
+    PushConstant,
+    /// A storage buffer whose last member is a runtime array, and is only read.
+    Unsized,
+    Output,
+}
+
+impl BlockKind {
+    fn least_alignment(self) -> u32 {
+        if self == Self::Uniform { 16 } else { 1 }
+    }
+}
+
+struct Block {
+    kind: BlockKind,
+    variable: Word,
+    members: Vec<Part>,
+    extent: Extent,
+    /// The bytes of each descriptor; more than one make a descriptor array.
+    contents: Vec<Vec<u8>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Buffers {
+    /// Whether storage buffers take the form that they had before SPIR-V 1.3.
+    pub(crate) use_buffer_block: bool,
+    blocks: Vec<Block>,
+}
+
+impl Buffers {
+    pub(crate) fn has(&self, kind: BlockKind) -> bool {
+        self.blocks.iter().any(|block| block.kind == kind)
+    }
+
+    fn size(&self, kind: BlockKind) -> u32 {
+        self.blocks.iter().find(|block| block.kind == kind).map_or(0, |block| block.extent.size)
+    }
+
+    fn class(&self, kind: BlockKind) -> StorageClass {
+        match kind {
+            BlockKind::PushConstant => StorageClass::PushConstant,
+            BlockKind::Uniform => StorageClass::Uniform,
+            _ if self.use_buffer_block => StorageClass::Uniform,
+            _ => StorageClass::StorageBuffer,
+        }
+    }
+}
+
+impl Generator {
+    /// Tells which scalars a buffer of this case can hold.
+    pub(crate) fn storable(&self) -> impl Fn(ScalarType) -> bool + use<> {
+        let bytes = self.may(Feature::Storage8) && !self.buffers.use_buffer_block;
+        let halves = self.may(Feature::Storage16);
+        move |scalar| match scalar.bits() {
+            8 => bytes,
+            16 => halves,
+            _ => scalar != ScalarType::Bool,
+        }
+    }
+
+    /// A number, or a matrix, that no compiler can foresee.
+    pub(crate) fn input(&mut self, ty: Ty, limit: Fact) -> Value {
+        let is_wide = limit == Fact::WIDE && self.storable()(ty.scalar()) && self.dice.chance(30);
+        let fact = if is_wide { Fact::WIDE } else { limit.meet(Fact::INPUT) };
+        if self.dice.chance(60) && self.can_add_attribute(ty) {
+            return self.read_new_attribute(ty, fact);
+        }
+        let scalars = self.random_scalars(ty, fact);
+        self.buffered(ty, &scalars).with(fact)
+    }
+
+    /// Loads these scalars, by way of 32 bits if no buffer can hold their type.
+    pub(crate) fn buffered(&mut self, ty: Ty, scalars: &[u64]) -> Value {
+        if self.storable()(ty.scalar()) {
+            let variable = self.input_variable(ty, scalars);
+            return self.load(&variable);
+        }
+        if !ty.is_vector() {
+            return self.constant(ty, scalars);
+        }
+        let wide = ty.with_bits(32);
+        let widen = |&bits: &u64| wide.scalar().encode(ty.scalar().decode(bits));
+        let loaded = self.buffered(wide, &scalars.iter().map(widen).collect::<Scalars>());
+        if ty.is_float() {
+            self.convert_float(loaded, ty)
+        } else {
+            self.convert_integer(loaded, ty)
+        }
+    }
+
+    /// A new member of one of the blocks that are only read.
+    pub(crate) fn input_variable(&mut self, ty: Ty, scalars: &[u64]) -> Variable {
+        let is_small = self.leaves(ty).iter().any(|scalar| scalar.bits() < 32);
+        let mut kind =
+            self.dice.pick(&[BlockKind::Input, BlockKind::Uniform, BlockKind::PushConstant]);
+        // Staying with a block that exists saves the declarations of another.
+        if let Some(block) =
+            self.buffers.blocks.iter().find(|block| block.kind != BlockKind::Output)
+            && block.kind != BlockKind::Unsized
+            && self.dice.chance(80)
+        {
+            kind = block.kind;
+        }
+        let fits = match kind {
+            BlockKind::Uniform => {
+                (ty.is_vector() || self.may(Feature::PaddedLayout))
+                    && self.buffers.size(kind) < UNIFORM_BYTES
+                    && self.takes(Feature::UniformBuffers)
+            }
+            _ => true,
+        };
+        if !fits {
+            kind = BlockKind::Input;
+        }
+        let part = self.lay_out(ty, kind.least_alignment());
+        if kind == BlockKind::PushConstant {
+            let own = self.extent(part, 1);
+            let fits = self.buffers.size(kind) + 2 * own.alignment + own.size
+                <= PUSH_CONSTANT_BYTES
+                && self.may(Feature::PushConstants)
+                && (!is_small || self.takes(Feature::SmallPushConstants));
+            if !(fits && self.takes(Feature::PushConstants)) {
+                kind = BlockKind::Input;
+            }
+        }
+        self.add_member(kind, part, scalars)
+    }
+
+    /// Whether the code at hand may write the output buffer.
+    pub(crate) fn has_output_buffer(&self) -> bool {
+        self.entry.writes_buffers && !self.function.is_shared
+    }
+
+    /// A place in the output buffer that no other invocation touches. Unless the caller gives it
+    /// `scalars`, it holds a pattern that no result is likely to have.
+    pub(crate) fn output_variable(&mut self, part: Part, scalars: &[u64]) -> Variable {
+        let count = self.entry.invocations;
+        if count == 1 {
+            return self.add_member(BlockKind::Output, part, scalars);
+        }
+        let array = self.repeat(part, count, 1);
+        let mut variable =
+            self.add_member(BlockKind::Output, array, &scalars.repeat(count as usize));
+        variable.path.push(self.invocation_index().id);
+        Variable { ty: part.ty, is_portable: false, ..variable }
+    }
+
+    /// Gives a value a place of its own in the output buffer.
+    pub(crate) fn store_result(&mut self, mut value: Value) {
+        self.set_waiting(value, false);
+        let is_storable = self.leaves(value.ty).into_iter().all(self.storable());
+        let part = if let Some(aggregate) = self.aggregate(value.ty).filter(|a| a.extent.is_some())
+        {
+            let matrix = aggregate.parts[0].matrix.filter(|_| aggregate.is_array);
+            Part { ty: value.ty, offset: 0, matrix }
+        } else if is_storable && !value.ty.is_aggregate() {
+            self.lay_out(value.ty, 1)
+        } else if value.ty.is_vector() {
+            value = self.at_32_bits(value);
+            Part::plain(value.ty)
+        } else {
+            let count = self.part_count(value.ty);
+            let first = self.dice.below(count);
+            for index in (first..count).take(2) {
+                let part = self.extract(value, index);
+                self.store_result(part);
+            }
+            return;
+        };
+        let variable = self.output_variable(part, &[]);
+        self.store(&variable, value);
+    }
+
+    pub(crate) fn add_member(&mut self, kind: BlockKind, part: Part, scalars: &[u64]) -> Variable {
+        self.allow_small_scalars(kind, part.ty);
+        if kind == BlockKind::Output {
+            self.note_memory_write();
+        }
+        let mut block = self.take_block(kind);
+        let member = self.append(&mut block.extent, part, kind.least_alignment());
+        let element = self.dice.index(block.contents.len());
+        for bytes in &mut block.contents {
+            bytes.resize(block.extent.size as usize, 0x2a);
+        }
+        self.write_scalars(&mut block.contents[element], 0, member, &mut scalars.iter());
+        let mut variable = Variable::new(block.variable, self.buffers.class(kind), part.ty);
+        if block.contents.len() > 1 {
+            variable.path.push(self.uint(element as u32));
+        }
+        variable.path.push(self.uint(block.members.len() as u32));
+        block.members.push(member);
+        self.buffers.blocks.push(block);
+        self.buffers.blocks.sort_by_key(|block| block.variable);
+        Variable { is_writable: kind == BlockKind::Output, ..variable }
+    }
+
+    fn take_block(&mut self, kind: BlockKind) -> Block {
+        if let Some(index) = self.buffers.blocks.iter().position(|block| block.kind == kind) {
+            return self.buffers.blocks.remove(index);
+        }
+        let may_be_array = matches!(kind, BlockKind::Input | BlockKind::Uniform);
+        let count = if may_be_array && self.opts(Feature::DescriptorArrays, 12) { 2 } else { 1 };
+        let (variable, extent) = (self.module.id(), Extent { size: 0, alignment: 1 });
+        Block { kind, variable, members: Vec::new(), extent, contents: vec![Vec::new(); count] }
+    }
+
+    fn allow_small_scalars(&mut self, kind: BlockKind, ty: Ty) {
+        use Capability as C;
+        for scalar in self.leaves(ty) {
+            let (feature, core, extension, [storage, uniform, push]) = match scalar.bits() {
+                8 => (
+                    Feature::Storage8,
+                    5,
+                    "SPV_KHR_8bit_storage",
+                    [
+                        C::StorageBuffer8BitAccess,
+                        C::UniformAndStorageBuffer8BitAccess,
+                        C::StoragePushConstant8,
+                    ],
+                ),
+                16 => (
+                    Feature::Storage16,
+                    3,
+                    "SPV_KHR_16bit_storage",
+                    [
+                        C::StorageBuffer16BitAccess,
+                        C::UniformAndStorageBuffer16BitAccess,
+                        C::StoragePushConstant16,
+                    ],
+                ),
+                _ => continue,
+            };
+            self.uses(feature);
+            self.module.extension_before(core, extension);
+            self.module.capability(match kind {
+                BlockKind::Uniform => uniform,
+                BlockKind::PushConstant => push,
+                _ => storage,
+            });
+        }
+    }
+
+    pub(crate) fn declare_buffers(&mut self) {
+        for mut block in std::mem::take(&mut self.buffers.blocks) {
+            let mut ty = self.declare_block_type(&block);
+            if block.contents.len() > 1 {
+                let length = self.uint(block.contents.len() as u32);
+                ty = self.module.declare_anew(Op::TypeArray, None, &[ty, length]);
+            }
+            self.module.variable(block.variable, self.buffers.class(block.kind), ty);
+            if block.kind != BlockKind::Unsized {
+                let size = block.extent.size.next_multiple_of(block.extent.alignment.max(16));
+                block.contents.iter_mut().for_each(|bytes| bytes.resize(size as usize, 0));
+            }
+            if block.kind == BlockKind::PushConstant {
+                self.inputs.push_constants = block.contents.swap_remove(0);
+                continue;
+            }
+            let first = self.bind(block.variable);
+            for (element, bytes) in (0..).zip(block.contents) {
+                self.inputs
+                    .resources
+                    .insert(Descriptor { element, ..first }, Resource::Buffer(bytes));
+            }
+        }
+    }
+
+    fn declare_block_type(&mut self, block: &Block) -> Word {
+        let (last, others) =
+            block.members.split_last().expect("a block is made for its first member");
+        let mut members: Vec<_> = others.iter().map(|member| self.type_id(member.ty)).collect();
+        members.push(if block.kind == BlockKind::Unsized {
+            let element = self.type_id(self.part(last.ty, 0));
+            let array = self.module.declare_anew(Op::TypeRuntimeArray, None, &[element]);
+            let stride = self.extent(*last, 1).size / self.part_count(last.ty);
+            self.module.decorate(array, Decoration::ArrayStride, &[stride]);
+            array
+        } else {
+            self.type_id(last.ty)
+        });
+        let id = self.module.declare_anew(Op::TypeStruct, None, &members);
+        self.decorate_members(id, &block.members);
+        let is_storage = !matches!(block.kind, BlockKind::Uniform | BlockKind::PushConstant);
+        let is_old = is_storage && self.buffers.use_buffer_block;
+        self.module.decorate(
+            id,
+            if is_old { Decoration::BufferBlock } else { Decoration::Block },
+            &[],
+        );
+        if is_storage && block.kind != BlockKind::Output {
+            if members.len() > 3 {
+                self.module.decorate(block.variable, Decoration::NonWritable, &[]);
+            } else {
+                for member in 0..members.len() as u32 {
+                    self.module.decorate_member(id, member, Decoration::NonWritable, &[]);
+                }
+            }
+        }
+        id
+    }
+}

@@ -1,0 +1,235 @@
+//! Integer arithmetic and bit operations.
+
+use crate::generator::Generator;
+use crate::module::{I32, Ty, U32};
+use crate::values::{Fact, Value};
+use spvhunt_case::{Feature, ScalarType};
+use spvhunt_spirv::spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op};
+
+fn is_32_bit_integer(ty: Ty) -> bool {
+    ty.is_integer() && ty.bits() == 32
+}
+
+/// Two operands as wide as `ty`; now and then they are one value.
+pub(super) fn operands(g: &mut Generator, ty: Ty) -> [Value; 2] {
+    let types = [g.loosely_signed(ty), g.loosely_signed(ty)];
+    let first = g.exact(types[0]);
+    let second = if g.dice.chance(5) { first } else { g.second(types[1], Fact::WIDE) };
+    if g.dice.chance(25) { [second, first] } else { [first, second] }
+}
+
+pub(crate) fn binary(g: &mut Generator, ops: &[Op]) {
+    let (op, ty) = (g.dice.pick(ops), g.choose_type(Ty::is_integer));
+    let [a, b] = operands(g, ty);
+    let value = g.op(op, ty, &[a.id, b.id]);
+    g.offer(value);
+}
+
+pub(crate) fn unary(g: &mut Generator) {
+    let (op, ty) = (g.dice.pick(&[Op::Not, Op::SNegate]), g.choose_type(Ty::is_integer));
+    let ty = if op == Op::SNegate { g.signed_for(ty, true) } else { ty };
+    let (operand, result) = (g.exact(ty), g.loosely_signed(ty));
+    let value = g.op(op, result, &[operand.id]);
+    g.offer(value);
+}
+
+/// Two to four operations with constants, which an optimiser will try to merge.
+pub(crate) fn chain(g: &mut Generator) {
+    use Op::{BitwiseAnd, BitwiseOr, BitwiseXor, IAdd, IMul, ISub, ShiftLeftLogical};
+    let ty = g.choose_type(Ty::is_integer);
+    let right = if ty.is_signed() { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical };
+    let divide = if ty.is_signed() { Op::SDiv } else { Op::UDiv };
+    let families: [&[Op]; 5] = [
+        &[IAdd, ISub],
+        &[IMul, divide, IAdd],
+        &[ShiftLeftLogical, right, BitwiseAnd],
+        &[BitwiseAnd, BitwiseOr, BitwiseXor],
+        &[IAdd, ISub, IMul, ShiftLeftLogical, right, BitwiseAnd, BitwiseOr, divide],
+    ];
+    let (family, mut value) = (g.dice.pick(&families), g.exact(ty));
+    let mut bits = g.edge_integer(ty.bits());
+    for _ in 0..g.dice.pick(&[2, 2, 3, 4]) {
+        if ty.is_signed() && g.dice.chance(15) {
+            value = g.op(Op::SNegate, ty, &[value.id]);
+        }
+        if g.dice.chance(70) {
+            bits = g.edge_integer(ty.bits());
+        }
+        let op = g.dice.pick(family);
+        let is_shift = op == right || op == ShiftLeftLogical;
+        let constant = match bits {
+            _ if is_shift => bits % u64::from(ty.bits()),
+            _ if op == divide && (bits == 0 || bits.count_ones() == ty.bits()) => 2,
+            _ => bits,
+        };
+        let mut operands = [value.id, g.splat(ty, constant)];
+        if !is_shift && op != divide && g.dice.chance(35) {
+            operands.reverse();
+        }
+        value = g.op(op, ty, &operands);
+    }
+    g.offer(value);
+}
+
+pub(crate) fn shift(g: &mut Generator) {
+    let op = g.dice.pick(&[Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic]);
+    let ty = g.choose_type(Ty::is_integer);
+    let ty = if op == Op::ShiftLeftLogical {
+        ty
+    } else {
+        g.signed_for(ty, op == Op::ShiftRightArithmetic)
+    };
+    let base = g.exact(ty);
+    // The amount may be of any width.
+    let amount_type = if g.dice.chance(30) { ty.of(g.new_type(Ty::is_integer)) } else { ty };
+    let amount_type = g.signed_for(amount_type, ty.is_signed());
+    let (amount, result) = (g.below(amount_type, ty.bits()), g.loosely_signed(ty));
+    let value = g.op(op, result, &[base.id, amount.id]);
+    g.offer(value);
+}
+
+pub(crate) fn divide(g: &mut Generator) {
+    let op = g.dice.pick(&[
+        Op::UDiv,
+        Op::UDiv,
+        Op::UMod,
+        Op::UMod,
+        Op::SDiv,
+        Op::SDiv,
+        Op::SRem,
+        Op::SMod,
+    ]);
+    let signed = !matches!(op, Op::UDiv | Op::UMod);
+    let ty = g.choose_type(Ty::is_integer);
+    let ty = if signed { g.signed_for(ty, true) } else { ty.integer(false) };
+    // Vulkan leaves the remainder of a negative number undefined.
+    let dividend = if matches!(op, Op::SRem | Op::SMod) {
+        g.narrow(ty, ty.bits() - 1)
+    } else if g.dice.chance(25) {
+        let (value, bits) = (g.exact(ty), g.edge_integer(ty.bits()));
+        let known = g.dice.pick(&[Op::BitwiseOr, Op::BitwiseAnd]);
+        g.with_constant(known, value, bits)
+    } else {
+        g.exact(ty)
+    };
+    let divisor = g.divisor(ty, signed, op == Op::SDiv);
+    let value = g.op(op, ty, &[dividend.id, divisor.id]);
+    g.offer(value);
+}
+
+/// Arithmetic on operands small enough that its promise not to wrap is kept.
+pub(crate) fn without_wrapping(g: &mut Generator) {
+    let ty = g.choose_type(Ty::is_integer);
+    let ops: &[Op] =
+        if ty.is_signed() { &[Op::IAdd, Op::IMul, Op::ISub] } else { &[Op::IAdd, Op::IMul] };
+    let op = g.dice.pick(ops);
+    let room = ty.bits() - u32::from(ty.is_signed());
+    let bits = if op == Op::IMul { room / 2 } else { room - 1 };
+    let operands = [g.narrow(ty, bits).id, g.narrow(ty, bits).id];
+    let value = g.op(op, ty, &operands);
+    let promise =
+        if ty.is_signed() { Decoration::NoSignedWrap } else { Decoration::NoUnsignedWrap };
+    g.module.decorate(value.id, promise, &[]);
+    g.offer(value);
+}
+
+pub(crate) fn extended(g: &mut Generator) {
+    let op = g.dice.pick(&[Op::IAddCarry, Op::ISubBorrow, Op::UMulExtended, Op::SMulExtended]);
+    let ty = g.choose_type(Ty::is_integer);
+    let ty = if op == Op::SMulExtended { g.signed_for(ty, true) } else { ty.integer(false) };
+    let operands = [g.exact(ty).id, g.second(ty, Fact::WIDE).id];
+    let pair = g.structure(&[ty, ty], false);
+    let result = g.op(op, pair, &operands);
+    for member in g.dice.pick(&[&[1][..], &[0, 1]]) {
+        let value = g.extract(result, *member);
+        g.offer(value);
+    }
+}
+
+pub(crate) fn extremum(g: &mut Generator) {
+    use Glsl::{SAbs, SClamp, SMax, SMin, SSign, UClamp, UMax, UMin};
+    let op = g.dice.pick(&[SAbs, SSign, SMin, SMax, SClamp, UMin, UMax, UClamp]);
+    let ty = g.choose_type(Ty::is_integer);
+    let ty = g.signed_for(ty, !matches!(op, UMin | UMax | UClamp));
+    let operands = match op {
+        SAbs | SSign => vec![g.exact(ty).id],
+        SClamp | UClamp => {
+            let (value, low, other) =
+                (g.exact(ty), g.second(ty, Fact::WIDE), g.second(ty, Fact::WIDE));
+            let high = g.glsl(if op == SClamp { SMax } else { UMax }, ty, &[low.id, other.id]);
+            vec![value.id, low.id, high.id]
+        }
+        _ => operands(g, ty).map(|operand| operand.id).to_vec(),
+    };
+    let value = g.glsl(op, ty, &operands);
+    g.offer(value);
+}
+
+/// Vulkan has these at 32 bits only.
+pub(crate) fn bit_field(g: &mut Generator) {
+    let op = g.dice.pick(&[Op::BitFieldInsert, Op::BitFieldSExtract, Op::BitFieldUExtract]);
+    let ty = g.choose_type(is_32_bit_integer);
+    let ty =
+        if op == Op::BitFieldInsert { ty } else { g.signed_for(ty, op == Op::BitFieldSExtract) };
+    let mut operands = vec![g.exact(ty).id];
+    if op == Op::BitFieldInsert {
+        operands.push(g.second(ty, Fact::WIDE).id);
+    }
+    let (amount_type, split) =
+        (g.dice.pick(&[U32, I32]), g.dice.pick(&[0, 1, 7, 15, 16, 24, 31, 32]));
+    for most in [split, 32 - split] {
+        let is_full = most == 0 || g.dice.chance(30);
+        operands.push(if is_full {
+            g.splat(amount_type, most.into())
+        } else {
+            g.below(amount_type, most + 1).id
+        });
+    }
+    let value = g.op(op, ty, &operands);
+    g.offer(value);
+}
+
+pub(crate) fn count_bits(g: &mut Generator) {
+    let (choice, ty) = (g.dice.below(5), g.choose_type(is_32_bit_integer));
+    let ty = if choice >= 3 { g.signed_for(ty, choice == 3) } else { ty };
+    let operand = [g.exact(ty).id];
+    let result = if choice == 0 { ty } else { g.loosely_signed(ty) };
+    let value = match choice {
+        0 => g.op(Op::BitReverse, result, &operand),
+        1 => g.op(Op::BitCount, result, &operand),
+        2 => g.glsl(Glsl::FindILsb, result, &operand),
+        3 => g.glsl(Glsl::FindSMsb, result, &operand),
+        _ => g.glsl(Glsl::FindUMsb, result, &operand),
+    };
+    g.offer(value);
+}
+
+pub(crate) fn dot(g: &mut Generator) {
+    let (ops, signs) = g.dice.pick(&[
+        ([Op::SDot, Op::SDotAccSat], [true, true]),
+        ([Op::UDot, Op::UDotAccSat], [false, false]),
+        ([Op::SUDot, Op::SUDotAccSat], [true, false]),
+    ]);
+    g.module.extension_before(6, "SPV_KHR_integer_dot_product");
+    g.module.capability(Capability::DotProduct);
+    let (saturates, form) = (g.dice.chance(50), g.dice.below(3));
+    // Only sums of bytes cannot overflow before the saturating addition.
+    let (input, capability) = if form == 0 && g.may(Feature::Int8) {
+        (Ty::Vector(ScalarType::Uint(8), 4), Capability::DotProductInput4x8Bit)
+    } else if form == 1 && !saturates {
+        (g.choose_type(|ty| ty.is_integer() && ty.lanes() > 1), Capability::DotProductInputAll)
+    } else {
+        (U32, Capability::DotProductInput4x8BitPacked)
+    };
+    g.module.capability(capability);
+    let result = U32.with_bits(input.bits().max(32) as u8).integer(signs[0]);
+    let types = signs.map(|signed| if input == U32 { U32 } else { input.integer(signed) });
+    let mut operands = vec![g.exact(types[0]).id, g.second(types[1], Fact::WIDE).id];
+    if saturates {
+        operands.push(g.second(result, Fact::WIDE).id);
+    }
+    // The one packed format is number 0.
+    operands.extend((input == U32).then_some(0));
+    let value = g.op(ops[usize::from(saturates)], result, &operands);
+    g.offer(value);
+}

@@ -1,0 +1,172 @@
+//! Sampling and gathering, at coordinates that are never on the edge of a texel.
+
+use super::fragment;
+use super::image::{self, Texture};
+use crate::generator::Generator;
+use crate::module::{F32, I32, Scalars};
+use crate::values::{Fact, Value};
+use spvhunt_case::{Feature, ImageShape, Numeric, Resource, TexelFormat};
+use spvhunt_spirv::spirv::{Capability, ImageFormat, ImageOperands, Op, Word};
+
+const SHAPES: [ImageShape; 6] = [
+    ImageShape::D2,
+    ImageShape::D2,
+    ImageShape::D2,
+    ImageShape::D1,
+    ImageShape::D3,
+    ImageShape::Cube,
+];
+
+/// By projection, then comparison, then whether the level is explicit.
+const SAMPLES: [[[Op; 2]; 2]; 2] = [
+    [
+        [Op::ImageSampleImplicitLod, Op::ImageSampleExplicitLod],
+        [Op::ImageSampleDrefImplicitLod, Op::ImageSampleDrefExplicitLod],
+    ],
+    [
+        [Op::ImageSampleProjImplicitLod, Op::ImageSampleProjExplicitLod],
+        [Op::ImageSampleProjDrefImplicitLod, Op::ImageSampleProjDrefExplicitLod],
+    ],
+];
+
+fn choose_texture(g: &mut Generator, shapes: &[ImageShape], compares: bool) -> Texture {
+    if !compares {
+        return Texture::any(g, shapes);
+    }
+    let shapes: Vec<_> = shapes
+        .iter()
+        .copied()
+        .filter(|&shape| matches!(shape, ImageShape::D2 | ImageShape::Cube))
+        .collect();
+    let mut texture = Texture::new(g, &shapes, ImageFormat::R32f);
+    texture.image.format = TexelFormat { numeric: Numeric::Depth, ..texture.image.format };
+    texture
+}
+
+/// The result must be used in the block that makes it.
+fn sampled_image(g: &mut Generator, texture: &Texture) -> Word {
+    let sampler = image::choose_sampler(g, texture.image.format.numeric == Numeric::Depth);
+    if g.opts(Feature::CombinedSamplers, 60) {
+        return texture.load_combined(g, sampler);
+    }
+    let (image_type, sampler_type) =
+        (texture.type_id(g), g.module.declare(Op::TypeSampler, None, &[]));
+    let pointers = [
+        texture.declare(g),
+        image::declare_resource(g, sampler_type, true, |_| Resource::Sampler(sampler)),
+    ];
+    let pair = [
+        g.emit_typed(Op::Load, image_type, &pointers[..1]),
+        g.emit_typed(Op::Load, sampler_type, &pointers[1..]),
+    ];
+    let ty = g.module.declare(Op::TypeSampledImage, None, &[image_type]);
+    g.emit_typed(Op::SampledImage, ty, &pair)
+}
+
+fn coordinates(g: &mut Generator, texture: &Texture) -> Value {
+    if texture.image.shape != ImageShape::Cube {
+        return g.off_grid(F32.with_lanes(texture.dimensions() + u32::from(texture.image.arrayed)));
+    }
+    let mut direction = [2.0, 0.5, 1.5].map(|length| length * g.data.pick(&[-1.0, 1.0]));
+    direction.rotate_left(g.data.index(3));
+    g.given(F32.with_lanes(3), &direction)
+}
+
+/// A reference that equals no texel, whether or not it is divided by `q`.
+fn reference(g: &mut Generator, q: f64) -> Word {
+    let depth = f64::from(g.data.below(8) * 2 + 1) / 16.0;
+    g.given(F32, &[depth * q]).id
+}
+
+fn offset(g: &mut Generator, texture: &Texture) -> Option<Word> {
+    (texture.image.shape != ImageShape::Cube && g.opts(Feature::ImageOffsets, 25)).then(|| {
+        let lanes: Scalars =
+            (0..texture.dimensions()).map(|_| i64::from(g.data.between(-2..=2)) as u64).collect();
+        g.constant(I32.with_lanes(texture.dimensions()), &lanes).id
+    })
+}
+
+/// The image operands that choose the level. An image has a second level only if that is a number.
+fn level(
+    g: &mut Generator,
+    texture: &mut Texture,
+    is_explicit: bool,
+) -> (ImageOperands, Vec<Word>) {
+    if !is_explicit {
+        let is_biased = g.dice.chance(25);
+        let bias = is_biased.then(|| g.between(F32, -1.0, 1.0).id);
+        return (
+            if is_biased { ImageOperands::BIAS } else { ImageOperands::NONE },
+            bias.into_iter().collect(),
+        );
+    }
+    if g.dice.chance(25) {
+        let ty = F32.with_lanes(texture.dimensions());
+        return (
+            ImageOperands::GRAD,
+            vec![g.between(ty, 0.125, 1.0).id, g.between(ty, 0.125, 1.0).id],
+        );
+    }
+    texture.image.levels += g.dice.below(2);
+    let level = g.data.below(texture.image.levels);
+    (ImageOperands::LOD, vec![g.given(F32, &[level.into()]).id])
+}
+
+pub(crate) fn sample(g: &mut Generator) {
+    let [projects, compares] =
+        [Feature::ProjectiveSampling, Feature::DepthCompare].map(|feature| g.opts(feature, 25));
+    let is_explicit = !(fragment::has_derivatives(g) && g.dice.chance(70));
+    let mut texture = choose_texture(g, &SHAPES[..SHAPES.len() - usize::from(projects)], compares);
+    if projects {
+        (texture.image.arrayed, texture.image.layers) = (false, 1);
+    }
+    let q = if projects { 2.0 } else { 1.0 };
+    let mut at = coordinates(g, &texture);
+    if projects {
+        let parts = [g.op(Op::FAdd, at.ty, &[at.id, at.id]), g.given(F32, &[q])];
+        at = g.compose(at.ty.with_lanes(at.ty.lanes() + 1), &parts);
+    }
+    let mut operands = vec![0, at.id];
+    operands.extend(compares.then(|| reference(g, q)));
+    let (mut mask, mut extra) = level(g, &mut texture, is_explicit);
+    if let Some(offset) = offset(g, &texture) {
+        mask |= ImageOperands::CONST_OFFSET;
+        extra.push(offset);
+    }
+    if !extra.is_empty() {
+        operands.extend([mask.bits()].into_iter().chain(extra));
+    }
+    operands[0] = sampled_image(g, &texture);
+    let op = SAMPLES[usize::from(projects)][usize::from(compares)][usize::from(is_explicit)];
+    let value = g.op(op, if compares { F32 } else { texture.texel_type() }, &operands);
+    g.offer(value.with(texture.texel_fact()));
+}
+
+pub(crate) fn gather(g: &mut Generator) {
+    let compares = g.opts(Feature::DepthCompare, 30);
+    let texture = choose_texture(g, &[ImageShape::D2], compares);
+    let (at, component) =
+        (coordinates(g, &texture), g.dice.below(texture.image.format.channels.into()));
+    let mut operands =
+        vec![0, at.id, if compares { reference(g, 1.0) } else { g.splat(I32, component.into()) }];
+    if let Some(offset) = offset(g, &texture) {
+        operands.extend([ImageOperands::CONST_OFFSET.bits(), offset]);
+    }
+    operands[0] = sampled_image(g, &texture);
+    let value = g.op(
+        if compares { Op::ImageDrefGather } else { Op::ImageGather },
+        texture.texel_type(),
+        &operands,
+    );
+    g.offer(value.with(texture.texel_fact()));
+}
+
+/// The result is not predicted, so it goes straight to an output.
+pub(crate) fn query_level(g: &mut Generator) {
+    g.module.capability(Capability::ImageQuery);
+    let texture = Texture::any(g, &[ImageShape::D2]);
+    let at = g.input(F32.with_lanes(2), Fact::INPUT);
+    let operands = [sampled_image(g, &texture), at.id];
+    let value = g.op(Op::ImageQueryLod, at.ty, &operands);
+    g.sink(value.with(Fact::ANY));
+}
