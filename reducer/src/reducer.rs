@@ -1,6 +1,13 @@
 //! The public face: options, the first checks, and the result.
 
-use spvhunt_case::{Case, ValidatorOptions};
+use crate::base::Base;
+use crate::draft::{Draft, Leftovers, Numbering};
+use crate::judge::{Judge, Panel};
+use crate::search::Search;
+use spvhunt_case::{Case, ValidatorOptions, assemble, validate};
+use std::sync::Arc;
+
+type Observer<'a> = &'a mut dyn FnMut(&Case, Progress);
 
 /// Options for one reduction.
 #[must_use]
@@ -8,7 +15,7 @@ pub struct Reducer<'a> {
     jobs: usize,
     validator: Option<ValidatorOptions>,
     should_stop: &'a (dyn Fn() -> bool + Sync),
-    on_best: Option<&'a mut dyn FnMut(&Case, Progress)>,
+    on_best: Option<Observer<'a>>,
 }
 
 /// Where a reduction stands.
@@ -84,19 +91,84 @@ impl<'a> Reducer<'a> {
         case: &Case,
         is_interesting: &(dyn Fn(usize, &Case) -> bool + Sync),
     ) -> Result<Reduced, ReduceError> {
+        let invalid = |error: &dyn ToString| ReduceError::Invalid(error.to_string());
+        let module = case.module().map_err(|error| invalid(&error))?;
         if let Some(options) = &self.validator {
-            spvhunt_case::validate(&case.words, options)
-                .map_err(|error| ReduceError::Invalid(error.to_string()))?;
+            validate(&case.words, options).map_err(|error| invalid(&error))?;
         }
-        if !is_interesting(self.jobs - 1, case) {
-            return Err(ReduceError::NotInteresting);
+        let judge = Judge::new(is_interesting, self.should_stop, self.validator);
+        let reduced =
+            |case: &Case, finished| Reduced { case: case.clone(), tests: judge.tests(), finished };
+        match check_predicate(&judge, case) {
+            // A test that is cut short says nothing.
+            Err(_) if judge.is_stopped() => return Ok(reduced(case, false)),
+            checked => checked?,
         }
-        if let Some(on_best) = self.on_best {
-            on_best(
-                case,
-                Progress { pass: "input", instructions: case.instruction_count(), tests: 1 },
-            );
+        let mut ignore = |_: &Case, _| {};
+        let on_best: Observer = match self.on_best {
+            Some(on_best) => on_best,
+            None => &mut ignore,
+        };
+        let instructions = case.instruction_count();
+        on_best(case, Progress { pass: "input", instructions, tests: judge.tests() });
+
+        let best = Arc::new(Base::new(case.clone(), module));
+        let numbering = ignores_ids(&judge, &best).then_some(Numbering::Rising);
+        let best = std::thread::scope(|scope| {
+            let panel = Panel::new(scope, &judge, self.jobs);
+            let exhausted = Default::default();
+            let mut search = Search { panel, best, numbering, on_best, exhausted };
+            search.run();
+            search.best
+        });
+        let finished = !judge.is_stopped();
+        if finished && !(0..2).all(|_| judge.test(0, &best.case)) && !judge.is_stopped() {
+            return Err(ReduceError::Flaky);
         }
-        Ok(Reduced { case: case.clone(), tests: 1, finished: !(self.should_stop)() })
+        Ok(reduced(&best.case, finished))
     }
+}
+
+fn check_predicate(judge: &Judge, case: &Case) -> Result<(), ReduceError> {
+    let first = judge.test(0, case);
+    let repeats = if first { 1 } else { 3 };
+    if (0..repeats).any(|_| !judge.is_stopped() && judge.test(0, case) != first) {
+        return Err(ReduceError::Flaky);
+    }
+    if !first {
+        return Err(ReduceError::NotInteresting);
+    }
+    // Two stages, since a bug may well be that one of them cannot be compiled at all.
+    let compute = "GLCompute %main \"main\" OpExecutionMode %main LocalSize 1 1 1";
+    let empty: Vec<_> =
+        [compute, "Vertex %main \"main\""].into_iter().filter_map(empty_shader).collect();
+    let accepts_all = || empty.iter().all(|case| !judge.is_stopped() && judge.test(0, case));
+    match accepts_all() {
+        true if (0..2).all(|_| accepts_all()) => Err(ReduceError::AcceptsAnything),
+        true => Err(ReduceError::Flaky),
+        false => Ok(()),
+    }
+}
+
+fn empty_shader(entry_point: &str) -> Option<Case> {
+    let text = format!(
+        "; Version: 1.0
+         OpCapability Shader
+         OpMemoryModel Logical GLSL450
+         OpEntryPoint {entry_point}
+         %void = OpTypeVoid
+         %signature = OpTypeFunction %void
+         %main = OpFunction %void None %signature
+         %entry = OpLabel
+         OpReturn
+         OpFunctionEnd"
+    );
+    Case::from_module(assemble(&text).ok()?).ok()
+}
+
+fn ignores_ids(judge: &Judge, base: &Base) -> bool {
+    let renumbered = Draft::new(base).finish(Leftovers::Keep, Some(Numbering::Falling));
+    renumbered.is_some_and(|(case, _)| {
+        !judge.is_stopped() && judge.is_valid(&case) && judge.test(0, &case)
+    })
 }

@@ -13,6 +13,7 @@
 //! ```
 
 mod error;
+mod flow;
 mod instruction;
 mod module;
 mod operands;
@@ -20,6 +21,7 @@ mod sections;
 mod words;
 
 pub use error::DecodeError;
+pub use flow::{Flow, branch_targets, merge_instruction};
 pub use instruction::{InstructionExt, instruction, is_terminator};
 pub use module::{Interlude, Module};
 pub use rspirv::{dr, grammar, spirv};

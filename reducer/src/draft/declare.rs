@@ -1,0 +1,245 @@
+//! Adding types, constants and variables.
+
+use super::{Draft, id_operands, statement};
+use spvhunt_case::{Descriptor, Pipeline, Resource, ScalarType, Slot, Stage, Varying};
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
+use spvhunt_spirv::{InstructionExt, instruction};
+
+/// A scalar or vector type of the base.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub ty: Word,
+    pub scalar: ScalarType,
+    pub lanes: u32,
+}
+
+/// Where a stage's next new input and output go.
+pub(crate) struct Interface {
+    pub stage: Stage,
+    pub next_input: u32,
+    pub next_output: u32,
+}
+
+impl Shape {
+    pub(crate) fn locations(self) -> u32 {
+        (self.lanes * self.scalar.bits().div_ceil(32)).div_ceil(4)
+    }
+
+    fn bytes(self, lanes: &[u64]) -> Vec<u8> {
+        let lane = |bits: &u64| bits.to_le_bytes().into_iter().take(self.scalar.size());
+        let mut bytes: Vec<u8> = lanes.iter().flat_map(lane).collect();
+        bytes.resize(bytes.len().next_multiple_of(16), 0);
+        bytes
+    }
+}
+
+impl Draft<'_> {
+    /// The id of this type or constant, which is declared if the module lacks it.
+    pub(crate) fn intern(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+        let key = (op, ty, operands);
+        if let Some(&id) = self.interned.get(&key) {
+            return id;
+        }
+        let is_same = |global: &&Instruction| {
+            (global.op(), global.result_type, &global.operands) == (op, ty, &key.2)
+        };
+        let existing = self.module.types_global_values.iter().find(is_same);
+        let id = match existing.and_then(|global| global.result_id) {
+            Some(id) => id,
+            None => self.declare(op, ty, key.2.clone()),
+        };
+        self.interned.insert(key, id);
+        id
+    }
+
+    fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+        let id = self.module.fresh_id();
+        self.module.types_global_values.push(instruction(op, ty, Some(id), operands));
+        id
+    }
+
+    /// `ty` is a type of the base, which may have been replaced since.
+    pub(crate) fn zero(&mut self, ty: Word) -> Option<Word> {
+        let resolved = self.resolve(ty);
+        match self.base.scalar(resolved) {
+            Some(_) => self.constant(resolved, &[0]),
+            None => self
+                .base
+                .has_zero(ty)
+                .then(|| self.intern(Op::ConstantNull, Some(resolved), vec![])),
+        }
+    }
+
+    /// A scalar or vector constant from the bits of its lanes.
+    pub(crate) fn constant(&mut self, ty: Word, lanes: &[u64]) -> Option<Word> {
+        if let Some(scalar) = self.base.scalar(ty) {
+            let (op, operands) = scalar_constant(scalar, *lanes.first()?);
+            return Some(self.intern(op, Some(ty), operands));
+        }
+        let lane_type = self.base.part(ty, 0)?;
+        let lanes: Option<Vec<_>> =
+            lanes.iter().map(|&bits| self.constant(lane_type, &[bits])).collect();
+        Some(self.intern(Op::ConstantComposite, Some(ty), id_operands(lanes?)))
+    }
+
+    pub(crate) fn pointer_type(&mut self, class: StorageClass, to: Word) -> Word {
+        self.intern(Op::TypePointer, None, vec![class.into(), Operand::IdRef(to)])
+    }
+
+    pub(crate) fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
+        let pointer = self.pointer_type(class, ty);
+        self.needs_relisting = true;
+        self.declare(Op::Variable, Some(pointer), vec![class.into()])
+    }
+
+    pub(crate) fn decorate(&mut self, id: Word, decoration: Decoration, number: Option<u32>) {
+        let mut annotation = statement(Op::Decorate, [id]);
+        annotation.operands.push(decoration.into());
+        annotation.operands.extend(number.map(Operand::LiteralBit32));
+        self.module.annotations.push(annotation);
+    }
+
+    pub(crate) fn require(&mut self, capability: Capability) {
+        let declaration = instruction(Op::Capability, None, None, vec![capability.into()]);
+        if !self.module.capabilities.contains(&declaration) {
+            self.module.capabilities.push(declaration);
+        }
+    }
+
+    /// Appends an instruction to `code`, and answers its result.
+    pub(crate) fn emit(
+        &mut self,
+        code: &mut Vec<Instruction>,
+        op: Op,
+        ty: Word,
+        operands: Vec<Operand>,
+    ) -> Word {
+        let id = self.module.fresh_id();
+        code.push(instruction(op, Some(ty), Some(id), operands));
+        id
+    }
+
+    /// Binds `variable` to a free binding that holds `resource`, else a seeded one.
+    pub(crate) fn bind(&mut self, variable: Word, resource: Option<Resource>) {
+        let is_taken = |binding: u32| {
+            let decoration = [Decoration::Binding.into(), Operand::LiteralBit32(binding)];
+            self.module.annotations.iter().any(|each| each.operands.ends_with(&decoration))
+        };
+        let binding = (0..).find(|&binding| !is_taken(binding)).unwrap_or_default();
+        self.decorate(variable, Decoration::DescriptorSet, Some(0));
+        self.decorate(variable, Decoration::Binding, Some(binding));
+        let descriptor = Descriptor { set: 0, binding, element: 0 };
+        self.needs_seeding |= resource.is_none();
+        self.case.inputs.resources.extend(resource.map(|resource| (descriptor, resource)));
+    }
+
+    /// Emits code that reads `lanes` from a new stage input, or in a dispatch from a new buffer.
+    pub(crate) fn read_new_input(
+        &mut self,
+        code: &mut Vec<Instruction>,
+        interface: &mut Interface,
+        shape: Shape,
+        lanes: &[u64],
+    ) -> Word {
+        if interface.stage == Stage::Compute {
+            let (block, buffer) = self.new_buffer(shape, lanes);
+            let whole = self.emit(code, Op::Load, block, id_operands([buffer]));
+            let member = vec![Operand::IdRef(whole), Operand::LiteralBit32(0)];
+            return self.emit(code, Op::CompositeExtract, shape.ty, member);
+        }
+        let first = interface.next_input;
+        interface.next_input += shape.locations();
+        let variable = self.new_varying(StorageClass::Input, shape, first);
+        if interface.stage == Stage::Fragment && !matches!(shape.scalar, ScalarType::Float(..=32)) {
+            self.decorate(variable, Decoration::Flat, None);
+        }
+        for pipeline in &mut self.case.pipelines {
+            let Pipeline::Graphics { vertices, attributes, .. } = pipeline else { continue };
+            for (lane, &bits) in (0..).zip(lanes) {
+                let position = lane * shape.scalar.bits().div_ceil(32);
+                let slot =
+                    Slot::Location { location: first + position / 4, component: position % 4 };
+                let varyings = (0..*vertices).map(|vertex| Varying { vertex: Some(vertex), slot });
+                attributes.extend(varyings.map(|varying| (varying, bits)));
+            }
+        }
+        self.emit(code, Op::Load, shape.ty, id_operands([variable]))
+    }
+
+    /// Emits code that writes `value` to a new stage output, or in a dispatch to a new buffer.
+    pub(crate) fn write_new_output(
+        &mut self,
+        code: &mut Vec<Instruction>,
+        interface: &mut Interface,
+        shape: Shape,
+        value: Word,
+    ) {
+        let (pointer, value) = if interface.stage == Stage::Compute {
+            let (block, buffer) = self.new_buffer(shape, &vec![0; shape.lanes as usize]);
+            (buffer, self.emit(code, Op::CompositeConstruct, block, id_operands([value])))
+        } else {
+            (self.new_output(interface, shape), value)
+        };
+        code.push(statement(Op::Store, [pointer, value]));
+    }
+
+    pub(crate) fn new_output(&mut self, interface: &mut Interface, shape: Shape) -> Word {
+        let variable = self.new_varying(StorageClass::Output, shape, interface.next_output);
+        interface.next_output += shape.locations();
+        if interface.stage == Stage::TessellationControl {
+            self.decorate(variable, Decoration::Patch, None);
+        }
+        variable
+    }
+
+    fn new_varying(&mut self, class: StorageClass, shape: Shape, location: u32) -> Word {
+        if shape.scalar.bits() == 16 {
+            self.require_16_bit_storage(Capability::StorageInputOutput16);
+        }
+        let variable = self.variable(class, shape.ty);
+        self.decorate(variable, Decoration::Location, Some(location));
+        variable
+    }
+
+    /// A storage buffer of one member: its block type and its variable.
+    fn new_buffer(&mut self, shape: Shape, lanes: &[u64]) -> (Word, Word) {
+        if shape.scalar.bits() == 16 {
+            self.require_16_bit_storage(Capability::StorageBuffer16BitAccess);
+        }
+        let block = self.declare(Op::TypeStruct, None, id_operands([shape.ty]));
+        let (class, decoration) = match self.module.version() >= (1, 3) {
+            true => (StorageClass::StorageBuffer, Decoration::Block),
+            false => (StorageClass::Uniform, Decoration::BufferBlock),
+        };
+        self.decorate(block, decoration, None);
+        let zero = Operand::LiteralBit32(0);
+        let offset = vec![Operand::IdRef(block), zero.clone(), Decoration::Offset.into(), zero];
+        self.module.annotations.push(instruction(Op::MemberDecorate, None, None, offset));
+        let variable = self.variable(class, block);
+        self.bind(variable, Some(Resource::Buffer(shape.bytes(lanes))));
+        (block, variable)
+    }
+
+    fn require_16_bit_storage(&mut self, capability: Capability) {
+        self.require(capability);
+        let extension =
+            instruction(Op::Extension, None, None, vec!["SPV_KHR_16bit_storage".into()]);
+        if self.module.version() < (1, 3) && !self.module.extensions.contains(&extension) {
+            self.module.extensions.push(extension);
+        }
+    }
+}
+
+/// The opcode and operands of a scalar constant.
+pub(crate) fn scalar_constant(scalar: ScalarType, bits: u64) -> (Op, Vec<Operand>) {
+    let literal = match scalar {
+        ScalarType::Bool if bits == 0 => return (Op::ConstantFalse, Vec::new()),
+        ScalarType::Bool => return (Op::ConstantTrue, Vec::new()),
+        _ if scalar.bits() == 64 => Operand::LiteralBit64(bits),
+        // A narrow signed literal is sign-extended to its word (SPIR-V §2.2.1).
+        ScalarType::Sint(_) => Operand::LiteralBit32(scalar.decode(bits) as i32 as u32),
+        _ => Operand::LiteralBit32(bits as u32 & u32::MAX >> (32 - scalar.bits())),
+    };
+    (Op::Constant, vec![literal])
+}

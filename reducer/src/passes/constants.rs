@@ -1,0 +1,109 @@
+//! Values to constants, and constants to fewer and simpler ones.
+
+use super::{Edit, FEW_INSTRUCTIONS, change, edit};
+use crate::base::Base;
+use crate::draft::{erase, scalar_constant};
+use spvhunt_case::ScalarType;
+use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::spirv::{Decoration, Op, Word};
+use spvhunt_spirv::{InstructionExt, instruction};
+
+const MOST_ALTERNATIVES: usize = 6;
+
+/// Replaces a load by what it finds in the case's inputs.
+pub(super) fn for_loads(base: &Base) -> Vec<Edit> {
+    let reflection = base.reflection();
+    let loads = base.body().filter_map(|(_, each)| {
+        let id = each.result_id?;
+        Some(to_constant(id, each.result_type?, base.likely_lanes(&reflection, id)?))
+    });
+    loads.collect()
+}
+
+/// For the values that zero does not suit, such as divisors and conditions.
+pub(super) fn ones_for_values(base: &Base) -> Vec<Edit> {
+    let values = base.body().filter_map(|(_, each)| {
+        let (id, ty) = (each.result_id.filter(|&id| !base.uses(id).is_empty())?, each.result_type?);
+        let (scalar, lanes) = base.lanes(ty)?;
+        Some(to_constant(id, ty, vec![scalar.encode(1.0); lanes as usize]))
+    });
+    values.collect()
+}
+
+fn to_constant(id: Word, ty: Word, lanes: Vec<u64>) -> Edit {
+    edit(move |draft| {
+        let constant = draft.constant(ty, &lanes)?;
+        draft.replace(id, constant);
+        Some(())
+    })
+}
+
+/// Composites, specialisation constants and OpUndef to zero.
+pub(super) fn to_zero(base: &Base) -> Vec<Edit> {
+    let is_plain = |op| matches!(op, Op::Constant | Op::ConstantTrue | Op::ConstantFalse);
+    let chosen = base.globals().filter(|(_, each)| {
+        each.result_type.is_some_and(|ty| base.has_zero(ty)) && !is_plain(each.op())
+    });
+    chosen.map(|(id, _)| change(move |draft| draft.delete(id))).collect()
+}
+
+/// Specialisation constants to the constants that they stand for.
+pub(super) fn freeze(base: &Base) -> Vec<Edit> {
+    let reflection = base.reflection();
+    let frozen = base.globals().filter_map(|(id, each)| {
+        let (op, operands) = match each.op() {
+            Op::SpecConstantComposite => (Op::ConstantComposite, each.operands.clone()),
+            Op::SpecConstant
+            | Op::SpecConstantTrue
+            | Op::SpecConstantFalse
+            | Op::SpecConstantOp => {
+                scalar_constant(base.scalar(each.result_type?)?, reflection.integer_constant(id)?)
+            }
+            _ => return None,
+        };
+        let constant = instruction(op, each.result_type, Some(id), operands);
+        Some(edit(move |draft| {
+            *draft.global(id)? = constant.clone();
+            let spec_id = [Operand::IdRef(id), Decoration::SpecId.into()];
+            let annotations = draft.module.annotations.iter_mut();
+            annotations.filter(|each| each.operands.starts_with(&spec_id)).for_each(erase);
+            Some(())
+        }))
+    });
+    frozen.collect()
+}
+
+/// Replaces a constant by another of its type, the nearest in value first.
+pub(super) fn merge(base: &Base) -> Vec<Edit> {
+    let constants: Vec<_> = base.globals().filter(|(_, each)| each.op().is_constant()).collect();
+    let most = if base.size.instructions <= FEW_INSTRUCTIONS { MOST_ALTERNATIVES } else { 1 };
+    let mut edits = Vec::new();
+    for &(id, constant) in &constants {
+        let alike = constants
+            .iter()
+            .filter(|other| other.0 != id && other.1.result_type == constant.result_type);
+        let mut alike: Vec<Word> = alike.map(|other| other.0).collect();
+        alike.sort_by_cached_key(|&other| {
+            base.bits(other).zip(base.bits(id)).map(|(a, b)| a.abs_diff(b))
+        });
+        edits.extend(
+            alike.into_iter().take(most).map(|by| change(move |draft| draft.replace(id, by))),
+        );
+    }
+    edits
+}
+
+/// Towards 0, 1 and 2, which also shortens arrays and counted loops.
+pub(super) fn shrink(base: &Base) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (id, constant) in base.globals().filter(|(_, each)| each.op() == Op::Constant) {
+        let (Some(ty), Some(bits)) = (constant.result_type, base.bits(id)) else { continue };
+        let Some(scalar) = base.scalar(ty) else { continue };
+        let small = [0.0, 1.0, 2.0].map(|value| scalar.encode(value));
+        let is_count = !matches!(scalar, ScalarType::Float(_)) && bits <= 256;
+        let smaller =
+            small.into_iter().chain(is_count.then_some(bits / 2)).filter(|&new| new < bits);
+        edits.extend(smaller.map(|new| to_constant(id, ty, vec![new])));
+    }
+    edits
+}

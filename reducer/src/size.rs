@@ -1,0 +1,57 @@
+//! The order in which cases count as smaller. Every step descends in it, so reduction ends.
+
+use spvhunt_case::{Case, Pipeline, Resource};
+use spvhunt_spirv::Module;
+
+/// Compared field by field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Size {
+    pub instructions: usize,
+    in_functions: usize,
+    words: usize,
+    runs: u64,
+    input_items: usize,
+    nonzero_inputs: usize,
+    bound: u32,
+    /// Favours small constants and early values.
+    word_sum: u64,
+}
+
+impl Size {
+    pub(crate) fn of(case: &Case, module: &Module) -> Self {
+        let inputs = &case.inputs;
+        let resources = inputs.resources.values().filter_map(Resource::bytes);
+        let mut input_items = inputs.resources.len() + inputs.specialisation.len();
+        let (mut runs, mut nonzero_inputs) = (0, 0);
+        for bytes in resources.chain([&inputs.push_constants[..]]) {
+            input_items += bytes.len();
+            nonzero_inputs += bytes.iter().filter(|&&byte| byte != 0).count();
+        }
+        for pipeline in &case.pipelines {
+            match pipeline {
+                Pipeline::Compute { groups, .. } => {
+                    runs += groups.iter().map(|&count| u64::from(count)).sum::<u64>();
+                }
+                Pipeline::Graphics { stages, vertices, attributes } => {
+                    runs += stages.len() as u64 + u64::from(*vertices);
+                    input_items += attributes.len();
+                }
+            }
+        }
+        Self {
+            instructions: case.instruction_count(),
+            in_functions: module.functions.iter().map(|f| f.all_inst_iter().count()).sum(),
+            words: case.words.len(),
+            runs,
+            input_items: input_items + case.expectations.len(),
+            nonzero_inputs,
+            bound: module.bound(),
+            word_sum: case.words.iter().skip(5).map(|&word| u64::from(word)).sum(),
+        }
+    }
+
+    /// Whether there are fewer instructions, or as many but fewer of them in functions.
+    pub(crate) fn is_shorter_than(&self, other: &Self) -> bool {
+        (self.instructions, self.in_functions) < (other.instructions, other.in_functions)
+    }
+}
