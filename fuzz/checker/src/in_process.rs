@@ -3,8 +3,8 @@
 use crate::subject::{Stop, Subject};
 use crate::trial::{Activity, Tally, Trial};
 use crate::{
-    Explanation, Failure, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo, Verdict, panics,
-    processes, subjects,
+    Explanation, Failure, FuzzTarget, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo,
+    Verdict, panics, processes, subjects,
 };
 use spvhunt_case::{Case, FeatureSet, Observed, validate};
 use std::fs::File;
@@ -47,6 +47,15 @@ impl InProcess {
         Ok(self.observe(case, scope)?.0)
     }
 
+    /// Runs the variants of a fuzz target.
+    pub fn check_as(&mut self, target: &FuzzTarget, case: &Case) -> Result<Verdict, SetupError> {
+        let result = self.with_trial(case, |subject, trial| {
+            let variants = subject.variants(trial).into_iter().filter(|name| target.runs(name));
+            run_variants(subject, trial, variants.collect())
+        });
+        result.unwrap_or_else(|invalid| Ok(Verdict::of(Outcome::InvalidInput(invalid))))
+    }
+
     /// A verdict, with what the subject computed if it executes.
     pub(crate) fn observe(
         &mut self,
@@ -54,8 +63,9 @@ impl InProcess {
         scope: &Scope,
     ) -> Result<(Verdict, Option<Observed>), SetupError> {
         let result = self.with_trial(case, |subject, trial| {
-            run_variants(subject, trial, scope)
-                .map(|verdict| (verdict, trial.tally.observed.take()))
+            let (variants, skipped) = select_variants(subject, trial, scope);
+            let verdict = run_variants(subject, trial, variants)?;
+            Ok((Verdict { skipped, ..verdict }, trial.tally.observed.take()))
         });
         result.unwrap_or_else(|invalid| Ok((Verdict::of(Outcome::InvalidInput(invalid)), None)))
     }
@@ -102,20 +112,26 @@ impl InProcess {
     }
 }
 
+/// The variants to run, and those that the scope skips.
+fn select_variants(
+    subject: &dyn Subject,
+    trial: &Trial,
+    scope: &Scope,
+) -> (Vec<String>, Vec<String>) {
+    if let Scope::Variant(variant) = scope {
+        return (vec![variant.clone()], Vec::new());
+    }
+    let variants = subject.variants(trial);
+    let may_skip = *scope == Scope::Quick && !variants.iter().all(|name| subject.is_slow(name));
+    variants.into_iter().partition(|name| !(may_skip && subject.is_slow(name)))
+}
+
 fn run_variants(
     subject: &mut dyn Subject,
     trial: &mut Trial,
-    scope: &Scope,
+    variants: Vec<String>,
 ) -> Result<Verdict, SetupError> {
     let start = processes::own_cpu_seconds();
-    let mut variants = match scope {
-        Scope::Variant(variant) => vec![variant.clone()],
-        _ => subject.variants(trial),
-    };
-    let offered = variants.len();
-    if *scope == Scope::Quick && !variants.iter().all(|variant| subject.is_slow(variant)) {
-        variants.retain(|variant| !subject.is_slow(variant));
-    }
     let mut failures: Vec<Failure> = Vec::new();
     let (mut unsupported, mut inconclusive) = (Vec::new(), None);
     for variant in &variants {
@@ -149,7 +165,7 @@ fn run_variants(
         compared: trial.tally.compared,
         uncompared: trial.tally.uncompared,
         cpu_seconds: (processes::own_cpu_seconds() - start - trial.tally.oracle_seconds).max(0.0),
-        skipped_slow: variants.len() < offered,
+        skipped: Vec::new(),
     })
 }
 

@@ -12,13 +12,29 @@ pub struct Verdict {
     pub uncompared: usize,
     /// Spent in the subject and in the validator of its output.
     pub cpu_seconds: f64,
-    /// Whether [`Scope::Quick`](crate::Scope::Quick) left a slow variant out.
-    pub skipped_slow: bool,
+    /// The slow variants that [`Scope::Quick`](crate::Scope::Quick) left out.
+    pub skipped: Vec<String>,
 }
 
 impl Verdict {
     pub(crate) fn of(outcome: Outcome) -> Self {
-        Self { outcome, compared: 0, uncompared: 0, cpu_seconds: 0.0, skipped_slow: false }
+        Self { outcome, compared: 0, uncompared: 0, cpu_seconds: 0.0, skipped: Vec::new() }
+    }
+
+    /// Adds the verdict of a variant that was skipped at first.
+    pub fn absorb(&mut self, later: Self) {
+        self.cpu_seconds += later.cpu_seconds;
+        if later.compared > self.compared {
+            (self.compared, self.uncompared) = (later.compared, later.uncompared);
+        }
+        match (&mut self.outcome, later.outcome) {
+            (Outcome::Finding(failures), Outcome::Finding(mut more)) => {
+                more.retain(|new| failures.iter().all(|old| old.signature != new.signature));
+                failures.extend(more);
+            }
+            (Outcome::Finding(_), _) | (_, Outcome::Pass(_) | Outcome::Unsupported(_)) => {}
+            (outcome, worse) => *outcome = worse,
+        }
     }
 
     pub fn failures(&self) -> &[Failure] {

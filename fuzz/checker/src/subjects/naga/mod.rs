@@ -18,8 +18,8 @@ use std::rc::Rc;
 
 const SPIRV: &str = "spv";
 const WGSL: &str = "wgsl";
-const GLSL: &str = "glsl";
-const GLSLANG: &str = "glsl-glslang";
+const GLSL: &str = "glsl-out";
+const GLSLANG: &str = "glslang";
 const HLSL: &str = "hlsl";
 const MSL: &str = "msl";
 const FREXP: &str = "wgsl-frexp";

@@ -1,0 +1,130 @@
+//! Telling bugs with one symptom apart, by what is left in their reduced cases.
+
+use crate::{Failure, Kind};
+use spvhunt_case::Case;
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{Decoration, GlslStd450Op, Op, StorageClass};
+use spvhunt_spirv::{InstructionExt, Module};
+use std::collections::BTreeSet;
+
+/// Separates the operations from the rest of a signature.
+pub(crate) const WITH: &str = ", with ";
+const MAX_NAMES: usize = 3;
+
+/// How much an operation says about a bug that needs it. A reproducer of a bug in one rank needs
+/// helpers from the ranks below, which vary from case to case, so only the highest rank counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Composite,
+    Common,
+    Selection,
+    Call,
+    Loop,
+    Switch,
+    Specific,
+    Declaration,
+}
+
+impl Failure {
+    /// Whether its refined signature names what is left in the reduced case. A crash or a hang in
+    /// one pass is mostly one bug, whatever leads to it.
+    pub fn is_grouped_by_operations(&self) -> bool {
+        !self.specific && !matches!(self.kind, Kind::Crash | Kind::Hang)
+    }
+
+    /// The signature of the bug, given its reduced case and its culprit.
+    pub fn refined_signature(&self, reduced: &Case, culprit: Option<&str>) -> String {
+        let mut signature = self.signature.clone();
+        if self.specific {
+            return signature;
+        }
+        if let Some(culprit) = culprit.filter(|culprit| !signature.contains(culprit)) {
+            signature += &format!(" in {culprit}");
+        }
+        if !self.is_grouped_by_operations() {
+            return signature;
+        }
+        let operations = reduced.module().map(|module| ranked(&module)).unwrap_or_default();
+        let top = operations.last().map(|(rank, _)| *rank);
+        let names =
+            operations.iter().filter(|(rank, _)| Some(*rank) == top).map(|(_, name)| &**name);
+        match names.take(MAX_NAMES).collect::<Vec<_>>() {
+            names if names.is_empty() => signature,
+            names => signature + WITH + &names.join(" + "),
+        }
+    }
+}
+
+/// The names of all that a signature could mention of this module.
+pub(crate) fn names(module: &Module) -> BTreeSet<String> {
+    ranked(module).into_iter().map(|(_, name)| name).collect()
+}
+
+fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
+    let body = module.functions.iter().flat_map(|function| function.all_inst_iter());
+    let declarations = module.global_inst_iter().filter_map(|global| declaration(module, global));
+    body.filter_map(operation).chain(declarations.map(|name| (Rank::Declaration, name))).collect()
+}
+
+fn declaration(module: &Module, global: &Instruction) -> Option<String> {
+    let points_at = |op| {
+        let mut types = module.types_global_values.iter();
+        types.any(|ty| ty.result_id == global.id_at(1) && ty.op() == op)
+    };
+    match (global.op(), &global.operands[..]) {
+        (Op::TypePointer, [Operand::StorageClass(StorageClass::UniformConstant), ..])
+            if points_at(Op::TypeSampledImage) =>
+        {
+            Some("a combined sampler".to_owned())
+        }
+        (op @ (Op::DecorationGroup | Op::SpecConstantOp | Op::Line), _) => {
+            Some(format!("Op{op:?}"))
+        }
+        (_, operands) => operands.iter().find_map(|operand| match operand {
+            Operand::Decoration(
+                decoration @ (Decoration::RowMajor
+                | Decoration::Component
+                | Decoration::RelaxedPrecision
+                | Decoration::NoSignedWrap
+                | Decoration::NoUnsignedWrap),
+            ) => Some(format!("{decoration:?}")),
+            _ => None,
+        }),
+    }
+}
+
+fn operation(instruction: &Instruction) -> Option<(Rank, String)> {
+    let name = instruction.class.opname;
+    let named = |rank, name: &str| Some((rank, name.to_owned()));
+    let is_comparison = ["Equal", "Than", "ThanEqual"].iter().any(|suffix| name.ends_with(suffix));
+    let rank = match instruction.op() {
+        Op::Function | Op::FunctionEnd | Op::FunctionParameter | Op::Label | Op::Variable => {
+            return None;
+        }
+        Op::Load | Op::Store | Op::AccessChain | Op::InBoundsAccessChain | Op::Phi => return None,
+        Op::Branch | Op::BranchConditional | Op::Return | Op::ReturnValue => return None,
+        Op::Unreachable | Op::SampledImage | Op::Image | Op::EmitVertex => return None,
+        Op::ExtInst => {
+            let known = instruction.literal_at(1).and_then(GlslStd450Op::from_u32);
+            return Some((
+                Rank::Specific,
+                known.map_or("OpExtInst".to_owned(), |op| format!("{op:?}")),
+            ));
+        }
+        Op::Switch => return named(Rank::Switch, "a switch"),
+        Op::LoopMerge => return named(Rank::Loop, "a loop"),
+        Op::FunctionCall => return named(Rank::Call, "a call"),
+        Op::SelectionMerge => return named(Rank::Selection, "a selection"),
+        _ if name.starts_with("ImageSample") => return named(Rank::Specific, "sampling"),
+        Op::CompositeExtract | Op::CompositeConstruct | Op::CopyObject => Rank::Composite,
+        Op::CompositeInsert | Op::VectorShuffle | Op::Select | Op::Bitcast => Rank::Common,
+        Op::IAdd | Op::ISub | Op::FAdd | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => {
+            Rank::Common
+        }
+        _ if is_comparison || name.starts_with("Logical") || name.contains("Convert") => {
+            Rank::Common
+        }
+        _ => Rank::Specific,
+    };
+    Some((rank, format!("Op{name}")))
+}

@@ -1,0 +1,93 @@
+//! The sightings that wait for triage, and which of many alike ones are worth reducing.
+
+use spvhunt_checker::Failure;
+use spvhunt_triage::Sighting;
+use std::collections::BTreeMap;
+
+/// Of one vague symptom, this many may wait at once.
+const MAX_WAITING: usize = 4;
+/// A vague symptom that keeps reducing to old findings is sampled, down to one in 2^this.
+const MAX_BACKOFF: u32 = 7;
+
+/// A subject's lane and a failure's signature.
+type Symptom = (usize, String);
+
+#[derive(Default)]
+pub(super) struct Backlog {
+    waiting: Vec<(usize, Sighting)>,
+    records: BTreeMap<Symptom, Record>,
+}
+
+#[derive(Default)]
+struct Record {
+    /// Waiting or being investigated.
+    open: usize,
+    /// Sightings of a specific symptom that came while the first was open.
+    repeats: u64,
+    offered: u64,
+    investigated: u32,
+    /// Investigations in a row that brought nothing new.
+    fruitless: u32,
+}
+
+pub(super) enum Admission {
+    Investigate,
+    /// It will be counted with the sighting that is open.
+    Counted,
+    PassOver,
+}
+
+impl Backlog {
+    pub(super) fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    pub(super) fn admit(&mut self, lane: usize, failure: &Failure, adapts: bool) -> Admission {
+        let record = self.records.entry((lane, failure.signature.clone())).or_default();
+        record.offered += 1;
+        let is_sampled =
+            record.offered.is_multiple_of(1 << (record.fruitless / 2).min(MAX_BACKOFF));
+        if failure.specific && record.open > 0 {
+            record.repeats += 1;
+            Admission::Counted
+        } else if !adapts || (is_sampled && record.open < MAX_WAITING) {
+            Admission::Investigate
+        } else {
+            Admission::PassOver
+        }
+    }
+
+    pub(super) fn push(&mut self, lane: usize, sighting: Sighting) {
+        self.records.entry((lane, sighting.failure.signature.clone())).or_default().open += 1;
+        self.waiting.push((lane, sighting));
+    }
+
+    /// The sighting most likely to be a new bug, among those that `wanted` accepts. It is told
+    /// whether the symptom has been investigated before.
+    pub(super) fn pop(&mut self, wanted: impl Fn(bool) -> bool) -> Option<(usize, Sighting)> {
+        let record = |(lane, sighting): &(usize, Sighting)| {
+            &self.records[&(*lane, sighting.failure.signature.clone())]
+        };
+        let candidates = self
+            .waiting
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| wanted(record(entry).investigated > 0));
+        let priority = |entry| {
+            (record(entry).investigated > 0, record(entry).fruitless, entry.1.case.words.len())
+        };
+        let (index, _) = candidates.min_by_key(|&(_, entry)| priority(entry))?;
+        let (lane, sighting) = self.waiting.remove(index);
+        self.records.entry((lane, sighting.failure.signature.clone())).or_default().investigated +=
+            1;
+        Some((lane, sighting))
+    }
+
+    /// Closes a sighting, and gives the number of repeats that are to be counted with it.
+    pub(super) fn close(&mut self, lane: usize, failure: &Failure, was_new: bool) -> u64 {
+        let record = self.records.entry((lane, failure.signature.clone())).or_default();
+        record.open -= 1;
+        record.fruitless = if was_new { 0 } else { record.fruitless + 1 };
+        std::mem::take(&mut record.repeats)
+    }
+}

@@ -1,0 +1,145 @@
+//! The campaign loop: jobs that search and triage, and a keeper that saves and shows their work.
+
+mod avoidance;
+mod backlog;
+mod job;
+mod keeper;
+mod novelty;
+mod plan;
+mod resume;
+mod source;
+
+pub(crate) use plan::{Limit, Plan, Shard};
+
+use crate::interrupt::Interrupt;
+use anyhow::{Result, anyhow};
+use avoidance::Avoidance;
+use backlog::Backlog;
+use indicatif::ProgressBar;
+use job::Job;
+use novelty::Novelty;
+use resume::Resume;
+use source::Source;
+use spvhunt_checker::{Checker, Settings};
+use spvhunt_triage::{Folder, Tally};
+use std::sync::Mutex;
+use std::time::Instant;
+
+/// What the jobs share.
+struct Campaign<'a> {
+    plan: &'a Plan,
+    /// Names this campaign in the folder's counts.
+    id: String,
+    sources: Vec<Source<'a>>,
+    started: Instant,
+    /// The tally as earlier runs on this folder left it.
+    earlier: Tally,
+    interrupt: Interrupt,
+    display: ProgressBar,
+    folder: Mutex<Folder>,
+    /// Taken before `folder` where both are needed.
+    state: Mutex<State>,
+}
+
+struct State {
+    tally: Tally,
+    resume: Resume,
+    lanes: Vec<Lane>,
+    backlog: Backlog,
+    /// Time that jobs have spent on each kind of work.
+    search_seconds: f64,
+    triage_seconds: f64,
+    worker_cpu_seconds: f64,
+    search_ended: Option<Instant>,
+}
+
+/// The search on one subject.
+#[derive(Default)]
+struct Lane {
+    /// Cases handed out in this run.
+    taken: u64,
+    seconds: f64,
+    avoidance: Avoidance,
+    novelty: Novelty,
+}
+
+/// Runs a campaign to its limit or until it is interrupted, and gives back its folder.
+pub(crate) fn run(plan: &Plan) -> Result<Folder> {
+    let interrupt = Interrupt::install()?;
+    // A subject that cannot start must stop the run before a folder is made.
+    let checkers =
+        plan.subjects.iter().cloned().map(Checker::start).collect::<Result<Vec<_>, _>>()?;
+    let folder = Folder::open(&plan.out)?;
+    let resume = Resume::open(&plan.out, plan.seed)?;
+    let mut tally = folder.campaign(&resume.id).cloned().unwrap_or_default();
+    for checker in &checkers {
+        tally.subject(&checker.settings().subject).version.clone_from(&checker.info().version);
+    }
+    let mut backlog = Backlog::default();
+    for sighting in folder.pending()? {
+        let is_ours = |s: &Settings| {
+            (&s.subject, &s.fault) == (&sighting.settings.subject, &sighting.settings.fault)
+        };
+        if let Some(lane) = plan.subjects.iter().position(is_ours) {
+            backlog.push(lane, sighting);
+        }
+    }
+    let names: Vec<_> = plan.subjects.iter().map(|settings| &*settings.subject).collect();
+    eprintln!("hunting in {} with seed {} on {} jobs", names.join(", "), resume.seed, plan.jobs);
+    let campaign = Campaign {
+        plan,
+        id: resume.id.clone(),
+        sources: checkers
+            .iter()
+            .map(|c| Source::new(plan, resume.seed, c.info().features))
+            .collect(),
+        started: Instant::now(),
+        earlier: tally.clone(),
+        interrupt,
+        display: ProgressBar::new_spinner(),
+        folder: Mutex::new(folder),
+        state: Mutex::new(State {
+            tally,
+            resume,
+            lanes: plan.subjects.iter().map(|_| Lane::default()).collect(),
+            backlog,
+            search_seconds: 0.0,
+            triage_seconds: 0.0,
+            worker_cpu_seconds: 0.0,
+            search_ended: None,
+        }),
+    };
+    campaign.work(checkers)?;
+    campaign.folder.into_inner().map_err(|_| anyhow!("a job panicked"))
+}
+
+impl Campaign<'_> {
+    /// The first job takes over the checkers that are running already.
+    fn work(&self, mut checkers: Vec<Checker>) -> Result<()> {
+        self.checkpoint()?;
+        let worked = std::thread::scope(|scope| {
+            let keeper = std::thread::current();
+            let spawn = |_| {
+                let (job, keeper) = (Job::new(self, std::mem::take(&mut checkers)), keeper.clone());
+                scope.spawn(move || {
+                    let result = job.run().inspect_err(|_| self.interrupt.raise());
+                    keeper.unpark();
+                    result
+                })
+            };
+            let jobs: Vec<_> = (0..self.plan.jobs).map(spawn).collect();
+            let kept = self.keep(|| jobs.iter().all(|job| job.is_finished()));
+            let kept = kept.inspect_err(|_| self.interrupt.raise());
+            jobs.into_iter()
+                .try_for_each(|job| job.join().map_err(|_| anyhow!("a job panicked"))?)
+                .and(kept)
+        });
+        self.display.finish_and_clear();
+        worked.and(self.checkpoint())
+    }
+
+    /// Seconds on the folder's clock, which goes on from earlier runs.
+    fn seconds(&self) -> f64 {
+        self.earlier.seconds + self.started.elapsed().as_secs_f64()
+    }
+}

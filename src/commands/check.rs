@@ -1,0 +1,185 @@
+//! `spvhunt check`.
+
+use super::recheck;
+use crate::inputs::case_files;
+use crate::options::SubjectArgs;
+use crate::{EXIT_ERROR, EXIT_FINDING};
+use anyhow::Result;
+use serde::Serialize;
+use spvhunt_case::{Case, FileError};
+use spvhunt_checker::{Checker, Kind, Outcome, Scope, Verdict};
+use spvhunt_triage::finding_folders;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Run files through subjects with every oracle, or check stored findings again
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  spvhunt check shaders/ test.amber --subject naga --subject lavapipe
+  spvhunt check hunt                   is each finding fixed, still failing, changed or untested?
+  git bisect run sh -c 'ninja -C build || exit 125; spvhunt check --bisect hunt/findings/ID'")]
+pub(crate) struct Check {
+    /// .spv, .spvasm and .amber files, folders of them, or findings folders
+    #[arg(value_name = "FILE|DIR", required_unless_present = "bisect")]
+    paths: Vec<PathBuf>,
+    /// Print one JSON object for each file and subject
+    #[arg(long)]
+    json: bool,
+    /// Run only this configuration of the subject, as named in a report
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    variant: Option<String>,
+    /// For `git bisect run`: exit 0 if the finding passes, 1 for the same bug, else 125
+    #[arg(long, value_name = "FINDING", conflicts_with = "paths")]
+    bisect: Option<PathBuf>,
+    #[command(flatten)]
+    subjects: SubjectArgs,
+}
+
+/// One line of output.
+#[derive(Serialize)]
+pub(super) struct Line<'a> {
+    file: String,
+    subject: &'a str,
+    version: &'a str,
+    verdict: &'static str,
+    kind: Option<Kind>,
+    signature: Option<&'a str>,
+    variant: Option<&'a str>,
+    message: &'a str,
+    compared: usize,
+    uncompared: usize,
+    /// The signatures of the case's further failures.
+    also: Vec<&'a str>,
+    /// Only for a stored finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) status: Option<String>,
+}
+
+impl<'a> Line<'a> {
+    fn of_outcome(file: &Path, checker: &'a Checker, outcome: &'a Outcome) -> Self {
+        Self {
+            file: file.display().to_string(),
+            subject: &checker.settings().subject,
+            version: &checker.info().version,
+            verdict: outcome.name(),
+            kind: None,
+            signature: None,
+            variant: None,
+            message: outcome.message(),
+            compared: 0,
+            uncompared: 0,
+            also: Vec::new(),
+            status: None,
+        }
+    }
+
+    pub(super) fn new(file: &Path, checker: &'a Checker, verdict: &'a Verdict) -> Self {
+        let first = verdict.failures().first();
+        Self {
+            kind: first.map(|failure| failure.kind),
+            signature: first.map(|failure| &*failure.signature),
+            variant: first.map(|failure| &*failure.variant),
+            compared: verdict.compared,
+            uncompared: verdict.uncompared,
+            also: verdict.failures().iter().skip(1).map(|failure| &*failure.signature).collect(),
+            ..Self::of_outcome(file, checker, &verdict.outcome)
+        }
+    }
+
+    pub(super) fn print(&self, json: bool) -> Result<()> {
+        let mut out = std::io::stdout().lock();
+        if json {
+            return Ok(writeln!(out, "{}", serde_json::to_string(self)?)?);
+        }
+        write!(
+            out,
+            "{}: {}: {}",
+            self.file,
+            self.subject,
+            self.status.as_deref().unwrap_or(self.verdict)
+        )?;
+        if let (Some(signature), Some(variant)) = (self.signature, self.variant) {
+            writeln!(out, ": {signature} [{variant}]")?;
+            self.message.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+            return Ok(self.also.iter().try_for_each(|other| writeln!(out, "    also {other}"))?);
+        }
+        if self.compared + self.uncompared > 0 {
+            write!(
+                out,
+                ", {} of {} output scalars compared",
+                self.compared,
+                self.compared + self.uncompared
+            )?;
+        }
+        match self.message.lines().next() {
+            Some(message) => Ok(writeln!(out, " ({message})")?),
+            None => Ok(writeln!(out)?),
+        }
+    }
+}
+
+impl Check {
+    pub(super) fn run(self) -> Result<ExitCode> {
+        if let Some(finding) = &self.bisect {
+            return Ok(recheck::bisect(finding, &self.subjects, self.json));
+        }
+        let mut checkers = Vec::new();
+        let mut status = 0;
+        for path in &self.paths {
+            if let Some(findings) = finding_folders(path)? {
+                status = status.max(recheck::all(&findings, &self.subjects, self.json)?);
+                continue;
+            }
+            if checkers.is_empty() {
+                checkers = self
+                    .subjects
+                    .settings()?
+                    .into_iter()
+                    .map(Checker::start)
+                    .collect::<Result<_, _>>()?;
+            }
+            for file in case_files(path)? {
+                status = status.max(self.check_file(&file, &mut checkers)?);
+            }
+        }
+        Ok(ExitCode::from(status))
+    }
+
+    /// Gives the exit status that this file calls for.
+    fn check_file(&self, file: &Path, checkers: &mut [Checker]) -> Result<u8> {
+        let case = match Case::load(file) {
+            Ok(case) => case,
+            Err(error) => return self.refuse(error, checkers),
+        };
+        let scope = self.variant.clone().map_or(Scope::Every, Scope::Variant);
+        let mut status = 0;
+        for index in 0..checkers.len() {
+            let verdict = checkers[index].check(&case, &scope)?;
+            match &verdict.outcome {
+                Outcome::InvalidInput(cause) => {
+                    return self
+                        .refuse(FileError::new(file, format!("not valid: {cause}")), checkers);
+                }
+                Outcome::Finding(_) => status = EXIT_FINDING,
+                _ => {}
+            }
+            Line::new(file, &checkers[index], &verdict).print(self.json)?;
+        }
+        Ok(status)
+    }
+
+    /// Reports a file that no subject can be given, and lets the others go on.
+    fn refuse(&self, error: FileError, checkers: &[Checker]) -> Result<u8> {
+        let outcome = match error.unsupported {
+            true => Outcome::Unsupported(error.cause.clone()),
+            false => Outcome::InvalidInput(error.cause.clone()),
+        };
+        eprintln!("spvhunt: {error}");
+        for checker in checkers.iter().filter(|_| self.json) {
+            Line::of_outcome(&error.path, checker, &outcome).print(true)?;
+        }
+        Ok(EXIT_ERROR)
+    }
+}

@@ -1,0 +1,99 @@
+//! `spvhunt fuzz`.
+
+use super::report::conclude;
+use crate::EXIT_FINDING;
+use crate::campaign::{self, Limit, Plan, Shard};
+use crate::inputs::{case_files, load_valid};
+use crate::options::{KnownArgs, SubjectArgs, default_jobs, seconds};
+use anyhow::{Result, ensure};
+use spvhunt_case::Case;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+/// Generate cases, check them, and reduce and report what fails
+///
+/// With no --time or --cases it runs until Ctrl-C. Running again on the same folder resumes.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  spvhunt fuzz --time 60
+  spvhunt fuzz --subject lavapipe --cases 5000 --seed 1 --fail-on-findings --out hunt")]
+pub(crate) struct Fuzz {
+    /// Search for this long, then finish the reports
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "cases")]
+    time: Option<Duration>,
+    /// Give each subject this many cases; shards share them out
+    #[arg(long, value_name = "N")]
+    cases: Option<u64>,
+    /// Cases checked at once [default: the number of cores]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Decides the cases [default: the folder's last seed, else a random one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Take every Nth case; I may count from 0 or from 1
+    #[arg(long, value_name = "I/N", default_value = "0/1")]
+    shard: Shard,
+    /// Also check these shaders, and spend half of the cases on mutating them
+    #[arg(long, value_name = "DIR")]
+    corpus: Vec<PathBuf>,
+    /// Run every oracle on every case, reduce every failure and never leave a feature out, so
+    /// that the findings depend on the seed alone
+    #[arg(long)]
+    no_adapt: bool,
+    /// Exit 1 if the folder has a finding that is not known
+    #[arg(long)]
+    fail_on_findings: bool,
+    /// The findings folder
+    #[arg(long, value_name = "DIR", default_value = "hunt")]
+    out: PathBuf,
+    #[command(flatten)]
+    known: KnownArgs,
+    #[command(flatten)]
+    subjects: SubjectArgs,
+}
+
+impl Fuzz {
+    pub(super) fn run(self) -> Result<ExitCode> {
+        let plan = Plan {
+            subjects: self.subjects.settings()?,
+            limit: match (self.time, self.cases) {
+                (Some(time), _) => Limit::Time(time),
+                (_, Some(cases)) => Limit::Cases(self.shard.share_of(cases)),
+                _ => Limit::None,
+            },
+            jobs: self.jobs.map_or_else(default_jobs, usize::from),
+            seed: self.seed,
+            shard: self.shard,
+            corpus: self.corpus()?,
+            adapts: !self.no_adapt,
+            known: self.known.load()?,
+            out: self.out,
+        };
+        let mut folder = campaign::run(&plan)?;
+        let new = conclude(&mut folder, &plan.known)?;
+        let unsettled = folder.pending()?.iter().any(|sighting| {
+            !plan.known.could_explain(&sighting.settings.subject, &sighting.failure, &sighting.case)
+        });
+        let fails = self.fail_on_findings && (new > 0 || unsettled);
+        Ok(ExitCode::from(if fails { EXIT_FINDING } else { 0 }))
+    }
+
+    fn corpus(&self) -> Result<Vec<Case>> {
+        let options = self.subjects.validator.options()?;
+        let mut cases = Vec::new();
+        for folder in &self.corpus {
+            let before = cases.len();
+            for file in case_files(folder)? {
+                match load_valid(&file, &options) {
+                    // A mutant no longer meets an Amber file's expectations.
+                    Ok(case) => cases.push(Case { expectations: Vec::new(), ..case }),
+                    Err(error) => eprintln!("spvhunt: skipping {error}"),
+                }
+            }
+            ensure!(cases.len() > before, "{}: no valid case for the corpus", folder.display());
+        }
+        Ok(cases)
+    }
+}

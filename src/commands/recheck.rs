@@ -1,0 +1,67 @@
+//! `spvhunt check` on stored findings.
+
+use super::check::Line;
+use crate::EXIT_FINDING;
+use crate::options::SubjectArgs;
+use anyhow::Result;
+use spvhunt_case::Case;
+use spvhunt_checker::Checker;
+use spvhunt_triage::{Finding, Status, recheck};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// What makes `git bisect run` skip a commit.
+const EXIT_SKIP: u8 = 125;
+
+/// Gives the exit status: a finding if any still fails, in the same way or another.
+pub(super) fn all(findings: &[PathBuf], options: &SubjectArgs, json: bool) -> Result<u8> {
+    if findings.is_empty() {
+        eprintln!("spvhunt: the folder has no findings to check");
+    }
+    let mut checker = None;
+    let mut exit = 0;
+    for folder in findings {
+        if let Status::StillFailing | Status::Changed = one(folder, options, json, &mut checker)? {
+            exit = EXIT_FINDING;
+        }
+    }
+    Ok(exit)
+}
+
+pub(super) fn bisect(finding: &Path, options: &SubjectArgs, json: bool) -> ExitCode {
+    let folder = finding.parent().filter(|_| finding.is_file()).unwrap_or(finding);
+    ExitCode::from(match one(folder, options, json, &mut None) {
+        Ok(Status::Fixed) => 0,
+        Ok(Status::StillFailing) => EXIT_FINDING,
+        Ok(Status::Changed | Status::Untested) => EXIT_SKIP,
+        Err(error) => {
+            eprintln!("spvhunt: {error:#}");
+            EXIT_SKIP
+        }
+    })
+}
+
+/// `running` keeps a worker from one finding to the next.
+fn one(
+    folder: &Path,
+    options: &SubjectArgs,
+    json: bool,
+    running: &mut Option<Checker>,
+) -> Result<Status> {
+    let finding = Finding::load(folder)?;
+    let reduced = Case::load(&folder.join("reduced.spv"))?;
+    let mut settings = options.apply(finding.settings.clone())?;
+    // One named subject stands in for the finding's own, to try another build of it.
+    if let [subject] = &options.subjects[..] {
+        settings.subject.clone_from(subject);
+    }
+    let checker = match running.take().filter(|checker| *checker.settings() == settings) {
+        Some(checker) => running.insert(checker),
+        None => running.insert(Checker::start(settings)?),
+    };
+    let (status, verdict) = recheck(checker, &finding, &reduced)?;
+    let mut line = Line::new(folder, checker, &verdict);
+    line.status = Some(status.to_string());
+    line.print(json)?;
+    Ok(status)
+}

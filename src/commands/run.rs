@@ -1,0 +1,78 @@
+//! `spvhunt run`.
+
+use crate::inputs::load_valid;
+use crate::options::SubjectArgs;
+use anyhow::{Result, anyhow, bail};
+use spvhunt_case::{Case, Observed, Place, Rasteriser, ScalarType};
+use spvhunt_checker::Checker;
+use spvhunt_reference::predict;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const REFERENCE: &str = "reference";
+
+/// Execute a case and print its outputs
+///
+/// The reference, which is the default subject here, prints what Vulkan allows.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spvhunt run test.amber --subject lavapipe")]
+pub(crate) struct Run {
+    /// A .spv, .spvasm or .amber file
+    file: PathBuf,
+    #[command(flatten)]
+    subjects: SubjectArgs,
+}
+
+impl Run {
+    pub(super) fn run(self) -> Result<ExitCode> {
+        let case = load_valid(&self.file, &self.subjects.validator.options()?)?;
+        let file = self.file.display();
+        // The reference knows which scalars are written, and their types.
+        let prediction = predict(&case, &case.module()?, Rasteriser::Chained)
+            .map_err(|stop| anyhow!("{file}: cannot run: {stop}"))?;
+        let mut out = std::io::stdout().lock();
+        let all = self.subjects.settings_or(&[REFERENCE])?;
+        for settings in &all {
+            if all.len() > 1 {
+                writeln!(out, "{}:", settings.subject)?;
+            }
+            let observed = match settings.subject.as_str() {
+                REFERENCE => None,
+                _ => Some(self.observe(Checker::start(settings.clone())?, &case)?),
+            };
+            for (place, scalar, allowed) in prediction.outputs() {
+                let value = match &observed {
+                    Some(observed) => {
+                        bits_at(observed, place, scalar).map(|bits| scalar.show(bits))
+                    }
+                    None => Some(allowed.to_string()),
+                };
+                if let Some(value) = value {
+                    writeln!(out, "{place}: {scalar} {value}")?;
+                }
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn observe(&self, mut checker: Checker, case: &Case) -> Result<Observed> {
+        let (verdict, observed) = checker.observe(case)?;
+        let (file, subject) = (self.file.display(), &checker.settings().subject);
+        let why =
+            verdict.outcome.message().lines().next().unwrap_or("it only compiles or translates");
+        match observed {
+            Some(observed) => Ok(observed),
+            None => bail!("{file}: {subject} did not execute it: {why}"),
+        }
+    }
+}
+
+fn bits_at(observed: &Observed, place: Place, scalar: ScalarType) -> Option<u64> {
+    match place {
+        Place::Memory { descriptor, offset } => {
+            scalar.read(observed.memory.get(&descriptor)?, offset)
+        }
+        Place::Output { .. } => observed.outputs.get(&place).copied(),
+    }
+}

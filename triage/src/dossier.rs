@@ -1,0 +1,148 @@
+//! The files of a new finding.
+
+use crate::finding::Finding;
+use crate::pages::{self, Affected, Report};
+use crate::{FORMAT, Investigation};
+use spvhunt_case::disassemble;
+use spvhunt_checker::{
+    Checker, Failure, Kind, KnownFindings, LlvmRun, Outcome, Scope, SetupError, Verdict,
+    subject_names,
+};
+use spvhunt_reducer::{Llc, reduce_llvm_ir};
+use spvhunt_spirv::words_to_bytes;
+use std::time::Duration;
+
+const LLVM_REDUCTION_LIMIT: Duration = Duration::from_secs(20);
+/// Each row of a hang's table can take the whole time limit.
+const HANG_VARIANTS: usize = 2;
+
+pub struct Dossier {
+    pub(crate) finding: Finding,
+    /// By name; `finding.json` is not among them.
+    pub(crate) files: Vec<(String, Vec<u8>)>,
+}
+
+impl Investigation {
+    pub fn document(
+        self,
+        checker: &mut Checker,
+        known: &KnownFindings,
+    ) -> Result<Dossier, SetupError> {
+        let affected = self.affected(checker)?;
+        let lit_test = self.explanation.llvm.as_ref().and_then(|run| self.lit_test(run));
+        let Self { sighting, reduced, fully_reduced, flaky, failure, explanation, signature } =
+            self;
+        let finding = Finding {
+            format: FORMAT,
+            subject: sighting.settings.subject.clone(),
+            version: checker.info().version.clone(),
+            kind: failure.kind,
+            title: pages::title(&sighting.settings.subject, failure.kind, &signature),
+            signature,
+            culprit: explanation.culprit.clone(),
+            count: 1,
+            counts: [(sighting.origin, 1)].into(),
+            found_after_seconds: sighting.found_after_seconds,
+            flaky,
+            original_instructions: sighting.case.instruction_count(),
+            reduced_instructions: reduced.instruction_count(),
+            fully_reduced,
+            failure,
+            settings: sighting.settings,
+        };
+        let assembly = disassemble(&reduced.words).unwrap_or_else(|error| format!("; {error}\n"));
+        let report = pages::report(&Report {
+            finding: &finding,
+            case: &reduced,
+            assembly: &assembly,
+            explanation: &explanation,
+            affected: &affected,
+            lit_test: lit_test.as_deref(),
+            known: known.find(&finding.subject, &finding.signature),
+        });
+        let texts = [
+            ("report.md", Some(report)),
+            ("reproduce.sh", Some(pages::script(&finding))),
+            ("reduced.spvasm", Some(assembly)),
+            ("reduced.inputs.json", Some(reduced.inputs_json())),
+            ("original.inputs.json", Some(sighting.case.inputs_json())),
+            ("reduced.amber", explanation.amber),
+            ("lit-test.ll", lit_test),
+        ];
+        let texts = texts.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?)));
+        let mut files: Vec<_> = explanation
+            .attachments
+            .into_iter()
+            .chain(texts)
+            .map(|(n, t)| (n, t.into_bytes()))
+            .collect();
+        files.push(("reduced.spv".to_owned(), words_to_bytes(&reduced.words)));
+        files.push(("original.spv".to_owned(), words_to_bytes(&sighting.case.words)));
+        Ok(Dossier { finding, files })
+    }
+
+    /// Tries the reduced case on the subject's other variants, and on its other installed versions.
+    fn affected(&self, checker: &mut Checker) -> Result<Vec<Affected>, SetupError> {
+        let row = |checker: &mut Checker, variant: &str| {
+            let verdict = checker.check(&self.reduced, &Scope::Variant(variant.to_owned()))?;
+            let (version, variant) = (checker.info().version.clone(), variant.to_owned());
+            Ok::<_, SetupError>(Affected { version, variant, result: self.describe(&verdict) })
+        };
+        let own = &self.failure.variant;
+        let version = checker.info().version.clone();
+        let mut rows = vec![Affected { version, variant: own.clone(), result: "fails" }];
+        let limit = if self.failure.kind == Kind::Hang { HANG_VARIANTS } else { usize::MAX };
+        for variant in self.explanation.related_variants.iter().filter(|v| *v != own).take(limit) {
+            rows.push(row(checker, variant)?);
+        }
+        let settings = &self.sighting.settings;
+        let extends =
+            |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('-'));
+        for name in subject_names(settings.config.as_deref())? {
+            if extends(&name, &settings.subject) || extends(&settings.subject, &name) {
+                let mut settings = settings.clone();
+                settings.subject = name;
+                // A version that is not installed has no row.
+                rows.extend(
+                    Checker::start(settings).and_then(|mut other| row(&mut other, own)).ok(),
+                );
+            }
+        }
+        Ok(rows)
+    }
+
+    fn describe(&self, verdict: &Verdict) -> &'static str {
+        match verdict.outcome {
+            _ if verdict.failure(&self.failure.signature).is_some() => "fails",
+            Outcome::Finding(_) => "fails in another way",
+            Outcome::Pass(_) => "passes",
+            _ => "not tested",
+        }
+    }
+
+    /// `None` if llc alone does not fail in that way, or llvm-reduce is missing.
+    fn lit_test(&self, run: &LlvmRun) -> Option<String> {
+        let mut arguments = run.arguments.clone();
+        let mut take = |prefix: &str| {
+            let at = arguments.iter().position(|argument| argument.starts_with(prefix))?;
+            Some(arguments.remove(at)[prefix.len()..].to_owned())
+        };
+        let (triple, cpu) = (take("-mtriple=")?, take("-mcpu=")?);
+        let global_isel = ["-global-isel=1", "-global-isel"]
+            .iter()
+            .any(|flag| run.arguments.iter().any(|a| a == flag));
+        arguments.retain(|argument| {
+            !matches!(&**argument, "-global-isel" | "-global-isel=0" | "-global-isel=1")
+        });
+        let llc = Llc { program: run.llc.clone(), triple, cpu, global_isel, arguments };
+        reduce_llvm_ir(&run.ir, &llc, telltale(&self.failure)?, LLVM_REDUCTION_LIMIT).ok()
+    }
+}
+
+/// A piece of the signature that the tool prints word for word: the last, which says the most.
+fn telltale(failure: &Failure) -> Option<&str> {
+    let gist = failure.signature.rsplit(": ").next()?;
+    let gist = gist.split(" < ").next()?.trim_start_matches("SIGSEGV in ");
+    let pieces = [gist].into_iter().chain(gist.split(['N', '%']));
+    pieces.filter(|piece| failure.message.contains(piece)).max_by_key(|piece| piece.len())
+}

@@ -1,0 +1,219 @@
+//! The findings folder (`docs/formats.md`). Every change is one rename, so a kill loses nothing.
+
+mod json;
+mod merge;
+
+pub use json::{read_json, write_json};
+
+use crate::finding::{self, FINDING_FILE};
+use crate::{Dossier, Finding, Sighting, Tally, pages};
+use spvhunt_case::{FileError, write_atomically};
+use spvhunt_checker::{Failure, KnownFindings};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File, Permissions, TryLockError};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+const FINDINGS: &str = "findings";
+const CAMPAIGNS: &str = "campaigns";
+const PENDING: &str = "pending";
+const UNCONFIRMED: &str = "unconfirmed";
+const STAGING: &str = ".staging";
+const MAX_UNCONFIRMED: usize = 32;
+
+/// A findings folder that this process alone may change.
+pub struct Folder {
+    root: PathBuf,
+    findings: BTreeMap<String, Finding>,
+    campaigns: BTreeMap<String, Tally>,
+    /// Findings whose counts have changed since they were written.
+    recounted: BTreeSet<String>,
+    _lock: File,
+}
+
+/// Whether `fuzz` or `triage` has written to this folder.
+pub fn is_findings_folder(path: &Path) -> bool {
+    path.join(FINDINGS).is_dir()
+        && (path.join(CAMPAIGNS).is_dir() || path.join("summary.json").is_file())
+}
+
+/// The folders of the findings at `path`, which is one finding or a campaign's folder.
+/// `None` if it is neither.
+pub fn finding_folders(path: &Path) -> Result<Option<Vec<PathBuf>>, FileError> {
+    let is_finding = |folder: &Path| folder.join(FINDING_FILE).is_file();
+    if is_finding(path) {
+        return Ok(Some(vec![path.to_owned()]));
+    }
+    let is_campaign = is_findings_folder(path);
+    let mut found = list(&if is_campaign { path.join(FINDINGS) } else { path.to_owned() })?;
+    found.retain(|folder| is_finding(folder));
+    Ok((is_campaign || !found.is_empty()).then_some(found))
+}
+
+/// What a folder holds, sorted and without hidden names; nothing if it is not there.
+fn list(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let entries = fs::read_dir(folder).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
+    let entries = entries.map_err(|error| FileError::new(folder, error))?.into_iter();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    Ok(shown.map(|entry| entry.path()).collect::<BTreeSet<_>>().into_iter().collect())
+}
+
+fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> FileError {
+    move |error| FileError::new(path, format!("cannot write: {error}"))
+}
+
+impl Folder {
+    /// Opens or creates the folder, unless another process has it open.
+    pub fn open(root: &Path) -> Result<Self, FileError> {
+        fs::create_dir_all(root).map_err(cannot_write(root))?;
+        let lock = File::create(root.join(".lock")).map_err(cannot_write(root))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => {
+                FileError::new(root, "another spvhunt is using this folder")
+            }
+            TryLockError::Error(error) => FileError::new(root, format!("cannot lock: {error}")),
+        })?;
+        let mut folder = Self {
+            root: root.to_owned(),
+            findings: BTreeMap::new(),
+            campaigns: BTreeMap::new(),
+            recounted: BTreeSet::new(),
+            _lock: lock,
+        };
+        for name in [FINDINGS, CAMPAIGNS, PENDING] {
+            fs::create_dir_all(root.join(name)).map_err(cannot_write(root))?;
+        }
+        for path in list(&root.join(FINDINGS))?.iter().filter(|path| path.is_dir()) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            folder.findings.insert(name, Finding::load(path)?);
+        }
+        folder.campaigns = merge::campaigns(root)?;
+        Ok(folder)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Each finding with its folder.
+    pub fn findings(&self) -> impl Iterator<Item = (PathBuf, &Finding)> {
+        self.findings.iter().map(|(id, finding)| (self.finding_path(id), finding))
+    }
+
+    pub fn finding_path(&self, id: &str) -> PathBuf {
+        self.root.join(FINDINGS).join(id)
+    }
+
+    /// The finding that a failure belongs to, if its signature is enough to tell.
+    pub fn id_of(&self, subject: &str, failure: &Failure) -> Option<String> {
+        let id = finding::id(subject, failure.kind, &failure.signature);
+        (failure.specific && self.findings.contains_key(&id)).then_some(id)
+    }
+
+    /// Counts more sightings of a finding; false if there is no such finding yet.
+    pub fn count(&mut self, id: &str, origin: &str, more: u64) -> bool {
+        let Some(finding) = self.findings.get_mut(id) else { return false };
+        finding.count_at_least(origin, finding.counts.get(origin).copied().unwrap_or(0) + more);
+        self.recounted.insert(id.to_owned());
+        true
+    }
+
+    /// Whether any finding has been counted under this origin.
+    pub fn has_origin(&self, origin: &str) -> bool {
+        self.findings.values().any(|finding| finding.counts.contains_key(origin))
+    }
+
+    /// Stores a finding and gives it back, or only counts it if one with its signature has come first.
+    pub fn add(
+        &mut self,
+        Dossier { finding, files }: Dossier,
+    ) -> Result<Option<&Finding>, FileError> {
+        let id = finding.id();
+        if self.findings.contains_key(&id) {
+            for (origin, &count) in &finding.counts {
+                self.count(&id, origin, count);
+            }
+            return Ok(None);
+        }
+        self.store(finding, &files)?;
+        Ok(self.findings.get(&id))
+    }
+
+    fn store(&mut self, finding: Finding, files: &[(String, Vec<u8>)]) -> Result<(), FileError> {
+        let staging = self.root.join(STAGING);
+        if staging.exists() {
+            fs::remove_dir_all(&staging).map_err(cannot_write(&staging))?;
+        }
+        fs::create_dir(&staging).map_err(cannot_write(&staging))?;
+        for (name, contents) in files {
+            let path = staging.join(name);
+            fs::write(&path, contents).map_err(cannot_write(&path))?;
+            if name.ends_with(".sh") {
+                fs::set_permissions(&path, Permissions::from_mode(0o755))
+                    .map_err(cannot_write(&path))?;
+            }
+        }
+        write_json(&staging.join(FINDING_FILE), &finding)?;
+        let path = self.finding_path(&finding.id());
+        fs::rename(&staging, &path).map_err(cannot_write(&path))?;
+        self.findings.insert(finding.id(), finding);
+        Ok(())
+    }
+
+    /// The sightings that wait for triage.
+    pub fn pending(&self) -> Result<Vec<Sighting>, FileError> {
+        list(&self.root.join(PENDING))?.iter().map(|path| read_json(path)).collect()
+    }
+
+    pub fn add_pending(&self, sighting: &Sighting) -> Result<(), FileError> {
+        write_json(&self.root.join(PENDING).join(sighting.file_name()), sighting)
+    }
+
+    pub fn remove_pending(&self, sighting: &Sighting) -> Result<(), FileError> {
+        let path = self.root.join(PENDING).join(sighting.file_name());
+        if path.exists() { fs::remove_file(&path).map_err(cannot_write(&path)) } else { Ok(()) }
+    }
+
+    /// Keeps the first few cases whose failure did not repeat, for a look by hand.
+    pub fn add_unconfirmed(&self, sighting: &Sighting) -> Result<(), FileError> {
+        let folder = self.root.join(UNCONFIRMED);
+        fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
+        if list(&folder)?.len() >= MAX_UNCONFIRMED * 3 {
+            return Ok(());
+        }
+        let path = folder.join(sighting.file_name());
+        write_atomically(&path.with_extension("txt"), &sighting.failure.message)?;
+        sighting.case.save(&path.with_extension("spv"))
+    }
+
+    pub fn campaign(&self, id: &str) -> Option<&Tally> {
+        self.campaigns.get(id)
+    }
+
+    pub fn save_campaign(&mut self, id: &str, tally: &Tally) -> Result<(), FileError> {
+        self.campaigns.insert(id.to_owned(), tally.clone());
+        write_json(&self.root.join(CAMPAIGNS).join(format!("{id}.json")), tally)
+    }
+
+    pub fn summary(&self) -> Tally {
+        Tally::sum(self.campaigns.values())
+    }
+
+    /// Writes the counts that have changed, and `summary.json`.
+    pub fn flush(&mut self) -> Result<(), FileError> {
+        while let Some(id) = self.recounted.pop_first() {
+            write_json(&self.finding_path(&id).join(FINDING_FILE), &self.findings[&id])?;
+        }
+        write_json(&self.root.join("summary.json"), &self.summary())
+    }
+
+    /// Writes `index.html` and `junit.xml`.
+    pub fn write_pages(&self, known: &KnownFindings) -> Result<(), FileError> {
+        let (page, junit) = pages::overview(self, known);
+        write_atomically(&self.root.join("index.html"), page)?;
+        write_atomically(&self.root.join("junit.xml"), junit)
+    }
+}

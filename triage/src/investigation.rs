@@ -1,0 +1,119 @@
+//! From a sighting to a bug's identity: confirm it, reduce it, and name its culprit.
+
+use crate::{Sighting, finding};
+use spvhunt_case::Case;
+use spvhunt_checker::{Checker, Explanation, Failure, Kind, Scope, SetupError};
+use spvhunt_reducer::{ReduceError, Reduced, Reducer};
+use std::sync::{Mutex, OnceLock};
+
+const CONFIRMATIONS: usize = 3;
+
+/// A confirmed and reduced failure.
+pub struct Investigation {
+    pub(crate) sighting: Sighting,
+    pub(crate) reduced: Case,
+    pub(crate) fully_reduced: bool,
+    pub(crate) flaky: bool,
+    /// As the reduced case shows it.
+    pub(crate) failure: Failure,
+    pub(crate) explanation: Explanation,
+    pub(crate) signature: String,
+}
+
+impl Investigation {
+    /// False if the signature rests on operations that more reduction might have removed.
+    pub fn has_lasting_signature(&self) -> bool {
+        self.fully_reduced || self.flaky || !self.failure.is_grouped_by_operations()
+    }
+
+    /// The name of its finding's folder.
+    pub fn id(&self) -> String {
+        finding::id(&self.sighting.settings.subject, self.failure.kind, &self.signature)
+    }
+}
+
+/// `None` if no fresh process repeats the failure. `should_stop` cuts the reduction short.
+pub fn investigate(
+    checker: &mut Checker,
+    sighting: Sighting,
+    should_stop: &(dyn Fn() -> bool + Sync),
+) -> Result<Option<Investigation>, SetupError> {
+    let seen = &sighting.failure;
+    let scope = Scope::Variant(seen.variant.clone());
+    // A hang takes the whole time limit, so once is enough.
+    let needed = if seen.kind == Kind::Hang { 1 } else { CONFIRMATIONS };
+    let mut repeats = 0;
+    checker.restart();
+    for _ in 0..needed {
+        repeats +=
+            usize::from(checker.check(&sighting.case, &scope)?.failure(&seen.signature).is_some());
+    }
+    if repeats == 0 {
+        return Ok(None);
+    }
+    let reducer = Reducer::new().stop_when(should_stop);
+    let result = match repeats == needed {
+        true => reduce_failure(std::slice::from_mut(checker), &sighting.case, seen, reducer)?,
+        false => Err(ReduceError::Flaky),
+    };
+    let mut flaky = matches!(result, Err(ReduceError::Flaky | ReduceError::NotInteresting));
+    let (mut reduced, mut fully_reduced) =
+        result.map_or_else(|_| (sighting.case.clone(), false), |done| (done.case, done.finished));
+    let failure = match basic_failure(checker, &reduced, seen)? {
+        Some(failure) => failure,
+        None => {
+            (reduced, fully_reduced, flaky) = (sighting.case.clone(), false, true);
+            seen.clone()
+        }
+    };
+    let explanation = checker.explain(&reduced, &failure)?;
+    let signature = failure.refined_signature(&reduced, explanation.culprit.as_deref());
+    Ok(Some(Investigation {
+        sighting,
+        reduced,
+        fully_reduced,
+        flaky,
+        failure,
+        explanation,
+        signature,
+    }))
+}
+
+/// The failure in the most basic variant that shows it, which points closest to its cause.
+fn basic_failure(
+    checker: &mut Checker,
+    case: &Case,
+    seen: &Failure,
+) -> Result<Option<Failure>, SetupError> {
+    let everywhere = (seen.kind != Kind::Hang).then_some(Scope::Every);
+    for scope in everywhere.into_iter().chain([Scope::Variant(seen.variant.clone())]) {
+        if let Some(failure) = checker.check(case, &scope)?.failure(&seen.signature) {
+            return Ok(Some(failure.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// Reduces a case while it has the same failure, with one job for each checker.
+pub fn reduce_failure(
+    checkers: &mut [Checker],
+    case: &Case,
+    failure: &Failure,
+    reducer: Reducer,
+) -> Result<Result<Reduced, ReduceError>, SetupError> {
+    let validator = checkers.first().map(|checker| checker.settings().validator.clone());
+    let checkers: Vec<_> = checkers.iter_mut().map(Mutex::new).collect();
+    let scope = Scope::Variant(failure.variant.clone());
+    let broken = OnceLock::new();
+    // An Amber file's expectations would turn any change of the module into a wrong result.
+    let case = Case { expectations: Vec::new(), ..case.clone() };
+    let result = reducer.jobs(checkers.len()).validator(validator).run(&case, &|job, candidate| {
+        let mut checker = checkers[job].lock().expect("a job has panicked");
+        broken.get().is_none()
+            && checker
+                .check(candidate, &scope)
+                .map_err(|error| broken.set(error))
+                .is_ok_and(|verdict| verdict.failure(&failure.signature).is_some())
+    });
+    broken.into_inner().map_or(Ok(result), Err)
+}

@@ -1,0 +1,45 @@
+//! `reproduce.sh`.
+
+use crate::Finding;
+use spvhunt_checker::{Settings, ToolCommand};
+
+pub(crate) fn script(finding: &Finding) -> String {
+    let settings = &finding.settings;
+    let defaults = Settings::new(&settings.subject);
+    let options = [
+        ("subject", Some(settings.subject.clone())),
+        ("variant", Some(finding.failure.variant.clone())),
+        ("inject", settings.fault.clone()),
+        ("config", settings.config.as_ref().map(|path| path.display().to_string())),
+        (
+            "timeout",
+            (settings.timeout != defaults.timeout)
+                .then(|| settings.timeout.as_secs_f64().to_string()),
+        ),
+        (
+            "memory",
+            (settings.memory_mib != defaults.memory_mib).then(|| settings.memory_mib.to_string()),
+        ),
+    ];
+    let options =
+        options.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
+    // The first two arguments name the target, which only needs saying if the user chose it.
+    let validator = settings.validator.arguments(&[]).into_iter();
+    let validator = validator.skip(if settings.validator.target_env.is_some() { 0 } else { 2 });
+    let check = ToolCommand::new(
+        ["check", "reduced.spv"].map(str::to_owned).into_iter().chain(options).chain(validator),
+    );
+    let writer =
+        std::env::current_exe().map_or("spvhunt".to_owned(), |path| path.display().to_string());
+    format!(
+        r#"#!/bin/sh
+# Exits 1 while the bug is there. Set SPVHUNT to choose the program; report.md has commands
+# that need only the subject's own tools.
+cd -- "$(dirname -- "$0")" || exit 2
+spvhunt={writer}
+[ -x "$spvhunt" ] || spvhunt=spvhunt
+exec "${{SPVHUNT:-$spvhunt}}" {check}
+"#,
+        writer = ToolCommand::new([writer]),
+    )
+}

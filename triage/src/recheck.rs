@@ -1,0 +1,43 @@
+//! Checking a stored finding again.
+
+use crate::Finding;
+use spvhunt_case::Case;
+use spvhunt_checker::{Checker, Outcome, Scope, SetupError, Verdict};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Fixed,
+    StillFailing,
+    /// It fails, but in another way.
+    Changed,
+    /// The subject no longer takes the case, which is no proof of a fix.
+    Untested,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Fixed => "fixed",
+            Self::StillFailing => "still failing",
+            Self::Changed => "changed",
+            Self::Untested => "untested",
+        })
+    }
+}
+
+/// Runs a finding's reduced case in the variant that failed.
+pub fn recheck(
+    checker: &mut Checker,
+    finding: &Finding,
+    reduced: &Case,
+) -> Result<(Status, Verdict), SetupError> {
+    let verdict = checker.check(reduced, &Scope::Variant(finding.failure.variant.clone()))?;
+    let status = match verdict.outcome {
+        _ if verdict.failure(&finding.failure.signature).is_some() => Status::StillFailing,
+        Outcome::Finding(_) => Status::Changed,
+        Outcome::Pass(_) => Status::Fixed,
+        _ => Status::Untested,
+    };
+    Ok((status, verdict))
+}

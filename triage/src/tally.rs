@@ -1,0 +1,179 @@
+//! What a campaign has done. `summary.json` is the sum of the campaigns in a folder.
+
+use crate::FORMAT;
+use serde::{Deserialize, Serialize};
+use spvhunt_checker::{Outcome, Verdict};
+use std::collections::BTreeMap;
+
+const MAX_REASONS: usize = 40;
+const MAX_HISTORY: usize = 400;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tally {
+    format: u32,
+    /// Case numbers run. Each subject gets its own module for a number.
+    pub cases: u64,
+    /// In all modules, for all subjects.
+    pub instructions: u64,
+    pub seconds: f64,
+    /// Of spvhunt, its workers and their tools.
+    pub cpu_seconds: f64,
+    /// Distinct coverage features in the cases.
+    pub features: usize,
+    pub subjects: BTreeMap<String, SubjectTally>,
+    pub(crate) history: Vec<Moment>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SubjectTally {
+    pub version: String,
+    pub cases: u64,
+    pub pass: u64,
+    pub unsupported: u64,
+    #[serde(rename = "invalid-input")]
+    pub invalid_input: u64,
+    pub inconclusive: u64,
+    pub finding: u64,
+    /// Inside the subject and the validator of its output.
+    pub cpu_seconds: f64,
+    pub compared: u64,
+    pub uncompared: u64,
+    /// Cases on which a slow oracle did not run.
+    pub skipped: u64,
+    /// Failures with a common symptom that were not reduced, and so count for no finding.
+    pub untriaged: u64,
+    /// Failures that a fresh process did not repeat.
+    pub unconfirmed: u64,
+    /// Features that are left out of most cases, with the symptom that they keep causing.
+    pub avoided: BTreeMap<String, String>,
+    /// Why cases were unsupported, invalid or inconclusive.
+    pub reasons: BTreeMap<String, u64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Moment {
+    pub(crate) seconds: f64,
+    pub(crate) cases: u64,
+    pub(crate) features: usize,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            cases: 0,
+            instructions: 0,
+            seconds: 0.0,
+            cpu_seconds: 0.0,
+            features: 0,
+            subjects: BTreeMap::new(),
+            history: Vec::new(),
+        }
+    }
+}
+
+impl Tally {
+    pub fn count(&mut self, subject: &str, instructions: usize, verdict: &Verdict) {
+        let tally = self.subject(subject);
+        tally.cases += 1;
+        *match verdict.outcome {
+            Outcome::Pass(_) => &mut tally.pass,
+            Outcome::Unsupported(_) => &mut tally.unsupported,
+            Outcome::InvalidInput(_) => &mut tally.invalid_input,
+            Outcome::Inconclusive(_) => &mut tally.inconclusive,
+            Outcome::Finding(_) => &mut tally.finding,
+        } += 1;
+        tally.cpu_seconds += verdict.cpu_seconds;
+        tally.compared += verdict.compared as u64;
+        tally.uncompared += verdict.uncompared as u64;
+        tally.skipped += u64::from(!verdict.skipped.is_empty());
+        if !matches!(verdict.outcome, Outcome::Pass(_) | Outcome::Finding(_)) {
+            tally
+                .add_reason(format!("{}: {}", verdict.outcome.name(), verdict.outcome.reason()), 1);
+        }
+        let cases = tally.cases;
+        self.cases = self.cases.max(cases);
+        self.instructions += instructions as u64;
+    }
+
+    pub fn subject(&mut self, name: &str) -> &mut SubjectTally {
+        self.subjects.entry(name.to_owned()).or_default()
+    }
+
+    /// Adds a point to the plots, which thin out as the campaign grows.
+    pub fn mark_time(&mut self) {
+        let since = self.seconds - self.history.last().map_or(0.0, |last| last.seconds);
+        if since < self.seconds / MAX_HISTORY as f64 {
+            return;
+        }
+        self.history.push(Moment {
+            seconds: self.seconds,
+            cases: self.cases,
+            features: self.features,
+        });
+        if self.history.len() > MAX_HISTORY {
+            self.history = self.history.iter().copied().step_by(2).collect();
+        }
+    }
+
+    /// Campaigns side by side, as shards run.
+    pub(crate) fn sum<'a>(campaigns: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let mut sum = Self::default();
+        for campaign in campaigns.clone() {
+            sum.cases += campaign.cases;
+            sum.instructions += campaign.instructions;
+            sum.cpu_seconds += campaign.cpu_seconds;
+            sum.features = sum.features.max(campaign.features);
+            if campaign.seconds > sum.seconds {
+                (sum.seconds, sum.history) = (campaign.seconds, campaign.history.clone());
+            }
+            for (name, tally) in &campaign.subjects {
+                sum.subject(name).add(tally);
+            }
+        }
+        for moment in &mut sum.history {
+            let by_then =
+                |campaign: &'a Self| campaign.history.iter().rfind(|m| m.seconds <= moment.seconds);
+            let states: Vec<_> = campaigns.clone().filter_map(by_then).collect();
+            moment.cases = states.iter().map(|state| state.cases).sum();
+            moment.features = states.iter().map(|state| state.features).max().unwrap_or(0);
+        }
+        sum
+    }
+}
+
+impl SubjectTally {
+    /// The count of each verdict, in the order of [`Outcome::NAMES`].
+    pub fn verdicts(&self) -> [u64; 5] {
+        [self.pass, self.unsupported, self.invalid_input, self.inconclusive, self.finding]
+    }
+
+    fn add_reason(&mut self, reason: String, count: u64) {
+        let has_room = self.reasons.len() < MAX_REASONS || self.reasons.contains_key(&reason);
+        *self.reasons.entry(if has_room { reason } else { "other".to_owned() }).or_default() +=
+            count;
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.version.clone_from(&other.version);
+        self.cases += other.cases;
+        self.pass += other.pass;
+        self.unsupported += other.unsupported;
+        self.invalid_input += other.invalid_input;
+        self.inconclusive += other.inconclusive;
+        self.finding += other.finding;
+        self.cpu_seconds += other.cpu_seconds;
+        self.compared += other.compared;
+        self.uncompared += other.uncompared;
+        self.skipped += other.skipped;
+        self.untriaged += other.untriaged;
+        self.unconfirmed += other.unconfirmed;
+        self.avoided.extend(other.avoided.clone());
+        for (reason, &count) in &other.reasons {
+            self.add_reason(reason.clone(), count);
+        }
+    }
+}
