@@ -149,7 +149,11 @@ impl Driver {
             vulkan::Failure::Unsupported(what) => Stop::Unsupported(what),
             vulkan::Failure::Unfit(why) => Stop::Inconclusive(format!("not valid Vulkan: {why}")),
             vulkan::Failure::Call(error) => Stop::Inconclusive(format!("Vulkan gives {error:?}")),
-            vulkan::Failure::Rejected(message) => trial.fail(Kind::Rejected, message),
+            vulkan::Failure::Rejected(message) => {
+                // Mesa gives the cause on the second line.
+                let gist = message.lines().take(2).collect::<String>();
+                trial.fail_as(Kind::Rejected, &gist, message)
+            }
             vulkan::Failure::Lost => fatal(Kind::Crash, "the device is lost"),
             vulkan::Failure::Hang => fatal(Kind::Hang, "the device does not finish"),
             vulkan::Failure::Misuse(message) => {

@@ -113,13 +113,17 @@ impl SpirvOpt {
         list.truncate(lengths.partition_point(|&length| !fails(&list[..length])));
         let mut chunk = list.len().next_power_of_two();
         while chunk > 0 {
+            let before = list.len();
             for start in (0..list.len()).step_by(chunk).rev() {
                 let shorter = [&list[..start], &list[list.len().min(start + chunk)..]].concat();
                 if fails(&shorter) {
                     list = shorter;
                 }
             }
-            chunk /= 2;
+            // One removal may make another possible.
+            if chunk > 1 || list.len() == before {
+                chunk /= 2;
+            }
         }
         Some(passes::with_preconditions(&list))
     }

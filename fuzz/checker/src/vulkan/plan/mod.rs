@@ -73,6 +73,7 @@ pub(super) fn plan(device: &Device, case: &Case, options: &ValidatorOptions) -> 
         module: &module,
         reflection: Reflection::new(&module, &case.inputs.specialisation),
     };
+    module.types_global_values.iter().try_for_each(|global| context.check_opaque_values(global))?;
     let pipelines = case.pipelines.iter().map(|pipeline| context.pipeline(pipeline));
     let pipelines = pipelines.collect::<Result<_>>()?;
     let (constants, constant_data) = context.specialisation()?;

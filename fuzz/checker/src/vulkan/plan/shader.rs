@@ -32,6 +32,7 @@ impl<'a> Context<'a> {
             self.check_workgroup(entry)?;
         }
         for instruction in self.call_tree(entry) {
+            self.check_opaque_values(instruction)?;
             let name = instruction.class.opname;
             if name.starts_with("Atomic") {
                 self.check_atomic(instruction)?;
@@ -58,6 +59,25 @@ impl<'a> Context<'a> {
             }
         }
         instructions
+    }
+
+    /// Older releases of spirv-val let these through.
+    pub(super) fn check_opaque_values(&self, instruction: &Instruction) -> Result<()> {
+        let op = instruction.op();
+        if !matches!(op, Op::Undef | Op::Phi | Op::Select) {
+            return Ok(());
+        }
+        match instruction.result_type.map(|ty| self.reflection.type_of(ty)) {
+            Some(Type::Image(_) | Type::Sampler | Type::SampledImage(_)) => {
+                unfit(format!("Op{op:?} makes an image or a sampler"))
+            }
+            Some(Type::Pointer(class, _))
+                if op == Op::Undef && class != StorageClass::PhysicalStorageBuffer =>
+            {
+                unfit("OpUndef makes a logical pointer")
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Of `modes`, which exclude each other at one width.
