@@ -49,6 +49,20 @@ faults! {
     // In the front end and the passes.
 
     // In the back end.
+    MulHighUnsigned "mul-high-unsigned", "backend", WrongResult,
+        "The upper half of a signed product is taken from zero-extended operands";
+    Shift64Masked "shift-64-masked", "backend", WrongResult,
+        "The amount of a 64-bit shift is cut to five bits, like that of a 32-bit one";
+    DivideGuardTooWide "divide-guard-too-wide", "backend", WrongResult,
+        "The guard against overflow in signed division replaces every divisor of -1";
+    RoundEvenTiesAway "round-even-ties-away", "backend", WrongResult,
+        "RoundEven becomes llvm.round, which takes ties away from zero";
+    UnsignedToFloatSigned "unsigned-to-float-signed", "backend", WrongResult,
+        "An unsigned integer is converted to a float as if it were signed";
+    PhiPerPredecessor "phi-per-predecessor", "backend", Failure,
+        "A phi gets one operand for a switch with several edges to it, where LLVM wants one each";
+    OldInterpolationOnGfx11 "old-interpolation-on-gfx11", "backend", Failure,
+        "gfx11 and gfx12 are given the interpolation instructions that they no longer have";
 }
 
 thread_local! {

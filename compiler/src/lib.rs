@@ -1,5 +1,7 @@
 //! A shader compiler: SPIR-V to SSA IR to LLVM to AMDGPU or the host.
 
+#[cfg(feature = "llvm")]
+pub mod backend;
 mod error;
 mod fault;
 mod gpu;

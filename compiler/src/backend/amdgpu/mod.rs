@@ -1,0 +1,85 @@
+//! The AMDGPU side of the ABI. `docs/abi.md` says where everything lives.
+
+mod arguments;
+mod atomic;
+mod cube;
+mod exports;
+mod fragment;
+mod image;
+mod memory;
+mod stage;
+mod varyings;
+
+use super::emit::Emitter;
+use super::llvm::{Llvm, MachineKey, Unit};
+use super::translate::translate;
+use super::{Result, unsupported};
+use crate::fault::Injection;
+use crate::ir::{Shader, Stage};
+use crate::{Fault, Gpu, Options};
+use arguments::HardwareStage;
+use inkwell::targets::FileType;
+use stage::AmdgpuAbi;
+
+/// The target triple of every [`AmdgpuModule`].
+pub const TRIPLE: &str = "amdgcn-mesa-mesa3d";
+
+/// Outputs are built as stack slots, which even unoptimised code should keep in registers.
+const UNOPTIMISED_PIPELINE: &str = "function(mem2reg)";
+/// Our own passes have done most of the work, so this is a driver's short list, not `default<O2>`.
+const OPTIMISED_PIPELINE: &str = "function(sroa,early-cse<memssa>,simplifycfg,\
+    loop-mssa(licm),instcombine<no-verify-fixpoint>)";
+
+/// An LLVM module for one GPU, with a function for each shader added.
+pub struct AmdgpuModule<'c> {
+    unit: Unit<'c>,
+    gpu: Gpu,
+    optimise: bool,
+    fault: Option<Fault>,
+}
+
+impl<'c> AmdgpuModule<'c> {
+    /// Takes the GPU, the optimisation level and the fault from `options`.
+    pub fn new(llvm: &'c Llvm, options: &Options) -> Self {
+        let Options { gpu, optimise, fault, .. } = *options;
+        let key = MachineKey { triple: TRIPLE, cpu: gpu.name(), features: "", optimise };
+        Self { unit: Unit::new(llvm, key), gpu, optimise, fault }
+    }
+
+    /// Adds a shader that was lowered for this GPU. `next` is the stage after it in its pipeline,
+    /// which decides where a vertex or tessellation evaluation shader puts its outputs.
+    ///
+    /// After an error the module holds half a function, and is of no further use.
+    pub fn add(&mut self, shader: &Shader, next: Option<Stage>) -> Result<()> {
+        if shader.stage != Stage::Compute && !self.gpu.has_graphics() {
+            return unsupported(format!("graphics stages on {}", self.gpu));
+        }
+        let _injection = Injection::new(self.fault);
+        let hardware = HardwareStage::of(shader.stage, next);
+        let function = arguments::declare(&self.unit, shader, hardware, self.gpu)?;
+        let e = Emitter::new(self.unit.context, &self.unit.module, function);
+        let mut abi = AmdgpuAbi::new(&e, shader, hardware, self.gpu)?;
+        translate(&e, &mut abi, shader, self.gpu.generation())
+    }
+
+    /// Runs LLVM's verifier, then its IR passes. Call it once, after the last [`add`](Self::add).
+    pub fn prepare(&mut self) -> Result<()> {
+        self.unit.verify()?;
+        self.unit.run_passes(if self.optimise { OPTIMISED_PIPELINE } else { UNOPTIMISED_PIPELINE })
+    }
+
+    /// The LLVM IR as it stands. Once prepared, `llc` makes the same code from it.
+    pub fn text(&self) -> String {
+        self.unit.module.to_string()
+    }
+
+    pub fn assembly(self) -> Result<String> {
+        let buffer = self.unit.generate(FileType::Assembly)?;
+        Ok(String::from_utf8_lossy(buffer.as_slice()).into_owned())
+    }
+
+    /// A relocatable ELF object.
+    pub fn object(self) -> Result<Vec<u8>> {
+        Ok(self.unit.generate(FileType::Object)?.as_slice().to_vec())
+    }
+}

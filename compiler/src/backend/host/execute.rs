@@ -1,0 +1,133 @@
+//! Runs the invocations of one group in turn.
+
+use super::Memory;
+use super::program::{Program, UNWRITTEN, VERTICES, status};
+use super::runtime::Runtime;
+use crate::ir::Slot;
+
+const MAX_GROUP_BYTES: u64 = 256 << 20;
+
+/// A compiled shader. Its parameters are the runtime, private and workgroup memory, the input and
+/// output tables, and the fuel.
+pub(super) type Function =
+    unsafe extern "C" fn(*mut Runtime, *mut u64, *mut u64, *const u64, *mut u64, *mut i64) -> u32;
+
+/// Gives the bits of an input or system value from the invocation, the vertex if the input is per
+/// vertex, and the slot.
+pub type Inputs<'a> = dyn Fn(u32, Option<u32>, Slot) -> u64 + 'a;
+
+/// Invocations that share workgroup memory, outputs and barriers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group {
+    pub invocations: u32,
+    /// How many vertices each per-vertex input has; at most 32.
+    pub input_vertices: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outputs {
+    /// The bits of each output that was written, with its vertex if it is per vertex.
+    pub written: Vec<(Option<u32>, Slot, u64)>,
+    /// The outputs at each EmitVertex on stream 0.
+    pub emitted: Vec<Vec<(Slot, u64)>>,
+    pub discarded: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    #[error("out of fuel")]
+    OutOfFuel,
+    #[error("a group with over {VERTICES} vertices or {MAX_GROUP_BYTES} bytes of private memory")]
+    TooLarge,
+}
+
+pub(super) fn run(
+    program: &Program,
+    function: Function,
+    group: Group,
+    memory: &mut Memory,
+    inputs: &Inputs,
+) -> Result<Outputs, RunError> {
+    // Without barriers each invocation ends before the next starts, so they can share their room.
+    let live_at_once = if program.has_barriers { group.invocations } else { 1 };
+    let total_bytes = program.private_bytes.saturating_mul(live_at_once.into());
+    if group.input_vertices as usize > VERTICES || total_bytes > MAX_GROUP_BYTES {
+        return Err(RunError::TooLarge);
+    }
+    let private_words = (program.private_bytes / 8) as usize;
+    let each = (program.instructions + private_words + 1) as u64;
+    let cost = each * u64::from(group.invocations) + program.workgroup_bytes / 8 + 1;
+    let left = memory.fuel.checked_sub(cost).ok_or(RunError::OutOfFuel)?;
+    let mut fuel = i64::try_from(left).unwrap_or(i64::MAX);
+
+    let mut private = vec![0; private_words * live_at_once as usize];
+    let mut workgroup = vec![0; (program.workgroup_bytes / 8) as usize];
+    let mut input_table = vec![0; program.inputs.len() * VERTICES];
+    let mut output_table = vec![UNWRITTEN; program.outputs.len() * VERTICES];
+    let mut runtime = Runtime { program, memory, discarded: false, emitted: vec![], nowhere: 0 };
+    let mut step = |invocation: u32| {
+        fill_inputs(program, &mut input_table, group, invocation, inputs);
+        let own =
+            &mut private[(invocation % live_at_once) as usize * private_words..][..private_words];
+        if !program.has_barriers {
+            own.fill(0);
+        }
+        let (shared, outputs) = (workgroup.as_mut_ptr(), output_table.as_mut_ptr());
+        // SAFETY: `function` was compiled with `program`, which gave the size of each area, and it
+        // clamps every offset into them. All else it reaches through the runtime.
+        let ending = unsafe {
+            function(
+                &raw mut runtime,
+                own.as_mut_ptr(),
+                shared,
+                input_table.as_ptr(),
+                outputs,
+                &raw mut fuel,
+            )
+        };
+        match ending {
+            status::OUT_OF_FUEL => Err(RunError::OutOfFuel),
+            _ => Ok(ending == status::AT_BARRIER),
+        }
+    };
+    let mut waiting: Vec<u32> = (0..group.invocations).collect();
+    while !waiting.is_empty() {
+        for invocation in std::mem::take(&mut waiting) {
+            if step(invocation)? {
+                waiting.push(invocation);
+            }
+        }
+    }
+    let Runtime { discarded, emitted, .. } = runtime;
+    memory.fuel = fuel as u64;
+    Ok(Outputs { written: written(program, &output_table), emitted, discarded })
+}
+
+fn fill_inputs(
+    program: &Program,
+    table: &mut [u64],
+    group: Group,
+    invocation: u32,
+    inputs: &Inputs,
+) {
+    for (column, cells) in program.inputs.iter().zip(table.chunks_mut(VERTICES)) {
+        let count = if column.per_vertex { group.input_vertices } else { 1 };
+        for (vertex, cell) in (0..count).zip(cells) {
+            *cell = inputs(invocation, column.per_vertex.then_some(vertex), column.slot);
+        }
+    }
+}
+
+/// The second source of dual-source blending has no slot of its own, so is left out.
+fn written(program: &Program, table: &[u64]) -> Vec<(Option<u32>, Slot, u64)> {
+    let columns = program.outputs.iter().zip(table.chunks(VERTICES));
+    let cells =
+        columns.filter(|(column, _)| column.blend_index == 0).flat_map(|(column, cells)| {
+            (0..)
+                .zip(cells)
+                .map(|(vertex, &bits)| (column.per_vertex.then_some(vertex), column.slot, bits))
+        });
+    cells.filter(|&(.., bits)| bits != UNWRITTEN).collect()
+}
