@@ -1,1 +1,10 @@
-//! What the cargo-fuzz targets share.
+//! What the cargo-fuzz targets share. `docs/cargo-fuzz.md` says how to run them.
+//!
+//! `SPVHUNT_INJECT` names a fault to put into our compiler, and `SPVHUNT_KNOWN` a file of further
+//! known findings to skip.
+
+mod generated;
+mod raw;
+
+pub use generated::{Hunt, Input};
+pub use raw::RawModule;

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs each cargo-fuzz target briefly, then shows that multi_stage finds an injected fault.
+set -euo pipefail
+cd -- "$(dirname -- "$0")/.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# Usage: fuzz TARGET RUNS
+fuzz() {
+    mkdir -p "$scratch/$1"
+    cargo fuzz run -s none "$1" "$scratch/$1" -- -runs="$2" -seed=1 -len_control=0 \
+        -artifact_prefix="$scratch/" &>"$scratch/log"
+}
+
+cargo fuzz build -s none
+for target in $(cargo fuzz list); do
+    fuzz "$target" 200 || { tail -n 60 "$scratch/log"; exit 1; }
+    echo "$target: $(grep DONE "$scratch/log")"
+done
+if SPVHUNT_INJECT=sampled-image-as-image fuzz multi_stage 5000 || ! grep 'compiler: validator' "$scratch/log"; then
+    echo "multi_stage missed an injected fault" >&2
+    exit 1
+fi

@@ -1,0 +1,109 @@
+//! What a finding's folder holds, and what can be done with it.
+
+use crate::support::{Ran, Sandbox, copy_files};
+use std::process::Command;
+
+const FAULT: &str = "--subject compiler --inject interface-type-on-non-struct";
+
+fn with_one_finding() -> (Sandbox, String) {
+    let sandbox = Sandbox::new();
+    sandbox.expect(0, &format!("triage patch-vertices.spvasm {FAULT} --out hunt"));
+    let [(folder, _)] = &sandbox.findings("hunt")[..] else { panic!("expected one finding") };
+    (sandbox, folder.clone())
+}
+
+#[test]
+fn a_real_naga_bug_is_reduced_and_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.expect(0, "triage frexp-dvec4.spvasm --subject naga --out hunt");
+    let findings = sandbox.findings("hunt");
+    let (folder, finding) =
+        findings.iter().find(|(_, finding)| finding["kind"] == "rejected").unwrap();
+    assert!(finding["signature"].as_str().unwrap().contains("MissingSpecialType"), "{finding}");
+    assert!(finding["reduced_instructions"].as_u64() <= Some(30), "{finding}");
+    let report = sandbox.read(&format!("{folder}/report.md"));
+    assert!(
+        report.contains("FrexpStruct") && report.contains("\nnaga ") && report.contains("naga 31"),
+        "{report}"
+    );
+}
+
+#[test]
+fn the_script_fails_from_a_copy_elsewhere() {
+    let (sandbox, folder) = with_one_finding();
+    let copy = sandbox.path("other $(place)");
+    copy_files(&sandbox.path(&folder), &copy);
+    let signature = sandbox.json(&format!("{folder}/finding.json"))["signature"].clone();
+    std::fs::remove_dir_all(sandbox.path("hunt")).unwrap();
+    let ran = Ran::of(Command::new("sh").arg(copy.join("reproduce.sh")).current_dir("/"));
+    assert_eq!(ran.status, 1, "{}", ran.stderr);
+    assert!(ran.stdout.contains(signature.as_str().unwrap()), "{}", ran.stdout);
+}
+
+#[test]
+fn checking_again_tells_fixed_from_failing_changed_and_untested() {
+    let (sandbox, folder) = with_one_finding();
+    sandbox.write("spvhunt.toml", "[subject.broken]\ncommand = ['false', '{input}']\n");
+    for (options, status, check_exit, bisect_exit) in [
+        (FAULT, "still failing", 1, 1),
+        ("", "fixed", 0, 0),
+        ("--subject broken", "changed", 1, 125),
+        ("--subject naga", "untested", 0, 125),
+    ] {
+        let lines =
+            sandbox.expect(check_exit, &format!("check hunt --json {options}")).json_lines();
+        assert_eq!(lines[0]["status"], status);
+        sandbox.expect(bisect_exit, &format!("check --bisect {folder} {options}"));
+    }
+    sandbox.expect(125, "check --bisect absent");
+}
+
+#[test]
+fn only_new_findings_fail_a_run() {
+    let (sandbox, folder) = with_one_finding();
+    let signature = &sandbox.json(&format!("{folder}/finding.json"))["signature"];
+    sandbox.write(
+        "known.toml",
+        format!("format = 1\n[[finding]]\nsignature = {signature}\nnote = 'ours'\n"),
+    );
+    sandbox.expect(1, "fuzz --subject compiler --cases 1 --seed 1 --fail-on-findings");
+    assert!(sandbox.read("hunt/junit.xml").contains("<failure"));
+    sandbox.expect(0, "fuzz --subject compiler --cases 1 --fail-on-findings --known known.toml");
+    assert!(sandbox.read("hunt/junit.xml").contains(r#"<skipped message="known: ours"/>"#));
+}
+
+#[test]
+fn hostile_names_stay_text() {
+    let sandbox = Sandbox::new();
+    let name = "x'`touch hit`$(touch hit)<script>alert(1)<\\/script>```";
+    let module =
+        sandbox.read("unroll-phi-in-body.spvasm").replace("\"main\"", &format!("\"{name}\""));
+    sandbox.write("named.spvasm", module);
+    // It fails, printing the name, only while the name is there, so the reducer must keep it.
+    sandbox.write("tool.sh", "! grep -ao \"x'.*\\`\\`\\`\" \"$1\"\n");
+    let subject = "$(touch hit)<script>";
+    let tool = sandbox.path("tool.sh");
+    let config = format!("[subject.'{subject}']\ncommand = ['sh', {tool:?}, '{{input}}']\n");
+    sandbox.write("a`touch hit`.toml", config);
+    sandbox.expect(
+        0,
+        &format!(
+            "triage named.spvasm --subject '{subject}' --config 'a`touch hit`.toml' --out hunt"
+        ),
+    );
+    let folder = &sandbox.findings("hunt")[0].0;
+
+    for page in ["hunt/index.html", "hunt/junit.xml"].map(|page| sandbox.read(page)) {
+        assert!(page.contains("&lt;script&gt;alert") && !page.contains("<script>alert"), "{page}");
+    }
+    let report = sandbox.read(&format!("{folder}/report.md"));
+    assert!(
+        !report.lines().next().unwrap().contains('<') && report.contains("````text"),
+        "{report}"
+    );
+    assert_eq!(
+        Ran::of(Command::new("sh").arg(sandbox.path(folder).join("reproduce.sh"))).status,
+        1
+    );
+    assert!(!sandbox.path(folder).join("hit").exists() && !sandbox.path("hit").exists());
+}

@@ -1,0 +1,9 @@
+//! The `spvhunt` command, as its users run it.
+
+mod campaigns;
+mod files;
+mod findings;
+#[cfg(feature = "llvm")]
+mod founding_faults;
+mod support;
+mod usage;
