@@ -40,8 +40,10 @@ pub enum Feature {
     SharedEntryNames,
     /// Names that are not identifiers, or are keywords elsewhere.
     OddNames,
-    /// OpLine and OpNoLine, among the types too.
+    /// OpLine and OpNoLine in functions.
     LineInfo,
+    /// OpLine and OpNoLine among the types.
+    GlobalLineInfo,
     /// Non-semantic instruction sets and OpNop.
     NonSemanticInfo,
     DecorationGroups,
@@ -49,6 +51,7 @@ pub enum Feature {
     LocalSizeId,
     WorkgroupSizeConstant,
     SpecConstants,
+    SpecComposites,
     SpecConstantOps,
     Undef,
     NullConstants,
@@ -79,15 +82,21 @@ pub enum Feature {
     RowMajor,
     /// Array and matrix strides above the least that is allowed.
     PaddedLayout,
+    /// Matrix strides other than the alignment of a column.
+    LooseMatrixStrides,
     /// Loads and stores of whole arrays and structs in buffers.
     AggregateAccess,
     CopyMemory,
     CopyLogical,
     LocalVariables,
     PrivateVariables,
+    /// Variables with a constant initialiser.
+    Initialisers,
     WorkgroupMemory,
     DynamicIndexing,
     DescriptorArrays,
+    /// Descriptor arrays of buffers.
+    BufferArrays,
     /// Volatile, Aligned and Nontemporal accesses.
     MemoryOperands,
     /// Buffer writes from graphics stages.
@@ -128,6 +137,8 @@ pub enum Feature {
     MixedSignedness,
     /// NoSignedWrap and NoUnsignedWrap.
     WrapFlags,
+    /// Shifts of integers that are not 32 bits wide, or by such amounts.
+    OddWidthShifts,
     /// Carries, borrows and wide products.
     ExtendedArithmetic,
     /// Integer dot products.
@@ -136,6 +147,8 @@ pub enum Feature {
     /// BitCount, BitReverse and the searches for a set bit.
     BitCounts,
     UnorderedCompares,
+    /// LogicalAnd, LogicalOr and their kin on vectors.
+    VectorLogic,
     /// IsNan and IsInf.
     FloatClasses,
     FloatRemainder,
@@ -178,11 +191,15 @@ pub enum Feature {
     IoAggregates,
     /// The Component decoration.
     Components,
-    /// The Sample decoration, SampleId and SamplePosition.
+    /// Outputs that lack the Flat decoration of the input that they feed.
+    UndecoratedOutputs,
+    /// The Sample decoration and SampleId.
     SampleShading,
+    SamplePosition,
     DrawParameters,
-    /// FragDepth, SampleMask and HelperInvocation.
-    FragmentBuiltIns,
+    FragDepth,
+    SampleMask,
+    HelperInvocation,
     /// Loads from a stage's own outputs.
     OutputReads,
     /// Draws that start after the vertex stage.
@@ -193,6 +210,9 @@ pub enum Feature {
     StorageImages,
     TexelBuffers,
     ImageQueries,
+    LodQueries,
+    /// Sampling an image of integers.
+    IntegerSampling,
     ImageGather,
     DepthCompare,
     ProjectiveSampling,
@@ -234,12 +254,18 @@ const CAPABILITIES: &[(Capability, Feature)] = &[
     (Capability::ImageBuffer, Feature::TexelBuffers),
 ];
 
+const WORDS: usize = Feature::VARIANTS.len().div_ceil(64);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FeatureSet(u128);
+pub struct FeatureSet([u64; WORDS]);
 
 impl FeatureSet {
-    pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u128::MAX >> (128 - Feature::VARIANTS.len()));
+    pub const NONE: Self = Self([0; WORDS]);
+    pub const ALL: Self = {
+        let mut words = [u64::MAX; WORDS];
+        words[WORDS - 1] >>= WORDS * 64 - Feature::VARIANTS.len();
+        Self(words)
+    };
 
     /// The features that a module's version, stages and capabilities show it to need.
     pub fn declared_by(module: &Module) -> Self {
@@ -264,19 +290,20 @@ impl FeatureSet {
     }
 
     pub fn contains(self, feature: Feature) -> bool {
-        self.0 >> feature as u32 & 1 == 1
+        self.0[feature as usize / 64] >> (feature as usize % 64) & 1 == 1
     }
 
-    pub fn with(self, feature: Feature) -> Self {
-        Self(self.0 | 1 << feature as u32)
+    pub fn with(mut self, feature: Feature) -> Self {
+        self.0[feature as usize / 64] |= 1 << (feature as usize % 64);
+        self
     }
 
     pub fn without(self, features: impl IntoIterator<Item = Feature>) -> Self {
-        Self(self.0 & !Self::from_iter(features).0)
+        self.intersection(Self(Self::from_iter(features).0.map(|word| !word)))
     }
 
     pub fn intersection(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        Self(std::array::from_fn(|index| self.0[index] & other.0[index]))
     }
 
     pub fn iter(self) -> impl Iterator<Item = Feature> {

@@ -109,10 +109,10 @@ impl Script {
         Self { header, records: (0..length).map(|_| Record(dice.bits().to_le_bytes())).collect() }
     }
 
-    /// Whether the swarm holds the feature with this number. A byte decides 16 features.
+    /// Whether the swarm holds the feature with this number. Eight bytes share the features out.
     pub(crate) fn draws_feature(&self, number: usize) -> bool {
         let density = [45, 60, 75, 95][usize::from(self.header[8] % 4)];
-        Dice::new(16 + number as u64, &[self.header[number / 16]]).chance(density)
+        Dice::new(16 + number as u64, &[self.header[number % 8]]).chance(density)
     }
 
     pub(crate) fn pipeline_dice(&self) -> Dice {

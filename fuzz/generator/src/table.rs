@@ -134,7 +134,7 @@ static ROWS: &[Row] = &[
 
     row(14, &[Images], sampling::sample).when(image::can_add_sampled),
     row(4, &[Images, ImageGather], sampling::gather).when(image::can_add_sampled),
-    row(4, &[Images, ImageQueries, Derivatives], sampling::query_level).when(|g| image::can_add_sampled(g) && fragment::has_derivatives(g) && g.can_sink()),
+    row(4, &[Images, LodQueries], sampling::query_level).when(|g| image::can_add_sampled(g) && fragment::has_derivatives(g) && g.can_sink()),
     row(5, &[Images], image::fetch).when(image::can_add_sampled),
     row(5, &[Images, ImageQueries], image::query).when(image::can_add_sampled),
     row(3, &[Images, StorageImages], image::read).when(image::can_add_storage),

@@ -122,7 +122,7 @@ impl Generator {
         }
         let fits = match kind {
             BlockKind::Uniform => {
-                (ty.is_vector() || self.may(Feature::PaddedLayout))
+                self.suits_uniform_buffer(ty)
                     && self.buffers.size(kind) < UNIFORM_BYTES
                     && self.takes(Feature::UniformBuffers)
             }
@@ -217,8 +217,12 @@ impl Generator {
         if let Some(index) = self.buffers.blocks.iter().position(|block| block.kind == kind) {
             return self.buffers.blocks.remove(index);
         }
-        let may_be_array = matches!(kind, BlockKind::Input | BlockKind::Uniform);
-        let count = if may_be_array && self.opts(Feature::DescriptorArrays, 12) { 2 } else { 1 };
+        let may_be_array = matches!(kind, BlockKind::Input | BlockKind::Uniform)
+            && self.may(Feature::DescriptorArrays);
+        let count = if may_be_array && self.opts(Feature::BufferArrays, 12) { 2 } else { 1 };
+        if count > 1 {
+            self.uses(Feature::DescriptorArrays);
+        }
         let (variable, extent) = (self.module.id(), Extent { size: 0, alignment: 1 });
         Block { kind, variable, members: Vec::new(), extent, contents: vec![Vec::new(); count] }
     }

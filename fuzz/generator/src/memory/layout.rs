@@ -17,9 +17,15 @@ impl Generator {
         match ty {
             Ty::Vector(..) => Part::plain(ty),
             Ty::Matrix { columns, rows, .. } => {
-                let row_major = self.opts(Feature::RowMajor, 45);
+                let natural = vector_extent(ty.with_lanes(rows)).alignment;
+                let may_be_loose = self.may(Feature::LooseMatrixStrides);
+                let is_even = columns.next_power_of_two() == rows.next_power_of_two();
+                let row_major = (may_be_loose || is_even) && self.opts(Feature::RowMajor, 45);
                 let line = vector_extent(ty.with_lanes(if row_major { columns } else { rows }));
-                let stride = self.stride(line, least);
+                let stride = if may_be_loose { self.stride(line, least) } else { natural };
+                if stride != natural {
+                    self.uses(Feature::LooseMatrixStrides);
+                }
                 Part { ty, offset: 0, matrix: Some(MatrixLayout { stride, row_major }) }
             }
             Ty::Aggregate(_) if self.is_struct(ty) => {
@@ -42,6 +48,21 @@ impl Generator {
             Ty::Aggregate(_) => {
                 let element = self.lay_out(self.part(ty, 0), least);
                 self.repeat(element, self.part_count(ty), least)
+            }
+        }
+    }
+
+    /// Whether a uniform buffer, which rounds strides up to 16, can hold a type in this case.
+    pub(crate) fn suits_uniform_buffer(&self, ty: Ty) -> bool {
+        match ty {
+            Ty::Vector(..) => true,
+            Ty::Matrix { .. } if self.may(Feature::LooseMatrixStrides) => {
+                self.may(Feature::PaddedLayout)
+            }
+            Ty::Matrix { rows, .. } => vector_extent(ty.with_lanes(rows)).alignment >= 16,
+            Ty::Aggregate(_) => {
+                self.may(Feature::PaddedLayout)
+                    && self.parts(ty).into_iter().all(|part| self.suits_uniform_buffer(part))
             }
         }
     }

@@ -29,7 +29,11 @@ pub(crate) fn describe_source(g: &mut Generator) {
 
 pub(crate) fn line(g: &mut Generator) {
     let place = [g.source_file(), 1 + g.dice.below(99), g.dice.below(9)];
-    let section = if g.dice.chance(30) { &mut g.module.globals } else { &mut g.function.code };
+    let section = if g.opts(Feature::GlobalLineInfo, 30) {
+        &mut g.module.globals
+    } else {
+        &mut g.function.code
+    };
     section.push(Op::Line, &place);
     if g.dice.chance(30) {
         section.push(Op::NoLine, &[]);

@@ -10,6 +10,13 @@ fn is_32_bit_integer(ty: Ty) -> bool {
     ty.is_integer() && ty.bits() == 32
 }
 
+impl Generator {
+    /// Whether the case may shift this type by an amount of the same type.
+    pub(crate) fn takes_shift_of(&mut self, ty: Ty) -> bool {
+        ty.bits() == 32 || self.takes(Feature::OddWidthShifts)
+    }
+}
+
 /// Two operands as wide as `ty`; now and then they are one value.
 pub(super) fn operands(g: &mut Generator, ty: Ty) -> [Value; 2] {
     let types = [g.loosely_signed(ty), g.loosely_signed(ty)];
@@ -56,6 +63,11 @@ pub(crate) fn chain(g: &mut Generator) {
             bits = g.edge_integer(ty.bits());
         }
         let op = g.dice.pick(family);
+        let op = if (op == right || op == ShiftLeftLogical) && !g.takes_shift_of(ty) {
+            BitwiseXor
+        } else {
+            op
+        };
         let is_shift = op == right || op == ShiftLeftLogical;
         let constant = match bits {
             _ if is_shift => bits % u64::from(ty.bits()),
@@ -73,7 +85,9 @@ pub(crate) fn chain(g: &mut Generator) {
 
 pub(crate) fn shift(g: &mut Generator) {
     let op = g.dice.pick(&[Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic]);
-    let ty = g.choose_type(Ty::is_integer);
+    let any_width = g.may(Feature::OddWidthShifts);
+    let accepts = |ty: Ty| ty.is_integer() && (any_width || ty.bits() == 32);
+    let ty = g.choose_type(accepts);
     let ty = if op == Op::ShiftLeftLogical {
         ty
     } else {
@@ -81,7 +95,10 @@ pub(crate) fn shift(g: &mut Generator) {
     };
     let base = g.exact(ty);
     // The amount may be of any width.
-    let amount_type = if g.dice.chance(30) { ty.of(g.new_type(Ty::is_integer)) } else { ty };
+    let amount_type = if g.dice.chance(30) { ty.of(g.new_type(accepts)) } else { ty };
+    if ty.bits() != 32 || amount_type.bits() != 32 {
+        g.uses(Feature::OddWidthShifts);
+    }
     let amount_type = g.signed_for(amount_type, ty.is_signed());
     let (amount, result) = (g.below(amount_type, ty.bits()), g.loosely_signed(ty));
     let value = g.op(op, result, &[base.id, amount.id]);

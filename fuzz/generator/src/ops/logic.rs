@@ -66,6 +66,7 @@ pub(crate) fn boolean(g: &mut Generator) {
         g.dice.pick(&[All, Any, LogicalNot, LogicalAnd, LogicalOr, LogicalEqual, LogicalNotEqual]);
     let reduces = matches!(op, All | Any);
     let ty = g.choose_type(|ty| !reduces || ty.lanes() > 1).of(BOOL);
+    let ty = if reduces || ty == BOOL || g.takes(Feature::VectorLogic) { ty } else { BOOL };
     let mut operands = vec![g.exact(ty).id];
     if !reduces && op != LogicalNot {
         operands.push(g.second(ty, Fact::WIDE).id);

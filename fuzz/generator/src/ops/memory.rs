@@ -33,7 +33,8 @@ fn introduce(g: &mut Generator, variable: Variable) {
 /// A function or private variable.
 pub(crate) fn own_variable(g: &mut Generator, class: StorageClass) {
     let ty = g.any_type(2, &|_| true);
-    let initialiser = g.dice.chance(35).then(|| g.random_constant(ty, Fact::CARRIED).id);
+    let initialiser =
+        g.opts(Feature::Initialisers, 40).then(|| g.random_constant(ty, Fact::CARRIED).id);
     let variable = g.new_variable(class, ty, initialiser);
     if initialiser.is_none() {
         let value = g.bounded(ty, Fact::CARRIED);

@@ -29,9 +29,17 @@ const SAMPLES: [[[Op; 2]; 2]; 2] = [
     ],
 ];
 
+fn colour_texture(g: &mut Generator, shapes: &[ImageShape]) -> Texture {
+    let mut texture = Texture::any(g, shapes);
+    if texture.texel_type().is_integer() && !g.takes(Feature::IntegerSampling) {
+        texture.image.format = TexelFormat { channels: 4, bits: 32, numeric: Numeric::Float };
+    }
+    texture
+}
+
 fn choose_texture(g: &mut Generator, shapes: &[ImageShape], compares: bool) -> Texture {
     if !compares {
-        return Texture::any(g, shapes);
+        return colour_texture(g, shapes);
     }
     let shapes: Vec<_> = shapes
         .iter()
@@ -164,7 +172,7 @@ pub(crate) fn gather(g: &mut Generator) {
 /// The result is not predicted, so it goes straight to an output.
 pub(crate) fn query_level(g: &mut Generator) {
     g.module.capability(Capability::ImageQuery);
-    let texture = Texture::any(g, &[ImageShape::D2]);
+    let texture = colour_texture(g, &[ImageShape::D2]);
     let at = g.input(F32.with_lanes(2), Fact::INPUT);
     let operands = [sampled_image(g, &texture), at.id];
     let value = g.op(Op::ImageQueryLod, at.ty, &operands);

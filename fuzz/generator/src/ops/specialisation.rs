@@ -3,6 +3,7 @@
 use crate::generator::Generator;
 use crate::module::{BOOL, Ty};
 use crate::values::{Fact, Value};
+use spvhunt_case::Feature;
 use spvhunt_spirv::spirv::{Decoration, Op};
 
 fn declare(g: &mut Generator, op: Op, ty: Ty, operands: &[u32]) -> Value {
@@ -33,6 +34,7 @@ fn fresh(g: &mut Generator, ty: Ty) -> Value {
     if ty.lanes() == 1 {
         return scalar(g, ty);
     }
+    g.uses(Feature::SpecComposites);
     let lane = |g: &mut Generator| operand(g, ty.with_lanes(1), 50).id;
     let lanes: Vec<_> = (0..ty.lanes()).map(|_| lane(g)).collect();
     declare(g, Op::SpecConstantComposite, ty, &lanes)
@@ -46,17 +48,21 @@ fn operand(g: &mut Generator, ty: Ty, constant_percent: u32) -> Value {
     known.filter(|_| g.dice.chance(70)).unwrap_or_else(|| fresh(g, ty))
 }
 
+fn most_lanes(g: &Generator) -> u32 {
+    if g.may(Feature::SpecComposites) { 3 } else { 1 }
+}
+
 pub(crate) fn constant(g: &mut Generator) {
-    let ty = g.new_type(|ty| ty.lanes() <= 3);
+    let lanes = most_lanes(g);
+    let ty = g.new_type(|ty| ty.lanes() <= lanes);
     let value = fresh(g, ty);
     g.offer(value);
 }
 
 pub(crate) fn operation(g: &mut Generator) {
-    let mut value = {
-        let ty = g.new_type(|ty| !ty.is_float() && ty.lanes() <= 3);
-        operand(g, ty, 10)
-    };
+    let lanes = most_lanes(g);
+    let ty = g.new_type(|ty| !ty.is_float() && ty.lanes() <= lanes);
+    let mut value = operand(g, ty, 10);
     for _ in 0..g.dice.pick(&[1, 2, 2, 3]) {
         let (op, ty, rest) = step(g, value.ty);
         let operands = [&[op as u32, value.id], &rest[..]].concat();

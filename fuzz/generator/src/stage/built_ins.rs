@@ -38,9 +38,9 @@ fn readable(stage: Stage) -> &'static [(BuiltIn, Option<Feature>)] {
             (B::FragCoord, None),
             (B::FrontFacing, None),
             (B::SampleId, Some(Feature::SampleShading)),
-            (B::SamplePosition, Some(Feature::SampleShading)),
-            (B::SampleMask, Some(Feature::FragmentBuiltIns)),
-            (B::HelperInvocation, Some(Feature::FragmentBuiltIns)),
+            (B::SamplePosition, Some(Feature::SamplePosition)),
+            (B::SampleMask, Some(Feature::SampleMask)),
+            (B::HelperInvocation, Some(Feature::HelperInvocation)),
         ],
         Stage::Compute => &[
             (B::LocalInvocationId, None),
@@ -56,6 +56,7 @@ fn choose(g: &mut Generator) -> BuiltIn {
     // Beside a demotion, HelperInvocation would have to be volatile.
     let choices = readable(g.entry.stage).iter().filter(|&&(built_in, feature)| {
         feature.is_none_or(|feature| g.may(feature))
+            && (built_in != BuiltIn::SamplePosition || g.may(Feature::SampleShading))
             && !(built_in == BuiltIn::HelperInvocation && g.may(Feature::Demote))
     });
     let choices: Vec<_> = choices.copied().collect();
@@ -66,7 +67,10 @@ fn choose(g: &mut Generator) -> BuiltIn {
             g.module.extension_before(3, "SPV_KHR_shader_draw_parameters");
             g.module.capability(Capability::DrawParameters);
         }
-        Some(Feature::SampleShading) => g.module.capability(Capability::SampleRateShading),
+        Some(Feature::SampleShading | Feature::SamplePosition) => {
+            g.uses(Feature::SampleShading);
+            g.module.capability(Capability::SampleRateShading);
+        }
         _ => {}
     }
     built_in

@@ -181,7 +181,7 @@ impl Generator {
         if self.entry.may_have_left {
             return;
         }
-        if self.opts(Feature::FragmentBuiltIns, 12) {
+        if self.opts(Feature::FragDepth, 12) {
             self.mode(Mode::DepthReplacing, &[]);
             let depth = self.between(F32, 0.0, 1.0);
             let variable = self.add_varying(Varying::new(
@@ -191,7 +191,7 @@ impl Generator {
             ));
             self.store(&variable, depth);
         }
-        if self.opts(Feature::FragmentBuiltIns, 8) {
+        if self.opts(Feature::SampleMask, 8) {
             let (ty, bits) = (self.array(I32, 1), self.exact(I32));
             let mask = self.with_constant(Op::BitwiseOr, bits, 1);
             let variable = self.add_varying(Varying::new(

@@ -208,6 +208,15 @@ impl Generator {
         let is_arrayed = self.entry.stage == Stage::TessellationControl && !varying.is_patch;
         let length = is_arrayed.then_some(self.entry.invocations);
         let mut variable = self.declare_varying(&mut varying, StorageClass::Output, length);
+        // Only the input's decoration counts, but compilers write it on both sides.
+        let is_user = !varying.is_vertex_set && self.entry.stage != Stage::Fragment;
+        if is_user
+            && varying.is_flat
+            && !varying.is_patch
+            && !self.opts(Feature::UndecoratedOutputs, 70)
+        {
+            self.module.decorate(variable.root, Decoration::Flat, &[]);
+        }
         if is_arrayed {
             variable.path.push(self.invocation_index().id);
             variable.is_portable = false;

@@ -66,7 +66,7 @@ impl Generator {
     pub(crate) fn integer_to_float(&mut self, value: Value, ty: Ty, limit: Fact) -> Value {
         let room = limit.meet(Fact::CARRIED).magnitude.log2() as u32;
         let (signed, dropped) = (value.ty.is_signed(), u64::from(value.ty.bits() - room - 1));
-        let small = if signed && self.dice.chance(40) {
+        let small = if signed && self.dice.chance(40) && self.takes_shift_of(value.ty) {
             self.with_constant(Op::ShiftRightArithmetic, value, dropped)
         } else {
             self.with_constant(Op::BitwiseAnd, value, (1 << room) - 1)
@@ -116,8 +116,14 @@ impl Generator {
         } else if ty.is_float() {
             self.convert_float(value, ty)
         } else if value.ty.bits() == 64 {
-            let op = if ty.is_signed() { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical };
-            let high = self.with_constant(op, value, 32);
+            let [shift, divide] = if ty.is_signed() {
+                [Op::ShiftRightArithmetic, Op::SDiv]
+            } else {
+                [Op::ShiftRightLogical, Op::UDiv]
+            };
+            let (op, operand) =
+                if self.takes_shift_of(value.ty) { (shift, 32) } else { (divide, 1 << 32) };
+            let high = self.with_constant(op, value, operand);
             let folded = self.op(Op::IAdd, value.ty, &[value.id, high.id]);
             self.convert_integer(folded, ty)
         } else {

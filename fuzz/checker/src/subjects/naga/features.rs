@@ -4,22 +4,41 @@ use spvhunt_case::{Feature, FeatureSet};
 
 pub(super) fn supported() -> FeatureSet {
     use Feature::*;
-    FeatureSet::ALL.without([
+    // Its reader lacks the stage, the capability, the extension or the storage class.
+    let declarations = [
         Tessellation,
         Geometry,
         Int8,
         Storage8,
+        SmallPushConstants,
         Io16,
         Demote,
         Terminate,
         FloatControls,
-        TexelBuffers,
-        DecorationGroups,
-        SpecConstantOps,
-        ExtendedArithmetic,
         DotProducts,
+        CullDistance,
+        DrawParameters,
+        InterpolateAt,
+        TexelBuffers,
+        ImageAtomics,
+        NonSemanticInfo,
+    ];
+    // It calls the instruction, the built-in or the stride unsupported.
+    let instructions = [
+        DecorationGroups,
+        GlobalLineInfo,
+        LocalSizeId,
+        SpecConstantOps,
+        CopyLogical,
+        ExtendedArithmetic,
         FrexpPointer,
         ModfPointer,
-        InterpolateAt,
-    ])
+        PackDouble,
+        Quantize,
+        LodQueries,
+        HelperInvocation,
+        SamplePosition,
+        LooseMatrixStrides,
+    ];
+    FeatureSet::ALL.without(declarations).without(instructions)
 }

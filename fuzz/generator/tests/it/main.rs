@@ -1,0 +1,4 @@
+mod bytes;
+mod census;
+mod features;
+mod reach;
