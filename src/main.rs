@@ -6,6 +6,7 @@ mod inputs;
 mod interrupt;
 mod options;
 mod settle;
+mod stages;
 
 use clap::Parser;
 use std::process::ExitCode;

@@ -3,6 +3,7 @@
 use super::recheck;
 use crate::inputs::case_files;
 use crate::options::SubjectArgs;
+use crate::stages::StageArgs;
 use crate::{EXIT_ERROR, EXIT_FINDING};
 use anyhow::Result;
 use serde::Serialize;
@@ -35,6 +36,8 @@ pub(crate) struct Check {
     bisect: Option<PathBuf>,
     #[command(flatten)]
     subjects: SubjectArgs,
+    #[command(flatten)]
+    stages: StageArgs,
 }
 
 /// One line of output.
@@ -125,6 +128,9 @@ impl Check {
         if let Some(finding) = &self.bisect {
             return Ok(recheck::bisect(finding, &self.subjects, self.json));
         }
+        if self.stages.link {
+            return self.check_linked().map(ExitCode::from);
+        }
         let mut checkers = Vec::new();
         let mut status = 0;
         for path in &self.paths {
@@ -133,12 +139,7 @@ impl Check {
                 continue;
             }
             if checkers.is_empty() {
-                checkers = self
-                    .subjects
-                    .settings()?
-                    .into_iter()
-                    .map(Checker::start)
-                    .collect::<Result<_, _>>()?;
+                checkers = self.start()?;
             }
             for file in case_files(path)? {
                 status = status.max(self.check_file(&file, &mut checkers)?);
@@ -147,16 +148,31 @@ impl Check {
         Ok(ExitCode::from(status))
     }
 
-    /// Gives the exit status that this file calls for.
+    fn start(&self) -> Result<Vec<Checker>> {
+        Ok(self.subjects.settings()?.into_iter().map(Checker::start).collect::<Result<_, _>>()?)
+    }
+
+    fn check_linked(&self) -> Result<u8> {
+        let files =
+            self.paths.iter().map(|path| case_files(path)).collect::<Result<Vec<_>>>()?.concat();
+        let case = self.stages.linked(&files, &self.subjects.validator.options()?)?;
+        let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
+        self.check_case(Path::new(&names.join(" + ")), &case, &mut self.start()?)
+    }
+
     fn check_file(&self, file: &Path, checkers: &mut [Checker]) -> Result<u8> {
-        let case = match Case::load(file) {
-            Ok(case) => case,
-            Err(error) => return self.refuse(error, checkers),
-        };
+        match self.stages.load(file) {
+            Ok(case) => self.check_case(file, &case, checkers),
+            Err(error) => self.refuse(error, checkers),
+        }
+    }
+
+    /// Gives the exit status that this case calls for.
+    fn check_case(&self, file: &Path, case: &Case, checkers: &mut [Checker]) -> Result<u8> {
         let scope = self.variant.clone().map_or(Scope::Every, Scope::Variant);
         let mut status = 0;
         for index in 0..checkers.len() {
-            let verdict = checkers[index].check(&case, &scope)?;
+            let verdict = checkers[index].check(case, &scope)?;
             match &verdict.outcome {
                 Outcome::InvalidInput(cause) => {
                     return self

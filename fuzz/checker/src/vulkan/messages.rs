@@ -5,6 +5,10 @@ use ash::vk;
 use std::ffi::c_void;
 use std::sync::{Mutex, PoisonError};
 
+/// The layer specialises a module with spirv-opt, whose folding can break a valid one. The plan
+/// makes this check itself.
+const UNSOUND_CHECK: &str = "After specialization was applied";
+
 /// The first error from each source since it was last taken.
 #[derive(Default)]
 pub(super) struct Messages {
@@ -44,12 +48,13 @@ unsafe extern "system" fn receive(
 ) -> vk::Bool32 {
     // SAFETY: Vulkan passes valid callback data, and the static reference of `messenger_info`.
     let (messages, text) = unsafe { (&*messages.cast::<Messages>(), (*data).message_as_c_str()) };
+    let text = text.unwrap_or_default().to_string_lossy();
+    if text.contains(UNSOUND_CHECK) {
+        return vk::FALSE;
+    }
     let is_misuse = kind.contains(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION);
     let first = if is_misuse { &messages.from_layer } else { &messages.from_driver };
-    first
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .get_or_insert_with(|| text.unwrap_or_default().to_string_lossy().into_owned());
+    first.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| text.into_owned());
     // The layer then keeps the invalid call from the driver.
     is_misuse.into()
 }

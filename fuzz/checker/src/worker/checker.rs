@@ -78,8 +78,24 @@ impl Checker {
         match answer {
             Ok(Answer::Checked(verdict, observed)) => Ok((verdict, observed)),
             Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
+            Err(_) if self.settings.validation_layer => self.judge_without_layer(request),
             Err(demise) => Ok((self.verdict_on(*demise), None)),
         }
+    }
+
+    /// The validation layer has crashes and hangs of its own, which are not the driver's.
+    fn judge_without_layer(
+        &mut self,
+        request: &Request,
+    ) -> Result<(Verdict, Option<Observed>), SetupError> {
+        let mut bare = Self::start(Settings { validation_layer: false, ..self.settings.clone() })?;
+        let (mut verdict, observed) = bare.judge(request)?;
+        self.retired_cpu_seconds += bare.cpu_seconds();
+        if let Outcome::Pass(_) = verdict.outcome {
+            let reason = "the validation layer crashed or hung; the case passes without it";
+            verdict.outcome = Outcome::Inconclusive(reason.to_owned());
+        }
+        Ok((verdict, observed))
     }
 
     fn ask(

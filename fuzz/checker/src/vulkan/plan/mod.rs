@@ -6,6 +6,7 @@ mod images;
 mod interface;
 mod modes;
 mod shader;
+mod specialisation;
 mod stand_in;
 
 pub(super) use bindings::Binding;
@@ -15,10 +16,9 @@ pub(super) use images::{Uses, resource_uses};
 use super::abilities::Abilities;
 use super::{Device, Failure, Result, requirements, unfit, unsupported, within};
 use ash::vk;
-use spvhunt_case::reflect::{EntryPoint, Reflection, Type};
+use spvhunt_case::reflect::{EntryPoint, Reflection};
 use spvhunt_case::{Case, Pipeline, Stage, ValidatorOptions, validate};
-use spvhunt_spirv::spirv::{Decoration, Op};
-use spvhunt_spirv::{InstructionExt, Module};
+use spvhunt_spirv::Module;
 use std::collections::BTreeMap;
 use std::ffi::CString;
 
@@ -61,7 +61,11 @@ pub(super) fn plan(device: &Device, case: &Case, options: &ValidatorOptions) -> 
     let module = case.module().map_err(|error| Failure::Unfit(error.to_string()))?;
     let abilities = &device.abilities;
     requirements::check(abilities, &module)?;
-    check_validity(abilities, case, options)?;
+    // The user's options may let a module through that this device need not take.
+    if *options != ValidatorOptions::default() {
+        validate(&case.words, &validator_options(abilities))
+            .or_else(|error| unsupported(format!("what the validator options allow: {error}")))?;
+    }
     if case.pipelines.is_empty() {
         return unsupported("a module with no entry point of the six stages");
     }
@@ -74,18 +78,15 @@ pub(super) fn plan(device: &Device, case: &Case, options: &ValidatorOptions) -> 
         reflection: Reflection::new(&module, &case.inputs.specialisation),
     };
     module.types_global_values.iter().try_for_each(|global| context.check_opaque_values(global))?;
+    context.check_specialised()?;
     let pipelines = case.pipelines.iter().map(|pipeline| context.pipeline(pipeline));
     let pipelines = pipelines.collect::<Result<_>>()?;
     let (constants, constant_data) = context.specialisation()?;
     Ok(Plan { pipelines, constants, constant_data })
 }
 
-/// The user's options may let a module through that this device need not take.
-fn check_validity(abilities: &Abilities, case: &Case, options: &ValidatorOptions) -> Result<()> {
-    if *options == ValidatorOptions::default() {
-        return Ok(());
-    }
-    let of_device = ValidatorOptions {
+fn validator_options(abilities: &Abilities) -> ValidatorOptions {
+    ValidatorOptions {
         relax_block_layout: true,
         uniform_buffer_standard_layout: abilities.has("uniform_buffer_standard_layout"),
         scalar_block_layout: abilities.has("scalar_block_layout"),
@@ -93,9 +94,7 @@ fn check_validity(abilities: &Abilities, case: &Case, options: &ValidatorOptions
             .has("workgroup_memory_explicit_layout_scalar_block_layout"),
         allow_localsizeid: abilities.has("maintenance4"),
         ..ValidatorOptions::default()
-    };
-    validate(&case.words, &of_device)
-        .or_else(|error| unsupported(format!("what the validator options allow: {error}")))
+    }
 }
 
 impl<'a> Context<'a> {
@@ -123,33 +122,6 @@ impl<'a> Context<'a> {
             push_constant_size: self.push_constant_size(&entries)?,
             work,
         })
-    }
-
-    fn specialisation(&self) -> Result<(Vec<vk::SpecializationMapEntry>, Vec<u8>)> {
-        let mut sizes = BTreeMap::new();
-        for global in &self.module.types_global_values {
-            let Some(id) = global.result_id else { continue };
-            if global.op() == Op::TypeArray
-                && matches!(self.reflection.type_of(id), Type::Array { length: Some(0), .. })
-            {
-                return unfit("specialisation leaves an array empty");
-            }
-            if let Some(spec_id) = self.reflection.decoration_number(id, None, Decoration::SpecId)
-                && let Some(Type::Scalar(scalar)) =
-                    global.result_type.map(|ty| self.reflection.type_of(ty))
-                && self.case.inputs.specialisation.contains_key(&spec_id)
-                && sizes.insert(spec_id, scalar.size()).is_some_and(|size| size != scalar.size())
-            {
-                return unfit("constants of different sizes share a SpecId");
-            }
-        }
-        let mut data = Vec::new();
-        let entry = |(constant_id, size)| {
-            let offset = data.len() as u32;
-            data.extend(self.case.inputs.specialisation[&constant_id].to_le_bytes());
-            vk::SpecializationMapEntry { constant_id, offset, size }
-        };
-        Ok((sizes.into_iter().map(entry).collect(), data))
     }
 }
 
