@@ -2,6 +2,7 @@
 
 use crate::{Descriptor, ScalarType};
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 /// A claim about one scalar.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,15 +21,46 @@ pub struct Expectation {
 pub enum Expected {
     Value {
         bits: u64,
-        tolerance: Option<Tolerance>,
+        /// Takes the place of `bits` where other values will do.
+        bounds: Option<Bounds>,
     },
     /// The same as the scalar at this offset of another buffer.
     SameAs(Descriptor),
 }
 
+/// The numbers that satisfy a claim. They are not rounded to the scalar's type.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Tolerance {
-    Absolute(f64),
-    Percent(f64),
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Bounds {
+    /// Both ends are included.
+    Within {
+        low: f64,
+        high: f64,
+    },
+    AtLeast(f64),
+    AtMost(f64),
+    Except(f64),
+}
+
+impl Bounds {
+    /// Whether some number from `least` to `greatest` satisfies the claim.
+    pub fn admit(self, least: f64, greatest: f64) -> bool {
+        match self {
+            Self::Within { low, high } => low <= greatest && least <= high,
+            Self::AtLeast(low) => low <= greatest,
+            Self::AtMost(high) => least <= high,
+            Self::Except(value) => least != value || greatest != value,
+        }
+    }
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Within { low, high } => write!(f, "from {low:?} to {high:?}"),
+            Self::AtLeast(low) => write!(f, "at least {low:?}"),
+            Self::AtMost(high) => write!(f, "at most {high:?}"),
+            Self::Except(value) => write!(f, "other than {value:?}"),
+        }
+    }
 }

@@ -39,7 +39,7 @@ mod tools;
 
 pub use case::{Case, Pipeline, Stage, StageEntry};
 pub use coverage::{coverage, coverage_hashes};
-pub use expectation::{Expectation, Expected, Tolerance};
+pub use expectation::{Bounds, Expectation, Expected};
 pub use feature::{Feature, FeatureSet};
 pub use files::{FileError, inputs_path, is_case_file, write_atomically};
 pub use image::{AddressMode, CompareOp, Image, ImageShape, Numeric, Sampler, TexelFormat};

@@ -1,95 +1,58 @@
 //! What SPIR-V means under Vulkan: an interpreter that predicts what a case may output.
+//!
+//! Each scalar is exact, a range that Vulkan's precision rules allow, or unknown. Undefined
+//! behaviour, data races and branches on inexact values stop the run. `docs/reference.md` has
+//! the rules. The crate shares no code with the compiler, so that they cannot share a mistake.
+//!
+//! ```
+//! use spvhunt_case::{Case, Rasteriser, assemble};
+//! let case = Case::from_module(assemble(
+//!     r#"OpCapability Shader
+//!        OpMemoryModel Logical GLSL450
+//!        OpEntryPoint Fragment %main "main" %colour
+//!        OpExecutionMode %main OriginUpperLeft
+//!        OpDecorate %colour Location 0
+//!        %void = OpTypeVoid
+//!        %signature = OpTypeFunction %void
+//!        %float = OpTypeFloat 32
+//!        %pointer = OpTypePointer Output %float
+//!        %colour = OpVariable %pointer Output
+//!        %three = OpConstant %float 3
+//!        %main = OpFunction %void None %signature
+//!        %entry = OpLabel
+//!        %square = OpFMul %float %three %three
+//!        OpStore %colour %square
+//!        OpReturn
+//!        OpFunctionEnd"#,
+//! )?)?;
+//! let prediction = spvhunt_reference::predict(&case, &case.module()?, Rasteriser::Chained)?;
+//! let (_, _, allowed) = prediction.outputs().next().unwrap();
+//! assert_eq!(allowed.range(), Some((9.0, 9.0)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-use spvhunt_case::{Case, Expectation, Observed, Place, Rasteriser, ScalarType};
+mod explain;
+mod float;
+mod machine;
+mod memory;
+mod operations;
+mod pipeline;
+mod prediction;
+mod program;
+mod rules;
+mod stop;
+mod trace;
+mod value;
+
+pub use explain::explain;
+pub use float::FloatFormat;
+pub use prediction::{Allowed, Comparison, Mismatch, Prediction};
+pub use stop::Stop;
+
+use spvhunt_case::{Case, Rasteriser};
 use spvhunt_spirv::Module;
-use std::fmt;
 
-/// Why a case has no prediction.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Stop {
-    /// The module has undefined behaviour on these inputs.
-    #[error("undefined behaviour: {0}")]
-    Undefined(String),
-    /// It may be well defined, but a branch or an address has more than one allowed value.
-    #[error("no single execution: {0}")]
-    Indeterminate(String),
-    #[error("out of fuel")]
-    OutOfFuel,
-    #[error("the reference lacks {0}")]
-    Unsupported(String),
-}
-
-#[derive(Clone, Debug)]
-pub struct Prediction(());
-
-#[derive(Clone, Debug, Default)]
-pub struct Comparison {
-    pub compared: usize,
-    pub uncompared: usize,
-    pub mismatches: Vec<Mismatch>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Mismatch {
-    pub place: Place,
-    pub scalar: ScalarType,
-}
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.place)
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Allowed(());
-
-impl Allowed {
-    pub fn exact_bits(&self) -> Option<u64> {
-        None
-    }
-
-    pub fn range(&self) -> Option<(f64, f64)> {
-        None
-    }
-}
-
-impl fmt::Display for Allowed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any value")
-    }
-}
-
-pub fn predict(_: &Case, _: &Module, _: Rasteriser) -> Result<Prediction, Stop> {
-    Err(Stop::Unsupported("an interpreter".to_owned()))
-}
-
-pub fn explain(_: &Case, _: &Module, _: Rasteriser, _: Place) -> Option<String> {
-    None
-}
-
-impl Prediction {
-    pub fn compare(&self, _: &Observed) -> Comparison {
-        Comparison::default()
-    }
-
-    pub fn compare_translation(&self, _: &Prediction) -> Comparison {
-        Comparison::default()
-    }
-
-    pub fn check_expectations(&self, _: &[Expectation]) -> Comparison {
-        Comparison::default()
-    }
-
-    pub fn check_observed_expectations(&self, _: &Observed, _: &[Expectation]) -> Comparison {
-        Comparison::default()
-    }
-
-    pub fn outputs(&self) -> impl Iterator<Item = (Place, ScalarType, Allowed)> {
-        std::iter::empty()
-    }
-
-    pub fn expectations(&self) -> Vec<Expectation> {
-        Vec::new()
-    }
+/// Runs `module` on the case's pipelines and inputs. It is the case's own or a translation of it.
+pub fn predict(case: &Case, module: &Module, rasteriser: Rasteriser) -> Result<Prediction, Stop> {
+    pipeline::run(case, module, rasteriser, None).map(|(prediction, _)| prediction)
 }

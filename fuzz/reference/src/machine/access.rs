@@ -1,0 +1,373 @@
+//! Variables, pointers, loads and stores.
+
+use super::{Invocation, Machine};
+use crate::Stop;
+use crate::memory::{Access, Stamp};
+use crate::program::{Flags, Kind, TypeIndex};
+use crate::value::{Pointer, Space, Value, signed};
+use spvhunt_case::{Descriptor, Resource, ScalarType};
+use spvhunt_spirv::InstructionExt;
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{Decoration, MemoryAccess, Op, Word};
+
+/// The alignment up to which an aggregate's padding may reach.
+const PADDED_TO: usize = 16;
+
+impl<'a> Machine<'a> {
+    pub(super) fn access(
+        &mut self,
+        invocation: &mut Invocation<'a>,
+        instruction: &Instruction,
+        out: &mut Vec<Value>,
+    ) -> Result<(), Stop> {
+        match instruction.op() {
+            Op::Load => self.load_through(invocation, instruction, 0, out)?,
+            Op::Store => {
+                out.extend_from_slice(self.operand(invocation, instruction.operands.get(1)).values);
+                self.store_through(invocation, instruction, 0, out)?;
+            }
+            Op::CopyMemory => {
+                self.load_through(invocation, instruction, 1, out)?;
+                self.store_through(invocation, instruction, 0, out)?;
+            }
+            Op::Variable => out.push(self.local_variable(invocation, instruction)?),
+            Op::ArrayLength => {
+                let (block, ty) = self.pointer(invocation, instruction, 0)?;
+                let member = instruction.literal_at(1).unwrap_or(0);
+                let (array, ty) = self.step_into(block, ty, member.into())?;
+                out.push(Value::Bits(self.runtime_length(array, ty)? as u64));
+            }
+            op @ (Op::PtrEqual | Op::PtrNotEqual) => {
+                let address = |index| self.pointer(invocation, instruction, index);
+                let (a, b) = (address(0)?.0, address(1)?.0);
+                let is_equal = (a.space, a.offset) == (b.space, b.offset);
+                out.push((is_equal == (op == Op::PtrEqual)).into());
+            }
+            _ => out.push(Value::Pointer(self.access_chain(invocation, instruction)?)),
+        }
+        Ok(())
+    }
+
+    fn local_variable(
+        &mut self,
+        invocation: &mut Invocation,
+        variable: &Instruction,
+    ) -> Result<Value, Stop> {
+        let id = self.program.id(variable.result_id.unwrap_or(0));
+        let len = self.program.ty(self.program.pointee(id.ty)?).len;
+        self.initialise(invocation, id.slot + 1, len, variable.id_at(1))?;
+        let relaxed = id.flags.has(Flags::RELAXED);
+        Ok(Value::Pointer(Pointer { relaxed, ..Pointer::new(Space::Local, id.slot + 1) }))
+    }
+
+    /// Sets the `len` registers of a variable's contents.
+    pub(crate) fn initialise(
+        &mut self,
+        invocation: &mut Invocation,
+        first: u32,
+        len: u32,
+        initialiser: Option<Word>,
+    ) -> Result<(), Stop> {
+        let contents = invocation.registers.get_mut(first as usize..(first + len) as usize);
+        let contents = contents.ok_or_else(Stop::malformed)?;
+        match initialiser.map(|id| self.program.constant(id)) {
+            None => contents.fill(Value::UNDEFINED),
+            Some(values) if values.len() == contents.len() => contents.copy_from_slice(values),
+            Some(_) => return Err(Stop::malformed()),
+        }
+        self.burn(len as usize / 4)
+    }
+
+    /// An operand as a pointer, and the type that it points at.
+    #[inline]
+    pub(super) fn pointer(
+        &self,
+        invocation: &Invocation,
+        instruction: &Instruction,
+        index: usize,
+    ) -> Result<(Pointer, TypeIndex), Stop> {
+        let operand = self.operand(invocation, instruction.operands.get(index));
+        match operand.values {
+            [Value::Pointer(Pointer { space: Space::Unbound(variable), .. })] => {
+                Err(self.unbound(*variable))
+            }
+            [Value::Pointer(pointer)] => Ok((*pointer, self.program.pointee(operand.ty)?)),
+            [Value::UNKNOWN | Value::DOUBTFUL] => {
+                Err(Stop::indeterminate("a pointer is not known"))
+            }
+            _ => Err(Stop::undefined("use of a null or undefined pointer")),
+        }
+    }
+
+    pub(crate) fn descriptor(&self, variable: Word, element: u32) -> Descriptor {
+        let number = |name| self.program.reflection.decoration_number(variable, None, name);
+        let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(number);
+        Descriptor { set: set.unwrap_or(0), binding: binding.unwrap_or(0), element }
+    }
+
+    fn unbound(&self, variable: Word) -> Stop {
+        Stop::unsupported(format_args!("an input for {}", self.descriptor(variable, 0)))
+    }
+
+    fn access_chain(
+        &mut self,
+        invocation: &mut Invocation,
+        chain: &Instruction,
+    ) -> Result<Pointer, Stop> {
+        let (mut pointer, mut ty) = self.pointer(invocation, chain, 0)?;
+        for operand in chain.operands.iter().skip(1) {
+            let index = self.operand(invocation, Some(operand));
+            let index = signed(index.lane(0).decided("an index")?, index.width());
+            if matches!(pointer.space, Space::Descriptors(_)) {
+                self.check_uniform(invocation, chain, index)?;
+            }
+            (pointer, ty) = self.step_into(pointer, ty, index)?;
+        }
+        Ok(pointer)
+    }
+
+    /// A descriptor's index must be dynamically uniform, unless the module says that it is not.
+    fn check_uniform(
+        &mut self,
+        invocation: &mut Invocation,
+        chain: &Instruction,
+        index: i64,
+    ) -> Result<(), Stop> {
+        let id = chain.result_id.unwrap_or(0);
+        let uses = invocation.descriptor_uses.entry(id).or_default();
+        *uses += 1;
+        let agreed = *self.descriptor_choices.entry((id, *uses)).or_insert(index);
+        if agreed == index || self.program.id(id).flags.has(Flags::NON_UNIFORM) {
+            return Ok(());
+        }
+        Err(Stop::indeterminate("a descriptor's index may not be dynamically uniform"))
+    }
+
+    fn runtime_length(&self, array: Pointer, ty: TypeIndex) -> Result<usize, Stop> {
+        match (array.space, &self.program.ty(ty).kind) {
+            (Space::Bytes(region), &Kind::Array { stride: stride @ 1.., .. }) => {
+                let len = self.memory.regions[region as usize].len;
+                Ok(len.saturating_sub(array.offset as usize) / stride as usize)
+            }
+            _ => Err(Stop::malformed()),
+        }
+    }
+
+    /// A pointer to one part of a composite, and the part's type.
+    fn step_into(
+        &self,
+        from: Pointer,
+        ty: TypeIndex,
+        index: i64,
+    ) -> Result<(Pointer, TypeIndex), Stop> {
+        let (mut to, whole) = (from, self.program.ty(ty));
+        let scalar_size = whole.scalar.size() as u32;
+        let (part, count, stride) = match whole.kind {
+            Kind::Vector { lane, count } => {
+                (lane, count, if from.row_major { from.matrix_stride } else { scalar_size })
+            }
+            Kind::Matrix { column, count } => {
+                (column, count, if from.row_major { scalar_size } else { from.matrix_stride })
+            }
+            Kind::Array { element, count: Some(count), stride } => (element, count, stride),
+            Kind::Array { element, .. } if matches!(from.space, Space::Descriptors(_)) => {
+                (element, u32::MAX, 0)
+            }
+            Kind::Array { element, stride, .. } => {
+                (element, self.runtime_length(from, ty)? as u32, stride)
+            }
+            Kind::Struct(ref members) => {
+                let member = members.get(index as usize).ok_or_else(Stop::malformed)?;
+                let is_laid_out = matches!(from.space, Space::Bytes(_));
+                to.offset = to.offset.saturating_add(if is_laid_out {
+                    member.offset
+                } else {
+                    member.first
+                });
+                (to.matrix_stride, to.row_major) = (member.matrix_stride, member.row_major);
+                to.coherent |= member.coherent;
+                to.relaxed |= member.relaxed;
+                return Ok((to, member.ty));
+            }
+            _ => return Err(Stop::malformed()),
+        };
+        let Some(index) = u32::try_from(index).ok().filter(|&index| index < count) else {
+            return Err(Stop::undefined(format_args!("index {index} in {count} elements")));
+        };
+        let stride = match from.space {
+            Space::Bytes(_) => stride,
+            Space::Local | Space::Shared(_) => self.program.ty(part).len,
+            Space::Descriptors(variable) | Space::Unbound(variable) => {
+                let descriptor = self.descriptor(variable, index);
+                let missing = || Stop::unsupported(format_args!("an input for {descriptor}"));
+                to.space = Space::Bytes(self.memory.find(descriptor).ok_or_else(missing)?);
+                0
+            }
+        };
+        to.offset = to.offset.saturating_add(index.saturating_mul(stride));
+        Ok((to, part))
+    }
+
+    /// Calls `visit` with each scalar, image or sampler in a value.
+    fn each_scalar(
+        &mut self,
+        pointer: Pointer,
+        ty: TypeIndex,
+        visit: &mut impl FnMut(&mut Self, Pointer, &Kind, ScalarType) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let whole = self.program.ty(ty);
+        let parts = match whole.kind {
+            _ if whole.len == 0 => 0,
+            Kind::Vector { count, .. } | Kind::Matrix { count, .. } => count,
+            Kind::Array { count, .. } => count.unwrap_or(0),
+            Kind::Struct(ref members) => members.len() as u32,
+            _ => return visit(self, pointer, &whole.kind, whole.scalar),
+        };
+        for index in 0..parts {
+            let (part, ty) = self.step_into(pointer, ty, index.into())?;
+            self.each_scalar(part, ty, visit)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn access_to(
+        &self,
+        invocation: &Invocation,
+        region: u32,
+        offset: u32,
+        scalar: ScalarType,
+        coherent: bool,
+    ) -> Access {
+        let epoch = self.epochs[self.memory.regions[region as usize].class as usize];
+        let (pipeline, group, invocation) = (self.pipeline, self.group, invocation.number);
+        Access {
+            region,
+            offset,
+            scalar,
+            by: Stamp { pipeline, group, invocation, epoch, coherent },
+        }
+    }
+
+    pub(super) fn read_scalar(
+        &mut self,
+        invocation: &Invocation,
+        at: Pointer,
+        scalar: ScalarType,
+    ) -> Result<Value, Stop> {
+        let value =
+            match at.space {
+                Space::Local => {
+                    *invocation.registers.get(at.offset as usize).ok_or_else(Stop::malformed)?
+                }
+                Space::Shared(region) | Space::Bytes(region) => self
+                    .memory
+                    .load(self.access_to(invocation, region, at.offset, scalar, at.coherent))?,
+                _ => return Err(Stop::malformed()),
+            };
+        if let Some(trace) = &mut self.trace {
+            trace.read(invocation.number, at.space, at.offset, scalar, value);
+        }
+        Ok(if at.relaxed { value.relaxed(scalar) } else { value })
+    }
+
+    pub(super) fn write_scalar(
+        &mut self,
+        invocation: &mut Invocation,
+        at: Pointer,
+        scalar: ScalarType,
+        value: Value,
+    ) -> Result<(), Stop> {
+        let value = if at.relaxed { value.relaxed(scalar) } else { value };
+        match at.space {
+            Space::Local => {
+                *invocation.registers.get_mut(at.offset as usize).ok_or_else(Stop::malformed)? =
+                    value;
+            }
+            // A helper invocation's stores have no effect.
+            Space::Bytes(_) if invocation.is_discarded => return Ok(()),
+            Space::Shared(region) | Space::Bytes(region) => {
+                invocation.fenced.0 &= !self.memory.regions[region as usize].class.bit();
+                let access = self.access_to(invocation, region, at.offset, scalar, at.coherent);
+                self.memory.store(access, value)?;
+            }
+            _ => return Err(Stop::malformed()),
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.write(invocation.number, at.space, at.offset);
+        }
+        Ok(())
+    }
+
+    /// The pointer of a load or a store, with what its memory operands add.
+    fn target(
+        &self,
+        invocation: &Invocation,
+        instruction: &Instruction,
+        index: usize,
+    ) -> Result<(Pointer, TypeIndex), Stop> {
+        let (mut pointer, ty) = self.pointer(invocation, instruction, index)?;
+        pointer.coherent |= instruction.operands.iter().any(|operand| {
+            let shared = MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
+            matches!(operand, Operand::MemoryAccess(access) if access.intersects(shared))
+        });
+        Ok((pointer, ty))
+    }
+
+    /// Loads through operand number `index`.
+    pub(super) fn load_through(
+        &mut self,
+        invocation: &Invocation,
+        instruction: &Instruction,
+        index: usize,
+        out: &mut Vec<Value>,
+    ) -> Result<(), Stop> {
+        let (pointer, ty) = self.target(invocation, instruction, index)?;
+        self.each_scalar(pointer, ty, &mut |machine, at, kind, scalar| {
+            out.push(match (kind, at.space) {
+                (Kind::Image(_) | Kind::Opaque, Space::Bytes(region)) => {
+                    Value::Handle { image: region, sampler: region }
+                }
+                (_, Space::Bytes(region)) if !machine.is_buffer(region) => {
+                    return Err(Stop::undefined("a buffer's descriptor holds something else"));
+                }
+                _ => machine.read_scalar(invocation, at, scalar)?,
+            });
+            Ok(())
+        })
+    }
+
+    fn is_buffer(&self, region: u32) -> bool {
+        matches!(
+            self.memory.regions[region as usize].binding,
+            None | Some((_, Resource::Buffer(_)))
+        )
+    }
+
+    /// Stores through operand number `index`.
+    pub(super) fn store_through(
+        &mut self,
+        invocation: &mut Invocation,
+        instruction: &Instruction,
+        index: usize,
+        values: &[Value],
+    ) -> Result<(), Stop> {
+        let (pointer, ty) = self.target(invocation, instruction, index)?;
+        let (mut values, mut end) = (values.iter(), 0);
+        self.each_scalar(pointer, ty, &mut |machine, at, _, scalar| {
+            end = end.max(at.offset as usize + scalar.size());
+            machine.write_scalar(
+                invocation,
+                at,
+                scalar,
+                *values.next().ok_or_else(Stop::malformed)?,
+            )
+        })?;
+        if let Space::Bytes(region) = pointer.space
+            && !matches!(self.program.ty(ty).kind, Kind::Scalar | Kind::Vector { .. })
+        {
+            let span = pointer.offset as usize..end.next_multiple_of(PADDED_TO);
+            self.memory.regions[region as usize].spans.push(span);
+        }
+        Ok(())
+    }
+}

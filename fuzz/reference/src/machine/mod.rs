@@ -1,0 +1,318 @@
+//! Runs invocations, one instruction at a time.
+
+mod access;
+mod control;
+mod image;
+mod sampling;
+mod synchronisation;
+mod texel;
+
+use crate::Stop;
+use crate::float::Controls;
+use crate::memory::{Classes, Contended, Memory};
+use crate::operations::{Argument, Operation};
+use crate::program::{Flags, Program};
+use crate::trace::Trace;
+use crate::value::Value;
+use rustc_hash::FxHashMap;
+use spvhunt_case::{Case, Rasteriser, Stage};
+use spvhunt_spirv::InstructionExt;
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, Word};
+
+/// One instruction costs 1, and 1 more for every four scalars that it moves.
+const FUEL: usize = 1 << 21;
+
+pub(crate) struct Machine<'a> {
+    pub(crate) program: &'a Program<'a>,
+    pub(crate) memory: Memory<'a>,
+    pub(crate) rasteriser: Rasteriser,
+    pub(crate) stage: Stage,
+    /// By `FloatFormat`.
+    pub(crate) controls: [Controls; 3],
+    /// From 1.
+    pub(crate) pipeline: u32,
+    group: u32,
+    /// By `memory::Class`.
+    epochs: [u32; 4],
+    /// The descriptor index that the group used at each dynamic instance of an access chain.
+    descriptor_choices: FxHashMap<(Word, u32), i64>,
+    fuel: usize,
+    /// The scalars of the result being made.
+    out: Vec<Value>,
+    pub(crate) trace: Option<Trace>,
+}
+
+pub(crate) struct Invocation<'a> {
+    pub(crate) registers: Vec<Value>,
+    /// Within its group.
+    pub(crate) number: u32,
+    at: Position<'a>,
+    /// Where each call in progress returns to, and the id of its result.
+    calls: Vec<(Position<'a>, Word)>,
+    /// It was killed or demoted.
+    pub(crate) is_discarded: bool,
+    /// The memory whose writes it has released with a memory barrier.
+    fenced: Classes,
+    /// How often it has run each access chain into a descriptor array.
+    descriptor_uses: FxHashMap<Word, u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Position<'a> {
+    label: Word,
+    /// What is left of the block.
+    rest: &'a [Instruction],
+}
+
+/// Why an invocation stopped running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pause {
+    Finished,
+    Barrier(Classes),
+    EmitVertex,
+    EndPrimitive,
+}
+
+impl Invocation<'_> {
+    pub(crate) fn new(registers: Vec<Value>) -> Self {
+        Self {
+            registers,
+            number: 0,
+            at: Position::default(),
+            calls: Vec::new(),
+            is_discarded: false,
+            fenced: Classes::default(),
+            descriptor_uses: FxHashMap::default(),
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(
+        program: &'a Program<'a>,
+        case: &'a Case,
+        rasteriser: Rasteriser,
+        contended: Contended,
+    ) -> Self {
+        Self {
+            program,
+            memory: Memory::new(&case.inputs, program.workgroup_scalars, contended),
+            rasteriser,
+            stage: Stage::Compute,
+            controls: [Controls::default(); 3],
+            pipeline: 0,
+            group: 0,
+            epochs: [0; 4],
+            descriptor_choices: FxHashMap::default(),
+            fuel: FUEL,
+            out: Vec::new(),
+            trace: None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn burn(&mut self, scalars: usize) -> Result<(), Stop> {
+        match self.fuel.checked_sub(1 + scalars / 4) {
+            Some(left) => self.fuel = left,
+            None => return Err(Stop::OutOfFuel),
+        }
+        Ok(())
+    }
+
+    /// Starts a set of invocations that barriers can join.
+    pub(crate) fn start_group(&mut self) {
+        self.group += 1;
+        self.epochs = [0; 4];
+        // All invocations of a draw must agree on a descriptor, but only a workgroup's need to.
+        if self.stage == Stage::Compute {
+            self.descriptor_choices.clear();
+        }
+    }
+
+    pub(crate) fn start_stage(&mut self, stage: Stage, controls: [Controls; 3]) {
+        (self.stage, self.controls) = (stage, controls);
+        self.memory.preserves_specials = controls.map(|controls| controls.preserves_specials);
+        self.descriptor_choices.clear();
+    }
+
+    /// Runs until the invocation ends or needs its pipeline.
+    pub(crate) fn run(&mut self, invocation: &mut Invocation<'a>) -> Result<Pause, Stop> {
+        let mut out = std::mem::take(&mut self.out);
+        loop {
+            let Some(instruction) = invocation.at.rest.split_off_first() else {
+                return Err(Stop::malformed());
+            };
+            out.clear();
+            let outcome = self.step(invocation, instruction, &mut out);
+            let pause = outcome.map_err(|stop| stop.at(&name(instruction)))?;
+            self.burn(out.len())?;
+            if let Some(pause) = pause {
+                self.out = out;
+                return Ok(pause);
+            }
+        }
+    }
+
+    #[inline]
+    fn step(
+        &mut self,
+        invocation: &mut Invocation<'a>,
+        instruction: &'a Instruction,
+        out: &mut Vec<Value>,
+    ) -> Result<Option<Pause>, Stop> {
+        use Op::*;
+        match instruction.op() {
+            Nop | Line | NoLine | SelectionMerge | LoopMerge => return Ok(None),
+            Branch
+            | BranchConditional
+            | Switch
+            | FunctionCall
+            | Return
+            | ReturnValue
+            | Kill
+            | TerminateInvocation
+            | Unreachable
+            | DemoteToHelperInvocation
+            | EmitVertex
+            | EndPrimitive => return self.control(invocation, instruction, out),
+            ControlBarrier | MemoryBarrier => return self.barrier(invocation, instruction),
+            IsHelperInvocationEXT => out.push(invocation.is_discarded.into()),
+            Variable | Load | Store | CopyMemory | AccessChain | InBoundsAccessChain
+            | ArrayLength | PtrEqual | PtrNotEqual => self.access(invocation, instruction, out)?,
+            AtomicLoad
+            | AtomicStore
+            | AtomicExchange
+            | AtomicCompareExchange
+            | AtomicIIncrement
+            | AtomicIDecrement
+            | AtomicIAdd
+            | AtomicISub
+            | AtomicSMin
+            | AtomicUMin
+            | AtomicSMax
+            | AtomicUMax
+            | AtomicAnd
+            | AtomicOr
+            | AtomicXor => {
+                self.atomic(invocation, instruction, out)?;
+            }
+            SampledImage
+            | Image
+            | ImageTexelPointer
+            | ImageFetch
+            | ImageRead
+            | ImageWrite
+            | ImageQuerySizeLod
+            | ImageQuerySize
+            | ImageQueryLod
+            | ImageQueryLevels
+            | ImageQuerySamples
+            | ImageSampleImplicitLod
+            | ImageSampleExplicitLod
+            | ImageSampleDrefImplicitLod
+            | ImageSampleDrefExplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjExplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageSampleProjDrefExplicitLod
+            | ImageGather
+            | ImageDrefGather => self.image(invocation, instruction, out)?,
+            ExtInst | ExtInstWithForwardRefsKHR => {
+                let set = self.program.id(instruction.id_at(0).unwrap_or(0)).flags;
+                if set.has(Flags::NON_SEMANTIC) {
+                    return Ok(None);
+                } else if !set.has(Flags::GLSL) {
+                    return Err(Stop::unsupported("extended instructions other than GLSL.std.450"));
+                }
+                self.extended(invocation, instruction, out)?;
+            }
+            _ => self.operation(invocation, instruction, 0).evaluate(out)?,
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.record(self.program, invocation, instruction);
+        }
+        if let Some(id) = instruction.result_id {
+            self.assign(invocation, id, out)?;
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn assign(
+        &self,
+        invocation: &mut Invocation,
+        id: Word,
+        values: &mut [Value],
+    ) -> Result<(), Stop> {
+        let result = self.program.id(id);
+        if values.len() != result.len as usize {
+            return Err(Stop::malformed());
+        }
+        self.program.relax(result, values);
+        match values {
+            [value] => invocation.registers[result.slot as usize] = *value,
+            _ => invocation.registers[result.registers()].copy_from_slice(values),
+        }
+        Ok(())
+    }
+
+    /// `instruction`, with its operands from number `first` on.
+    #[inline]
+    fn operation<'r>(
+        &'r self,
+        invocation: &'r Invocation,
+        instruction: &'r Instruction,
+        first: usize,
+    ) -> Operation<'r> {
+        Operation {
+            program: self.program,
+            registers: &invocation.registers,
+            op: instruction.op(),
+            operands: instruction.operands.get(first..).unwrap_or_default(),
+            result: self.program.id(instruction.result_id.unwrap_or(0)),
+            controls: &self.controls,
+        }
+    }
+
+    /// The value of an operand, which a missing one gives as undefined.
+    #[inline]
+    fn operand<'r>(&self, invocation: &'r Invocation, operand: Option<&Operand>) -> Argument<'r> {
+        let id = self.program.id(operand.and_then(Operand::id_ref_any).unwrap_or(0));
+        Argument::new(&invocation.registers, id)
+    }
+
+    fn extended(
+        &mut self,
+        invocation: &mut Invocation<'a>,
+        instruction: &Instruction,
+        out: &mut Vec<Value>,
+    ) -> Result<(), Stop> {
+        let function = instruction.literal_at(1).and_then(Glsl::from_u32);
+        match function.ok_or_else(Stop::malformed)? {
+            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+                self.load_through(invocation, instruction, 2, out)?;
+                if self.rasteriser == Rasteriser::Device {
+                    out.fill(Value::UNKNOWN);
+                }
+            }
+            function @ (Glsl::Modf | Glsl::Frexp) => {
+                self.operation(invocation, instruction, 2).glsl(function, out)?;
+                let second = out.len() / 2;
+                self.store_through(invocation, instruction, 3, &out[second..])?;
+                out.truncate(second);
+            }
+            function => self.operation(invocation, instruction, 2).glsl(function, out)?,
+        }
+        Ok(())
+    }
+}
+
+/// Such as `%7 = OpIAdd` or `%9 = Frexp`.
+pub(crate) fn name(instruction: &Instruction) -> String {
+    let result = instruction.result_id.map(|id| format!("%{id} = ")).unwrap_or_default();
+    match (instruction.op(), instruction.literal_at(1).and_then(Glsl::from_u32)) {
+        (Op::ExtInst, Some(function)) => format!("{result}{function:?}"),
+        (op, _) => format!("{result}Op{op:?}"),
+    }
+}

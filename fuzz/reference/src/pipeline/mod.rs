@@ -1,0 +1,52 @@
+//! Running a case's pipelines, as `docs/execution.md` lays down.
+
+mod coverage;
+mod dispatch;
+mod draw;
+mod entry;
+mod rasteriser;
+
+use crate::Stop;
+use crate::machine::Machine;
+use crate::memory::Contended;
+use crate::prediction::Prediction;
+use crate::program::Program;
+use crate::trace::Trace;
+use spvhunt_case::{Case, Pipeline, Rasteriser};
+use spvhunt_spirv::Module;
+
+/// Runs that may each find more contended scalars.
+const MAX_RUNS: usize = 8;
+
+/// Gives back `trace` too, filled in.
+pub(crate) fn run(
+    case: &Case,
+    module: &Module,
+    rasteriser: Rasteriser,
+    trace: Option<&Trace>,
+) -> Result<(Prediction, Option<Trace>), Stop> {
+    let program = Program::new(module, &case.inputs.specialisation)?;
+    let mut contended = Contended::default();
+    for _ in 0..MAX_RUNS {
+        let already_contended = contended.len();
+        let mut machine = Machine::new(&program, case, rasteriser, contended);
+        machine.trace = trace.cloned();
+        let mut prediction = Prediction::new(rasteriser);
+        let outcome = case.pipelines.iter().try_for_each(|pipeline| {
+            machine.pipeline += 1;
+            match pipeline {
+                Pipeline::Compute { entry, groups } => dispatch::run(&mut machine, entry, *groups),
+                Pipeline::Graphics { stages, vertices, attributes } => {
+                    draw::run(&mut machine, stages, *vertices, attributes, &mut prediction)
+                }
+            }
+        });
+        if machine.memory.contended.len() == already_contended {
+            outcome?;
+            prediction.finish(&machine.memory);
+            return Ok((prediction, machine.trace));
+        }
+        contended = machine.memory.contended;
+    }
+    Err(Stop::indeterminate("too much depends on the order of invocations"))
+}

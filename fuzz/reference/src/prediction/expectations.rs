@@ -1,0 +1,167 @@
+//! A test file's expectations, held against the reference or against a subject.
+
+use super::allowed::Set;
+use super::{Allowed, Comparison, Prediction};
+use crate::float::FloatFormat;
+use crate::value::{Loss, Value};
+use spvhunt_case::{Bounds, Descriptor, Expectation, Expected, Observed, Place, ScalarType};
+
+/// What a claim allows, as words.
+fn wording(claim: &Expectation, other: impl Fn(Descriptor) -> String) -> String {
+    let wanted = match claim.expected {
+        Expected::Value { bits, bounds: None } => claim.scalar.show(bits),
+        Expected::Value { bounds: Some(bounds), .. } => bounds.to_string(),
+        Expected::SameAs(descriptor) => format!("{}, as in {descriptor}", other(descriptor)),
+    };
+    format!("{wanted} by line {}", claim.line)
+}
+
+/// Whether some value in `allowed` is the claimed one. Zeros are equal, and so are NaNs.
+fn may_satisfy(allowed: Allowed, scalar: ScalarType, bits: u64, bounds: Option<Bounds>) -> bool {
+    let claimed = scalar.decode(bits);
+    let holds = |candidate| match (bounds, scalar.decode(candidate)) {
+        (Some(bounds), seen) => bounds.admit(seen, seen),
+        (None, seen) if matches!(scalar, ScalarType::Float(_)) => {
+            seen == claimed || (seen.is_nan() && claimed.is_nan())
+        }
+        (None, _) => candidate == bits,
+    };
+    match (allowed.set, bounds) {
+        (Set::Bits(a, b), _) => holds(a) || holds(b),
+        (Set::OrFlushed(_, exact), _) => holds(exact) || holds(0),
+        (Set::Range(width, range), Some(bounds)) if width.scalar() == scalar => {
+            bounds.admit(range.lo, range.hi)
+        }
+        (Set::Range(..), Some(_)) => true,
+        _ => allowed.contains(bits),
+    }
+}
+
+impl Prediction {
+    /// What memory holds in the end. Moved infinities, NaNs and zeros are taken as they are, since
+    /// a test file that speaks of them counts on that.
+    fn literal(
+        &self,
+        descriptor: Descriptor,
+        offset: usize,
+        scalar: ScalarType,
+    ) -> Option<Allowed> {
+        let whole = self.output(Place::Memory { descriptor, offset });
+        let value = match whole.filter(|output| output.scalar.size() == scalar.size()) {
+            Some(output) => output.value,
+            None => self.assembled(descriptor, offset, scalar, |output| output.value)?,
+        };
+        Some(match value {
+            Value::Bits(bits) => Allowed::exactly(scalar, bits),
+            _ => Allowed::new(scalar, value, false),
+        })
+    }
+
+    /// The sets on both sides of a claim, if its buffers reach that far.
+    fn sides(&self, claim: &Expectation) -> Option<[Allowed; 2]> {
+        let own = self.literal(claim.descriptor, claim.offset, claim.scalar)?;
+        Some(match claim.expected {
+            Expected::SameAs(other) => [own, self.literal(other, claim.offset, claim.scalar)?],
+            Expected::Value { bits, .. } => [own, Allowed::exactly(claim.scalar, bits)],
+        })
+    }
+
+    /// Holds the reference itself to a test file: each claim must be among the allowed values.
+    pub fn check_expectations(&self, expectations: &[Expectation]) -> Comparison {
+        let mut comparison = Comparison::default();
+        for claim @ &Expectation { descriptor, offset, scalar, .. } in expectations {
+            let place = Place::Memory { descriptor, offset };
+            let Some([own, other]) = self.sides(claim) else {
+                comparison.fail(place, scalar, wording(claim, |_| "there".into()), "out of range");
+                continue;
+            };
+            if own.loss().or(other.loss()).is_some() {
+                comparison.uncompared += 1;
+                continue;
+            }
+            comparison.compared += 1;
+            let holds = match claim.expected {
+                Expected::Value { bits, bounds } => may_satisfy(own, scalar, bits, bounds),
+                Expected::SameAs(_) => own.overlaps(&other),
+            };
+            if !holds {
+                comparison.fail(place, scalar, wording(claim, |_| other.to_string()), own);
+            }
+        }
+        comparison
+    }
+
+    /// Holds a subject to a test file. Only scalars that Vulkan may leave undefined go uncompared.
+    pub fn check_observed_expectations(
+        &self,
+        seen: &Observed,
+        expectations: &[Expectation],
+    ) -> Comparison {
+        let mut comparison = Comparison::default();
+        for claim @ &Expectation { descriptor, offset, scalar, .. } in expectations {
+            let place = Place::Memory { descriptor, offset };
+            let read = |descriptor| {
+                let initial = || self.memory.get(&descriptor).map(|memory| &memory.bytes);
+                scalar.read(seen.memory.get(&descriptor).or_else(initial)?, offset)
+            };
+            let claimed = match claim.expected {
+                Expected::Value { bits, bounds } => Some((bits, bounds)),
+                Expected::SameAs(other) => read(other).map(|bits| (bits, None)),
+            };
+            let (Some(sides), Some(bits), Some((claimed, bounds))) =
+                (self.sides(claim), read(descriptor), claimed)
+            else {
+                comparison.fail(place, scalar, wording(claim, |_| "there".into()), "out of range");
+                continue;
+            };
+            if sides.iter().any(|side| side.loss() > Some(Loss::Unknown)) {
+                comparison.uncompared += 1;
+                continue;
+            }
+            comparison.compared += 1;
+            let holds = match claim.expected {
+                // Two NaNs differ here, since buffers are compared by their bytes.
+                Expected::SameAs(_) if scalar.decode(bits) != 0.0 => bits == claimed,
+                _ => may_satisfy(Allowed::exactly(scalar, bits), scalar, claimed, bounds),
+            };
+            if !holds {
+                comparison.fail(
+                    place,
+                    scalar,
+                    wording(claim, |_| scalar.show(claimed)),
+                    scalar.show(bits),
+                );
+            }
+        }
+        comparison
+    }
+
+    /// A claim for each written scalar of memory that is known, for [`Case::to_amber`].
+    ///
+    /// [`Case::to_amber`]: spvhunt_case::Case::to_amber
+    pub fn expectations(&self) -> Vec<Expectation> {
+        let claims = self.outputs().filter_map(|(place, mut scalar, allowed)| {
+            let Place::Memory { descriptor, offset } = place else { return None };
+            let (bits, bounds) = match allowed.set {
+                Set::Bits(a, b) if a == b => (a, None),
+                _ => {
+                    if let Set::Range(width, _) = allowed.set {
+                        scalar = width.scalar();
+                    }
+                    let (low, high) = Allowed { scalar, ..allowed }.range()?;
+                    // Between two distant integers lie many that are wrong.
+                    (FloatFormat::of(scalar).is_some() || high - low == 1.0).then_some(())?;
+                    (scalar.encode(low), (low < high).then_some(Bounds::Within { low, high }))
+                }
+            };
+            Some(Expectation {
+                line: 0,
+                descriptor,
+                offset,
+                scalar,
+                expected: Expected::Value { bits, bounds },
+            })
+        });
+        claims.collect()
+    }
+}
