@@ -5,7 +5,7 @@ use super::{Campaign, Limit, State};
 use crate::settle::{Settled, lock, settle};
 use anyhow::Result;
 use spvhunt_case::{Case, FeatureSet, coverage_hashes};
-use spvhunt_checker::{Checker, Scope, Verdict};
+use spvhunt_checker::{Checker, Outcome, Scope, Verdict};
 use spvhunt_triage::Sighting;
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -116,7 +116,12 @@ impl<'c> Job<'c> {
         state.tally.count(subject, case.instruction_count(), &verdict);
         state.resume.features.extend(coverage);
         if let Some(features) = features.filter(|_| campaign.plan.adapts) {
-            let signatures = verdict.failures().iter().map(|f| f.signature.clone()).collect();
+            let signatures = match &verdict.outcome {
+                Outcome::Unsupported(_) => {
+                    vec![format!("unsupported: {}", verdict.outcome.reason())]
+                }
+                _ => verdict.failures().iter().map(|failure| failure.signature.clone()).collect(),
+            };
             for (feature, symptom) in state.lanes[lane].avoidance.record(features, signatures) {
                 state.tally.subject(subject).avoided.insert(feature.to_string(), symptom);
             }

@@ -15,11 +15,12 @@ pub(super) fn chain(error: &dyn Error) -> String {
 pub(super) fn cause_name(error: &dyn Error) -> String {
     let causes = std::iter::successors(Some(error), |error| (*error).source());
     let text = causes.last().map(|cause| format!("{cause:?}")).unwrap_or_default();
-    // A transparent error nests as `Outer(Inner(…))`, and an operator follows as `Name { op: Add`.
     let head = text.split(['"', '[', ',']).next().unwrap_or_default();
     let words = head.split(|c: char| !c.is_ascii_alphanumeric());
-    let names = words.filter(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
-    names.take(2).collect::<Vec<_>>().join(" ")
+    let names: Vec<_> = words.filter(|word| word.starts_with(char::is_uppercase)).collect();
+    // A transparent error nests as `Result(InvalidType(…))`; what follows its name varies by case.
+    let own = names.iter().position(|name| name.matches(char::is_uppercase).count() > 1);
+    names[..own.map_or(names.len().min(1), |own| own + 1)].join(" ")
 }
 
 /// Whether naga itself calls this a feature that it lacks.

@@ -75,14 +75,18 @@ fn wgsl((width, lanes): Shape) -> String {
     let of =
         |scalar: &str| if lanes == 1 { scalar.to_owned() } else { format!("vec{lanes}<{scalar}>") };
     let (float, int) = (of(&format!("f{width}")), of("i32"));
-    let enable = if width == 16 { "enable f16;\n" } else { "" };
+    let enable = match width {
+        16 => "enable f16;\n",
+        64 => "enable wgpu_f64;\n",
+        _ => "",
+    };
     format!(
         "{enable}struct Io {{ @size({SLOT_BYTES}) x: {float}, @size({SLOT_BYTES}) significand: {float}, exponent: {int} }}
 @group(0) @binding(0) var<storage, read_write> io: Io;
 @compute @workgroup_size(1) fn main() {{
     let parts = frexp(io.x);
     io.significand = parts.fract;
-    io.exponent = parts.exp;
+    io.exponent = {int}(parts.exp);
 }}
 "
     )

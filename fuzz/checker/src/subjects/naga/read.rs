@@ -6,8 +6,14 @@ use crate::subject::Stop;
 use crate::trial::Trial;
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use regex_lite::Regex;
 use spvhunt_case::reflect::{Reflection, Type};
 use spvhunt_spirv::spirv::Decoration;
+use std::sync::LazyLock;
+
+static NAMES_AND_TYPES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"`[^`]*`|\w+<[^ ]*>|\b[iuf](?:16|32|64)\b").expect("the pattern is constant")
+});
 
 pub(super) struct Validated {
     pub(super) module: naga::Module,
@@ -62,11 +68,9 @@ pub(super) fn override_values(trial: &Trial) -> Vec<(u32, f64)> {
 pub(super) fn wgsl(text: &str, trial: &mut Trial) -> Result<Validated, Stop> {
     trial.step("wgsl-in");
     let module = naga::front::wgsl::parse_str(text).map_err(|error| {
-        // Names and types stand between backticks.
-        let gist: Vec<_> = error.message().split('`').step_by(2).collect();
-        let message =
-            format!("naga cannot read the WGSL that it wrote\n{}", error.emit_to_string(text));
-        trial.fail_as(Kind::InvalidOutput, &format!("wgsl-in: {}", gist.join("_")), message)
+        let gist = NAMES_AND_TYPES.replace_all(error.message(), "_");
+        let message = format!("naga cannot read this WGSL\n{}", error.emit_to_string(text));
+        trial.fail_as(Kind::InvalidOutput, &format!("wgsl-in: {gist}"), message)
     })?;
     trial.step("validation after wgsl-in");
     let info = validate(&module, Capabilities::all())
