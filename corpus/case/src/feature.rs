@@ -38,6 +38,8 @@ pub enum Feature {
     SeveralEntryPoints,
     /// Entry points of different stages with one name.
     SharedEntryNames,
+    /// Two entry points with one function.
+    SharedEntryFunctions,
     /// Names that are not identifiers, or are keywords elsewhere.
     OddNames,
     /// OpLine and OpNoLine in functions.
@@ -53,6 +55,8 @@ pub enum Feature {
     SpecConstants,
     SpecComposites,
     SpecConstantOps,
+    /// Array lengths and workgroup sizes that are specialisation constants.
+    SpecSizes,
     Undef,
     NullConstants,
 
@@ -84,6 +88,10 @@ pub enum Feature {
     PaddedLayout,
     /// Matrix strides other than the alignment of a column.
     LooseMatrixStrides,
+    /// Vectors at the offsets that Vulkan 1.1's relaxed block layout allows.
+    RelaxedLayout,
+    /// Members that are not in the order of their offsets.
+    UnorderedOffsets,
     /// Loads and stores of whole arrays and structs in buffers.
     AggregateAccess,
     CopyMemory,
@@ -97,6 +105,8 @@ pub enum Feature {
     DescriptorArrays,
     /// Descriptor arrays of buffers.
     BufferArrays,
+    /// Descriptor array indices that are uniform but not constant.
+    DynamicDescriptors,
     /// Volatile, Aligned and Nontemporal accesses.
     MemoryOperands,
     /// Buffer writes from graphics stages.
@@ -118,6 +128,8 @@ pub enum Feature {
     /// Selectors of other widths than 32.
     WideSwitch,
     ConditionalBackEdges,
+    /// Branches inside a loop's continue construct.
+    ContinueConstructs,
     /// Breaks and continues.
     EarlyExits,
     EarlyReturns,
@@ -127,6 +139,8 @@ pub enum Feature {
     BranchWeights,
     Calls,
     PointerParameters,
+    /// Pointers to images and samplers as parameters.
+    ImageParameters,
     /// Stage outputs written outside the entry point's own function.
     HelperIo,
     Kill,
@@ -151,6 +165,8 @@ pub enum Feature {
     VectorLogic,
     /// IsNan and IsInf.
     FloatClasses,
+    /// Denormal, infinite and NaN operands of frexp.
+    SpecialFrexp,
     FloatRemainder,
     Transcendentals,
     /// Length, Cross, Reflect and their kin.
@@ -197,6 +213,8 @@ pub enum Feature {
     SampleShading,
     SamplePosition,
     DrawParameters,
+    /// PrimitiveId and Layer as outputs of a geometry stage.
+    GeometryBuiltIns,
     FragDepth,
     SampleMask,
     HelperInvocation,

@@ -37,6 +37,8 @@ pub(crate) struct Generator {
     pub(crate) function: Function,
     /// By id: whether a value has yet to reach an output.
     pub(crate) waiting: Vec<bool>,
+    /// The operand chosen last, which the next should not be by accident.
+    pub(crate) last_operand: Word,
     bindings: u32,
     swarm: FeatureSet,
     used: FeatureSet,
@@ -79,6 +81,7 @@ impl Generator {
             entry: Entry::new(Stage::Compute),
             function: Function::default(),
             waiting: Vec::new(),
+            last_operand: 0,
             bindings: 0,
             swarm: plan::swarm(script, allowed),
             used: FeatureSet::NONE,

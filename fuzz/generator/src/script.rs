@@ -101,10 +101,10 @@ impl Script {
     pub(crate) fn draw(mut dice: Dice) -> Self {
         let header = (u128::from(dice.bits()) << 64 | u128::from(dice.bits())).to_le_bytes();
         let length = match dice.below(100) {
-            0..30 => dice.between(6..=16),
-            30..90 => dice.between(16..=36),
-            90..99 => dice.between(36..=90),
-            _ => dice.between(90..=300),
+            0..30 => dice.between(5..=13),
+            30..90 => dice.between(13..=28),
+            90..99 => dice.between(28..=80),
+            _ => dice.between(80..=300),
         };
         Self { header, records: (0..length).map(|_| Record(dice.bits().to_le_bytes())).collect() }
     }

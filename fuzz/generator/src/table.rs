@@ -77,6 +77,7 @@ static ROWS: &[Row] = &[
 
     row(17, &[FrexpStruct], |g| exponent::frexp(g, Glsl::FrexpStruct)),
     row(12, &[FrexpPointer], |g| exponent::frexp(g, Glsl::Frexp)),
+    row(2, &[FrexpStruct, SpecialFrexp], exponent::frexp_of_special).when(Generator::can_sink),
     row(5, &[ModfStruct], |g| exponent::modf(g, Glsl::ModfStruct)),
     row(5, &[ModfPointer], |g| exponent::modf(g, Glsl::Modf)),
     row(9, &[Ldexp], exponent::ldexp),
@@ -118,6 +119,7 @@ static ROWS: &[Row] = &[
     row(22, &[LocalVariables], |g| memory::own_variable(g, StorageClass::Function)),
     row(8, &[PrivateVariables], |g| memory::own_variable(g, StorageClass::Private)).when(|g| !g.function.is_shared),
     row(14, &[], memory::input_variable),
+    row(6, &[Aggregates, AggregateAccess, LocalVariables], memory::copy_from_buffer),
     row(14, &[], memory::buffer_variable).when(Generator::has_own_memory),
     row(5, &[RuntimeArrays], memory::runtime_array).when(memory::can_add_runtime_array),
     row(9, &[WorkgroupMemory], memory::workgroup_variable).when(memory::can_add_workgroup_variable),
@@ -133,6 +135,7 @@ static ROWS: &[Row] = &[
     row(8, &[SpecConstants, SpecConstantOps], specialisation::operation),
 
     row(14, &[Images], sampling::sample).when(image::can_add_sampled),
+    row(4, &[Images, Calls, ImageParameters], sampling::sample_in_helper).when(|g| image::can_add_sampled(g) && calls::can_call(g)),
     row(4, &[Images, ImageGather], sampling::gather).when(image::can_add_sampled),
     row(4, &[Images, LodQueries], sampling::query_level).when(|g| image::can_add_sampled(g) && fragment::has_derivatives(g) && g.can_sink()),
     row(5, &[Images], image::fetch).when(image::can_add_sampled),

@@ -27,7 +27,7 @@ pub(crate) struct Helper {
 }
 
 pub(crate) fn can_call(g: &Generator) -> bool {
-    !g.function.is_straight && g.function.call_depth < MAX_CALL_DEPTH
+    !g.function.is_straight && !g.function.is_sealed && g.function.call_depth < MAX_CALL_DEPTH
 }
 
 pub(crate) fn call(g: &mut Generator) {
@@ -126,7 +126,12 @@ fn finish_body(g: &mut Generator) {
     if g.function.result.is_some() {
         return exits::return_digest(g);
     }
-    match g.leftovers().pop() {
+    let last = g.leftovers().pop();
+    return_value(g, last);
+}
+
+fn return_value(g: &mut Generator, value: Option<Value>) {
+    match value {
         Some(value) => {
             g.function.result = Some((value.ty, value.fact));
             g.emit(Op::ReturnValue, &[value.id]);
@@ -135,23 +140,25 @@ fn finish_body(g: &mut Generator) {
     }
 }
 
-/// Writes `body` as a function of its own, and calls it.
-pub(crate) fn in_helper(g: &mut Generator, body: impl FnOnce(&mut Generator)) {
-    let function = callee(g, false);
+/// Writes `body` as a function of its own, and calls it. Each argument is a type and an id;
+/// `body` gets the ids of the parameters, and may give a value to return.
+pub(crate) fn in_helper(
+    g: &mut Generator,
+    arguments: &[[Word; 2]],
+    body: impl FnOnce(&mut Generator, &[Word]) -> Option<Value>,
+) {
+    g.uses(Feature::Calls);
+    let mut function = callee(g, g.function.is_shared);
+    let parameters: Vec<_> = arguments.iter().map(|_| g.module.id()).collect();
+    function.parameters =
+        arguments.iter().zip(&parameters).map(|(argument, &id)| [argument[0], id]).collect();
     let caller = std::mem::replace(&mut g.function, function);
-    body(g);
-    g.emit(Op::Return, &[]);
+    let returned = body(g, &parameters);
+    return_value(g, returned);
     let function = std::mem::replace(&mut g.function, caller);
     g.add_function(&function);
-    let Function { id, interface, .. } = function;
-    let helper = Helper {
-        id,
-        values: Vec::new(),
-        pointer: None,
-        result: None,
-        owner: None,
-        interface,
-        cost: 1,
-    };
-    emit_call(g, &helper, &[]);
+    let Function { id, result, interface, .. } = function;
+    let helper =
+        Helper { id, values: Vec::new(), pointer: None, result, owner: None, interface, cost: 1 };
+    emit_call(g, &helper, &arguments.iter().map(|argument| argument[1]).collect::<Vec<_>>());
 }

@@ -35,12 +35,17 @@ pub(crate) fn can_break(g: &Generator) -> bool {
     !g.function.is_straight && !g.function.targets.is_empty()
 }
 
-pub(crate) fn can_return(g: &Generator) -> bool {
-    g.may(Feature::EarlyReturns) && (g.function.call_depth > 0 || g.entry.may_return_early)
+fn can_return(g: &Generator) -> bool {
+    g.may(Feature::EarlyReturns)
+        && !g.function.is_sealed
+        && (g.function.call_depth > 0 || g.entry.may_return_early)
 }
 
 pub(crate) fn can_discard(g: &Generator) -> bool {
-    g.entry.stage == Stage::Fragment && !g.function.is_shared && g.can_branch()
+    g.entry.stage == Stage::Fragment
+        && !g.function.is_shared
+        && !g.function.is_sealed
+        && g.can_branch()
 }
 
 pub(super) fn branch_to(g: &mut Generator, target: usize) {

@@ -45,6 +45,8 @@ pub(crate) struct Function {
     pub(crate) cost: u32,
     /// Whether the current block must remain one block.
     pub(crate) is_straight: bool,
+    /// Whether the current block is in a continue construct, which nothing may leave early.
+    pub(crate) is_sealed: bool,
     /// Whether any stage may call it, so that it must do nothing but read buffers and compute.
     pub(crate) is_shared: bool,
     /// Set by the first return of a value.
@@ -86,7 +88,7 @@ impl Generator {
             FunctionControl::NONE
         };
         self.maybe_name(function.id);
-        let section = &mut self.module.functions;
+        let mut section = Section::default();
         section.push(Op::Function, &[returned, function.id, control.bits(), signature]);
         for parameter in &function.parameters {
             section.push(Op::FunctionParameter, parameter);
@@ -96,5 +98,9 @@ impl Generator {
             section.0.extend(&part.0);
         }
         section.push(Op::FunctionEnd, &[]);
+        // A function may come before those that it calls, as glslang's main does.
+        let functions = &mut self.module.functions.0;
+        let at = if self.dice.chance(50) { 0 } else { functions.len() };
+        functions.splice(at..at, section.0);
     }
 }

@@ -1,11 +1,12 @@
 //! Loops. Each has a counter that only its continue target changes, so each ends.
 
 use super::exits::{self, Target, TargetKind};
+use super::selection;
 use crate::generator::Generator;
 use crate::module::{BOOL, I32, Ty, U32};
 use crate::values::{Fact, Value};
 use spvhunt_case::Feature;
-use spvhunt_spirv::spirv::{LoopControl, Op, Word};
+use spvhunt_spirv::spirv::{LoopControl, Op, StorageClass, Word};
 
 const MAX_TRIPS: u32 = 4;
 /// How often a block may run in one invocation.
@@ -23,15 +24,24 @@ enum Form {
     SingleBlock,
 }
 
-/// A phi in the header, whose operands for the back edge are filled in last.
+/// A value that the header gets from before the loop, and then from each iteration.
 #[derive(Clone, Copy)]
 struct Carried {
     phi: Value,
     initial: Word,
-    back_edge_at: usize,
+
+    home: Home,
 }
 
-/// Runs from `start` to `end` by `step`, which is 1 or -1.
+#[derive(Clone, Copy)]
+enum Home {
+    /// At this word of the function's code.
+    Phi(usize),
+    /// In a local variable, as it is before a compiler has built SSA form.
+    Variable(Word),
+}
+
+/// Runs from `start` to `end` in steps of one.
 struct Counter {
     ty: Ty,
     start: Value,
@@ -123,14 +133,25 @@ fn open(g: &mut Generator) -> Loop {
     let is_delayed = matches!(form, Form::TestAtEnd | Form::SingleBlock) && g.dice.chance(30);
     initial.extend(is_delayed.then(|| g.constant(BOOL, &[1])));
     let [header, latch, merge] = [(); 3].map(|()| g.module.id());
+    let in_memory = g.opts(Feature::LocalVariables, 25);
+    let spill = |initial: &Value| {
+        let variable = g.new_variable(StorageClass::Function, initial.ty, None);
+        g.store(&variable, *initial);
+        variable.root
+    };
+    let variables: Vec<_> = initial.iter().take(if in_memory { 2 } else { 0 }).map(spill).collect();
     let before = g.function.label;
     g.emit(Op::Branch, &[header]);
     g.begin_block(header);
-    let carry = |initial: Value| {
+    let carry = |&initial: &Value| {
         let phi = g.op(Op::Phi, initial.ty, &[initial.id, before, 0, 0]).with(Fact::CARRIED);
-        Carried { phi, initial: initial.id, back_edge_at: g.function.code.0.len() - 2 }
+        Carried { phi, initial: initial.id, home: Home::Phi(g.function.code.0.len() - 2) }
     };
-    let mut carried: Vec<_> = initial.into_iter().map(carry).collect();
+    let mut carried: Vec<_> = initial[variables.len()..].iter().map(carry).collect();
+    for (index, (&variable, initial)) in variables.iter().zip(&initial).enumerate() {
+        let phi = g.op(Op::Load, initial.ty, &[variable]);
+        carried.insert(index, Carried { phi, initial: initial.id, home: Home::Variable(variable) });
+    }
     let delayed_test = if is_delayed { carried.pop() } else { None };
     let latch = if form == Form::SingleBlock { header } else { latch };
     Loop { form, header, latch, merge, counter, carried, delayed_test }
@@ -156,12 +177,23 @@ fn body(g: &mut Generator, this: &Loop) {
         if this.form == Form::TestInHeader {
             loop_merge(g, this);
         }
-        g.branch_conditional(
-            test,
-            if inverted { [this.merge, first] } else { [first, this.merge] },
-        );
+        // The way out may be a selection's arm, as in `while (true) { if (...) break; }`.
+        let has_arm = this.form == Form::TestAfterHeader
+            && g.may(Feature::Selections)
+            && g.opts(Feature::EarlyExits, 30);
+        let out = if has_arm { g.module.id() } else { this.merge };
+        if has_arm {
+            g.uses(Feature::Selections);
+            g.selection_merge(first);
+        }
+        g.branch_conditional(test, if inverted { [out, first] } else { [first, out] });
         let edge = g.edge();
-        g.function.targets[merge_target].edges.push(edge.clone());
+        if has_arm {
+            g.begin_block(out);
+            exits::branch_to(g, merge_target);
+        } else {
+            g.function.targets[merge_target].edges.push(edge.clone());
+        }
         edge
     };
     g.join(first, &[entry]);
@@ -180,14 +212,31 @@ fn body(g: &mut Generator, this: &Loop) {
     let latch = g.function.targets.pop().expect("pushed by the caller");
     if latch.edges.is_empty() {
         g.begin_block(this.latch);
-        g.emit(Op::Branch, &[this.header]);
         let all = this.carried.iter().chain(&this.delayed_test);
-        return all.for_each(|carried| carry_back(g, carried, carried.initial));
+
+        let phis = all.filter(|carried| matches!(carried.home, Home::Phi(_)));
+        phis.for_each(|carried| carry_back(g, carried, carried.initial));
+        return g.emit(Op::Branch, &[this.header]);
     }
     g.join(this.latch, &latch.edges);
-    let count = g.dice.pick(&[0, 0, 0, 1]);
-    straight_statements(g, count);
+    if g.opts(Feature::ContinueConstructs, 15) {
+        continue_construct(g);
+    } else if g.dice.chance(20) {
+        straight_statements(g, 1);
+    }
     close(g, this);
+}
+
+/// Statements that may branch, but only among themselves.
+fn continue_construct(g: &mut Generator) {
+    let targets = std::mem::take(&mut g.function.targets);
+    let was_sealed = std::mem::replace(&mut g.function.is_sealed, true);
+    if g.can_branch() && g.takes(Feature::Selections) {
+        selection::selection(g)
+    } else {
+        g.statements(1)
+    }
+    (g.function.targets, g.function.is_sealed) = (targets, was_sealed);
 }
 
 fn straight_statements(g: &mut Generator, count: usize) {
@@ -248,8 +297,10 @@ fn close(g: &mut Generator, this: &Loop) {
 }
 
 fn carry_back(g: &mut Generator, carried: &Carried, value: Word) {
-    let operands = [value, g.function.label];
-    g.function.code.0[carried.back_edge_at..][..2].copy_from_slice(&operands);
+    match carried.home {
+        Home::Phi(at) => g.function.code.0[at..][..2].copy_from_slice(&[value, g.function.label]),
+        Home::Variable(variable) => g.emit(Op::Store, &[variable, value]),
+    }
 }
 
 /// Whether the loop goes on, or if `inverted` whether it ends.

@@ -15,6 +15,7 @@ pub(crate) use calls::Helper;
 pub(crate) use function::Function;
 
 use crate::generator::Generator;
+use crate::module::Ty;
 use crate::table;
 use crate::values::{Fact, Value};
 use function::Scope;
@@ -45,6 +46,7 @@ impl Generator {
             let dice = std::mem::replace(&mut self.dice, record.operand_dice());
             let data = std::mem::replace(&mut self.data, record.data_dice());
             self.function.cost += self.function.repeats;
+            self.last_operand = 0;
             table::statement(self, record.row_dice());
             (self.dice, self.data) = (dice, data);
         }
@@ -121,6 +123,14 @@ impl Generator {
         phis.into_iter().for_each(|phi| self.offer(phi));
     }
 
+    /// A constant for an edge that has nothing to offer. A large one is all zeros, to save words.
+    fn filler(&mut self, ty: Ty) -> Value {
+        if ty.is_vector() {
+            return self.random_constant(ty, Fact::INPUT);
+        }
+        self.constant(ty, &vec![0; self.leaves(ty).len()])
+    }
+
     /// A phi like `leader`, which takes from each edge an offer if it can.
     fn phi(&mut self, leader: Value, edges: &[Edge], offers: &mut [Vec<Value>]) -> Value {
         let is_alike =
@@ -131,8 +141,7 @@ impl Generator {
             let others =
                 edge.values.iter().rev().filter(|value| is_alike(value) && value.id != leader.id);
             let other = self.dice.among(others.take(3).copied()).filter(|_| self.dice.chance(70));
-            let value =
-                offered.or(other).unwrap_or_else(|| self.random_constant(leader.ty, Fact::INPUT));
+            let value = offered.or(other).unwrap_or_else(|| self.filler(leader.ty));
             operands.extend([value.id, edge.from]);
             fact = fact.join(value.fact);
         }

@@ -84,8 +84,23 @@ impl Generator {
         if self.dice.chance(60) && self.can_add_attribute(ty) {
             return self.read_new_attribute(ty, fact);
         }
+        if self.dice.chance(50)
+            && self.may_diverge()
+            && ty.is_vector()
+            && self.storable()(ty.scalar())
+        {
+            return self.divergent_input(ty, fact);
+        }
         let scalars = self.random_scalars(ty, fact);
         self.buffered(ty, &scalars).with(fact)
+    }
+
+    /// A value of its own for each invocation, so that they take different paths.
+    fn divergent_input(&mut self, ty: Ty, fact: Fact) -> Value {
+        let array = self.array(ty, self.entry.invocations);
+        let scalars = self.random_scalars(array, fact);
+        let own = self.input_variable(array, &scalars).at(self.invocation_index().id, ty);
+        self.load(&own).with(fact)
     }
 
     /// Loads these scalars, by way of 32 bits if no buffer can hold their type.

@@ -29,13 +29,20 @@ impl Generator {
                 Part { ty, offset: 0, matrix: Some(MatrixLayout { stride, row_major }) }
             }
             Ty::Aggregate(_) if self.is_struct(ty) => {
-                let members = self.parts(ty);
+                let mut members = self.parts(ty);
+                let is_reversed = members.len() > 1 && self.opts(Feature::UnorderedOffsets, 15);
+                if is_reversed {
+                    members.reverse();
+                }
                 let mut extent = Extent { size: 0, alignment: least };
                 let place = |member| {
                     let member = self.lay_out(member, least);
                     self.append(&mut extent, member, least)
                 };
-                let parts = members.into_iter().map(place).collect();
+                let mut parts: Vec<_> = members.into_iter().map(place).collect();
+                if is_reversed {
+                    parts.reverse();
+                }
                 extent.size = extent.size.next_multiple_of(extent.alignment);
                 let extent = Some(extent);
                 Part::plain(self.intern(Aggregate {
@@ -81,7 +88,19 @@ impl Generator {
     pub(crate) fn append(&mut self, extent: &mut Extent, member: Part, least: u32) -> Part {
         let own = self.extent(member, least);
         let gap = if self.opts(Feature::PaddedLayout, 8) { own.alignment } else { 0 };
-        let offset = extent.size.next_multiple_of(own.alignment) + gap;
+        let mut offset = extent.size.next_multiple_of(own.alignment) + gap;
+        if member.ty.lanes() > 1 && self.module.version >= 1 {
+            // A vector may start at any scalar, unless it would straddle 16 bytes.
+            let tight = extent.size.next_multiple_of(member.ty.bits() / 8);
+            if tight < offset
+                && tight % 16 + own.size <= 16
+                && self.opts(Feature::RelaxedLayout, 30)
+            {
+                offset = tight;
+                // That holds of its place in the buffer only if its struct starts at a multiple of 16.
+                extent.alignment = extent.alignment.max(16);
+            }
+        }
         *extent =
             Extent { size: offset + own.size, alignment: extent.alignment.max(own.alignment) };
         Part { offset, ..member }

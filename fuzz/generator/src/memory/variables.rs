@@ -12,7 +12,9 @@ use spvhunt_spirv::spirv::{MemoryAccess, Op, StorageClass, Word};
 pub(crate) struct Variable {
     pub(crate) root: Word,
     pub(crate) class: StorageClass,
-    /// The indices that lead from the root to this part.
+    /// The pointer that `path` starts from, if that is not the root.
+    pub(crate) base: Option<Word>,
+    /// The indices that lead to this part.
     pub(crate) path: SmallVec<[Word; 4]>,
     pub(crate) ty: Ty,
     /// Holds of all that it will ever contain.
@@ -29,6 +31,7 @@ impl Variable {
         Self {
             root,
             class,
+            base: None,
             path: SmallVec::new(),
             ty,
             fact: Fact::CARRIED,
@@ -81,14 +84,15 @@ impl Generator {
         if variable.class == StorageClass::Output && self.function.call_depth > 0 {
             self.uses(Feature::HelperIo);
         }
+        let base = variable.base.unwrap_or(variable.root);
         if variable.path.is_empty() {
-            return variable.root;
+            return base;
         }
         let pointee = self.type_id(variable.ty);
         let pointer = self.module.pointer(variable.class, pointee);
         let op = if self.dice.chance(6) { Op::InBoundsAccessChain } else { Op::AccessChain };
         let id = self.module.id();
-        self.function.code.push_parts(op, &[&[pointer, id, variable.root], &variable.path]);
+        self.function.code.push_parts(op, &[&[pointer, id, base], &variable.path]);
         id
     }
 
@@ -150,6 +154,11 @@ impl Generator {
             let needs_feature = part.is_in_buffer() && part.ty.is_aggregate();
             if stops && (!needs_feature || self.takes(Feature::AggregateAccess)) {
                 break;
+            }
+            // An access chain may start from another one.
+            if !part.path.is_empty() && !part.is_piecewise && self.dice.chance(12) {
+                part =
+                    Variable { base: Some(self.pointer_to(&part)), path: SmallVec::new(), ..part };
             }
             part = self.step_into(&part);
         }

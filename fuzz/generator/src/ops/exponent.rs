@@ -2,10 +2,10 @@
 
 use crate::generator::Generator;
 use crate::memory::Variable;
-use crate::module::{I32, Scalars, Ty};
+use crate::module::{F32, I32, Scalars, Ty};
 use crate::values::{Fact, Value};
 use spvhunt_case::Feature;
-use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, StorageClass};
+use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, StorageClass};
 
 /// Every width is as likely as another, since each is lowered in its own way.
 fn float_type(g: &mut Generator) -> Ty {
@@ -59,6 +59,26 @@ pub(crate) fn frexp(g: &mut Generator, op: Glsl) {
     if significand.id != exponent.id {
         g.offer(exponent);
     }
+}
+
+/// Vulkan leaves these results partly or wholly open, so they go straight to an output. They must
+/// compile all the same, and raise no alarm.
+pub(crate) fn frexp_of_special(g: &mut Generator) {
+    let ty = float_type(g).with_lanes(1);
+    let (infinity, sign) = (ty.scalar().encode(f64::INFINITY), 1 << (ty.bits() - 1));
+    let denormal = g.data.bits() & (infinity - 1) & !infinity;
+    let bits = g.data.pick(&[0, 1, denormal, denormal, infinity, infinity | denormal | 1])
+        | sign & g.data.bits();
+    let x = if g.storable()(ty.scalar()) && g.dice.chance(70) {
+        g.buffered(ty, &[bits])
+    } else {
+        g.constant(ty, &[bits])
+    };
+    let results = split(g, Glsl::FrexpStruct, x, I32);
+    let result = g.dice.pick(&results);
+    // Another stage must not take the exponent for certain, as it would an integer.
+    let result = if result.ty == I32 { g.op(Op::ConvertSToF, F32, &[result.id]) } else { result };
+    g.sink(result.with(Fact::ANY));
 }
 
 pub(crate) fn modf(g: &mut Generator, op: Glsl) {

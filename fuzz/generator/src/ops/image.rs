@@ -159,18 +159,19 @@ impl Texture {
             return declare_resource(g, ty, false, |g| Resource::Image(self.with_texels(g)));
         }
         g.images.sampled += 1;
-        declare_resource(g, ty, true, |g| Resource::Image(self.with_texels(g)))
+        let may_be_array = self.image.shape != ImageShape::Buffer;
+        declare_resource(g, ty, may_be_array, |g| Resource::Image(self.with_texels(g)))
     }
 
-    /// Declares the image together with a sampler, and loads the pair.
-    pub(super) fn load_combined(&self, g: &mut Generator, sampler: Sampler) -> Word {
+    /// Declares the image together with a sampler. Returns the pair's type and a pointer to it.
+    pub(super) fn declare_combined(&self, g: &mut Generator, sampler: Sampler) -> [Word; 2] {
         g.images.sampled += 1;
         let image = self.type_id(g);
         let ty = g.module.declare(Op::TypeSampledImage, None, &[image]);
         let pointer = declare_resource(g, ty, true, |g| {
             Resource::CombinedSampler(self.with_texels(g), sampler)
         });
-        g.emit_typed(Op::Load, ty, &[pointer])
+        [ty, pointer]
     }
 
     /// The image as a value: loaded, or taken out of a combined sampler.
@@ -178,7 +179,8 @@ impl Texture {
         let ty = self.type_id(g);
         let is_combinable = self.storage_format.is_none() && self.image.shape != ImageShape::Buffer;
         if is_combinable && g.opts(Feature::CombinedSamplers, 40) {
-            let combined = self.load_combined(g, Sampler::default());
+            let [pair, pointer] = self.declare_combined(g, Sampler::default());
+            let combined = g.emit_typed(Op::Load, pair, &[pointer]);
             return g.emit_typed(Op::Image, ty, &[combined]);
         }
         let pointer = self.declare(g);
@@ -238,7 +240,14 @@ pub(super) fn declare_resource(
     let (length, element) = (g.uint(count), g.dice.below(count));
     let array = g.module.declare(Op::TypeArray, None, &[ty, length]);
     g.module.variable(variable, class, array);
-    let (pointer, element) = (g.module.pointer(class, ty), g.uint(element));
+    let element = if g.opts(Feature::DynamicDescriptors, 50) {
+        // Every invocation loads the same index.
+        g.module.capability(Capability::SampledImageArrayDynamicIndexing);
+        g.buffered(U32, &[element.into()]).id
+    } else {
+        g.uint(element)
+    };
+    let pointer = g.module.pointer(class, ty);
     g.emit_typed(Op::AccessChain, pointer, &[variable, element])
 }
 

@@ -1,8 +1,9 @@
 //! Variables of every storage class, and loads, stores and copies.
 
+use super::specialisation;
 use crate::generator::Generator;
 use crate::memory::{BlockKind, Variable};
-use crate::module::U32;
+use crate::module::{Ty, U32};
 use crate::values::{Fact, Value};
 use spvhunt_case::{Feature, Stage};
 use spvhunt_spirv::spirv::{MemorySemantics, Op, Scope, StorageClass};
@@ -59,6 +60,32 @@ pub(crate) fn buffer_variable(g: &mut Generator) {
     introduce(g, variable);
 }
 
+/// Loads an aggregate from a buffer, and rebuilds it without its layout in a local variable.
+pub(crate) fn copy_from_buffer(g: &mut Generator) {
+    let ty = g.aggregate_type(2, &g.storable());
+    let scalars = g.random_scalars(ty, Fact::INPUT);
+    let source = g.input_variable(ty, &scalars);
+    let laid_out = g.load(&source).with(Fact::INPUT);
+    let (variable, value) =
+        (g.new_variable(StorageClass::Function, ty, None), rebuild(g, laid_out, ty));
+    g.store(&variable, value);
+    g.function.variables.push(variable.clone());
+    load_from(g, &variable);
+}
+
+fn rebuild(g: &mut Generator, value: Value, ty: Ty) -> Value {
+    if value.ty == ty {
+        return value;
+    }
+    let types = g.parts(ty);
+    let part = |(index, ty)| {
+        let part = g.extract(value, index);
+        rebuild(g, part, ty)
+    };
+    let parts: Vec<_> = (0..).zip(types).map(part).collect();
+    g.compose(ty, &parts)
+}
+
 pub(crate) fn can_add_runtime_array(g: &Generator) -> bool {
     !g.buffers.has(BlockKind::Unsized)
 }
@@ -88,8 +115,15 @@ pub(crate) fn is_compute(g: &Generator) -> bool {
 
 /// A workgroup array with an element for each invocation, and this one's element, which holds `value`.
 fn workgroup_array(g: &mut Generator, value: Value) -> [Variable; 2] {
-    let ty = g.array(value.ty, g.entry.invocations);
-    let whole = g.new_variable(StorageClass::Workgroup, ty, None);
+    let (ty, class) = (g.array(value.ty, g.entry.invocations), StorageClass::Workgroup);
+    let whole = if g.opts_spec_size() {
+        let operands = [g.type_id(value.ty), specialisation::size(g, g.entry.invocations)];
+        let (array, id) = (g.module.declare_anew(Op::TypeArray, None, &operands), g.module.id());
+        g.module.variable(id, class, array);
+        Variable::new(id, class, ty)
+    } else {
+        g.new_variable(class, ty, None)
+    };
     let own = Variable { is_portable: false, ..whole.at(g.invocation_index().id, value.ty) };
     g.store(&own, value);
     [whole, own]

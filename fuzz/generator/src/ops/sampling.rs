@@ -2,11 +2,12 @@
 
 use super::fragment;
 use super::image::{self, Texture};
+use crate::control::calls;
 use crate::generator::Generator;
-use crate::module::{F32, I32, Scalars};
+use crate::module::{F32, I32, Scalars, Ty};
 use crate::values::{Fact, Value};
 use spvhunt_case::{Feature, ImageShape, Numeric, Resource, TexelFormat};
-use spvhunt_spirv::spirv::{Capability, ImageFormat, ImageOperands, Op, Word};
+use spvhunt_spirv::spirv::{Capability, ImageFormat, ImageOperands, Op, StorageClass, Word};
 
 const SHAPES: [ImageShape; 6] = [
     ImageShape::D2,
@@ -51,24 +52,55 @@ fn choose_texture(g: &mut Generator, shapes: &[ImageShape], compares: bool) -> T
     texture
 }
 
-/// The result must be used in the block that makes it.
-fn sampled_image(g: &mut Generator, texture: &Texture) -> Word {
+/// The type of each descriptor that a sample needs, one or two, and a pointer to it.
+fn descriptors(g: &mut Generator, texture: &Texture) -> Vec<[Word; 2]> {
     let sampler = image::choose_sampler(g, texture.image.format.numeric == Numeric::Depth);
     if g.opts(Feature::CombinedSamplers, 60) {
-        return texture.load_combined(g, sampler);
+        return vec![texture.declare_combined(g, sampler)];
     }
-    let (image_type, sampler_type) =
-        (texture.type_id(g), g.module.declare(Op::TypeSampler, None, &[]));
-    let pointers = [
-        texture.declare(g),
-        image::declare_resource(g, sampler_type, true, |_| Resource::Sampler(sampler)),
-    ];
-    let pair = [
-        g.emit_typed(Op::Load, image_type, &pointers[..1]),
-        g.emit_typed(Op::Load, sampler_type, &pointers[1..]),
-    ];
-    let ty = g.module.declare(Op::TypeSampledImage, None, &[image_type]);
-    g.emit_typed(Op::SampledImage, ty, &pair)
+    let sampler_type = g.module.declare(Op::TypeSampler, None, &[]);
+    let sampler = image::declare_resource(g, sampler_type, true, |_| Resource::Sampler(sampler));
+    vec![[texture.type_id(g), texture.declare(g)], [sampler_type, sampler]]
+}
+
+/// The result must be used in the block that makes it.
+fn sampled_image(g: &mut Generator, descriptors: &[[Word; 2]]) -> Word {
+    let load = |&[ty, pointer]: &[Word; 2]| g.emit_typed(Op::Load, ty, &[pointer]);
+    let loaded: Vec<_> = descriptors.iter().map(load).collect();
+    if let [combined] = loaded[..] {
+        return combined;
+    }
+    let ty = g.module.declare(Op::TypeSampledImage, None, &[descriptors[0][0]]);
+    g.emit_typed(Op::SampledImage, ty, &loaded)
+}
+
+/// Declares the texture and applies `op` to it.
+fn apply(g: &mut Generator, texture: &Texture, op: Op, ty: Ty, operands: &[Word]) {
+    let descriptors = descriptors(g, texture);
+    let operands = [&[sampled_image(g, &descriptors)], operands].concat();
+    let value = g.op(op, ty, &operands);
+    g.offer(value.with(texture.texel_fact()));
+}
+
+/// Samples in a helper that is passed pointers to the descriptors.
+pub(crate) fn sample_in_helper(g: &mut Generator) {
+    let texture = colour_texture(g, &SHAPES);
+    let descriptors = descriptors(g, &texture);
+    let pointer = |&[ty, id]: &[Word; 2]| [g.module.pointer(StorageClass::UniformConstant, ty), id];
+    let mut arguments: Vec<_> = descriptors.iter().map(pointer).collect();
+    let at = coordinates(g, &texture);
+    arguments.push([g.type_id(at.ty), at.id]);
+    calls::in_helper(g, &arguments, |g, parameters| {
+        let passed =
+            descriptors.iter().zip(parameters).map(|(descriptor, &id)| [descriptor[0], id]);
+        let image = sampled_image(g, &passed.collect::<Vec<_>>());
+        let operands =
+            [image, parameters[descriptors.len()], ImageOperands::LOD.bits(), g.splat(F32, 0)];
+        Some(
+            g.op(Op::ImageSampleExplicitLod, texture.texel_type(), &operands)
+                .with(texture.texel_fact()),
+        )
+    });
 }
 
 fn coordinates(g: &mut Generator, texture: &Texture) -> Value {
@@ -88,8 +120,9 @@ fn reference(g: &mut Generator, q: f64) -> Word {
 
 fn offset(g: &mut Generator, texture: &Texture) -> Option<Word> {
     (texture.image.shape != ImageShape::Cube && g.opts(Feature::ImageOffsets, 25)).then(|| {
-        let lanes: Scalars =
-            (0..texture.dimensions()).map(|_| i64::from(g.data.between(-2..=2)) as u64).collect();
+        // No lane is zero, which might become a null constant: the validation layer misreads those.
+        let lane = |_| g.data.pick(&[-2i64, -1, 1, 2]) as u64;
+        let lanes: Scalars = (0..texture.dimensions()).map(lane).collect();
         g.constant(I32.with_lanes(texture.dimensions()), &lanes).id
     })
 }
@@ -134,7 +167,7 @@ pub(crate) fn sample(g: &mut Generator) {
         let parts = [g.op(Op::FAdd, at.ty, &[at.id, at.id]), g.given(F32, &[q])];
         at = g.compose(at.ty.with_lanes(at.ty.lanes() + 1), &parts);
     }
-    let mut operands = vec![0, at.id];
+    let mut operands = vec![at.id];
     operands.extend(compares.then(|| reference(g, q)));
     let (mut mask, mut extra) = level(g, &mut texture, is_explicit);
     if let Some(offset) = offset(g, &texture) {
@@ -144,10 +177,9 @@ pub(crate) fn sample(g: &mut Generator) {
     if !extra.is_empty() {
         operands.extend([mask.bits()].into_iter().chain(extra));
     }
-    operands[0] = sampled_image(g, &texture);
+
     let op = SAMPLES[usize::from(projects)][usize::from(compares)][usize::from(is_explicit)];
-    let value = g.op(op, if compares { F32 } else { texture.texel_type() }, &operands);
-    g.offer(value.with(texture.texel_fact()));
+    apply(g, &texture, op, if compares { F32 } else { texture.texel_type() }, &operands);
 }
 
 pub(crate) fn gather(g: &mut Generator) {
@@ -156,17 +188,13 @@ pub(crate) fn gather(g: &mut Generator) {
     let (at, component) =
         (coordinates(g, &texture), g.dice.below(texture.image.format.channels.into()));
     let mut operands =
-        vec![0, at.id, if compares { reference(g, 1.0) } else { g.splat(I32, component.into()) }];
+        vec![at.id, if compares { reference(g, 1.0) } else { g.splat(I32, component.into()) }];
     if let Some(offset) = offset(g, &texture) {
         operands.extend([ImageOperands::CONST_OFFSET.bits(), offset]);
     }
-    operands[0] = sampled_image(g, &texture);
-    let value = g.op(
-        if compares { Op::ImageDrefGather } else { Op::ImageGather },
-        texture.texel_type(),
-        &operands,
-    );
-    g.offer(value.with(texture.texel_fact()));
+
+    let op = if compares { Op::ImageDrefGather } else { Op::ImageGather };
+    apply(g, &texture, op, texture.texel_type(), &operands);
 }
 
 /// The result is not predicted, so it goes straight to an output.
@@ -174,7 +202,8 @@ pub(crate) fn query_level(g: &mut Generator) {
     g.module.capability(Capability::ImageQuery);
     let texture = colour_texture(g, &[ImageShape::D2]);
     let at = g.input(F32.with_lanes(2), Fact::INPUT);
-    let operands = [sampled_image(g, &texture), at.id];
+    let descriptors = descriptors(g, &texture);
+    let operands = [sampled_image(g, &descriptors), at.id];
     let value = g.op(Op::ImageQueryLod, at.ty, &operands);
     g.sink(value.with(Fact::ANY));
 }

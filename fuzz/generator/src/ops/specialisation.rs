@@ -1,10 +1,10 @@
 //! Specialisation constants, and the operations that a driver folds when it specialises.
 
 use crate::generator::Generator;
-use crate::module::{BOOL, Ty};
+use crate::module::{BOOL, Ty, U32};
 use crate::values::{Fact, Value};
 use spvhunt_case::Feature;
-use spvhunt_spirv::spirv::{Decoration, Op};
+use spvhunt_spirv::spirv::{Decoration, Op, Word};
 
 fn declare(g: &mut Generator, op: Op, ty: Ty, operands: &[u32]) -> Value {
     let type_id = g.type_id(ty);
@@ -12,6 +12,12 @@ fn declare(g: &mut Generator, op: Op, ty: Ty, operands: &[u32]) -> Value {
         Value::new(g.module.declare_anew(op, Some(type_id), operands), ty).with(Fact::INPUT);
     g.spec_constants.push(value);
     value
+}
+
+impl Generator {
+    pub(crate) fn opts_spec_size(&mut self) -> bool {
+        self.may(Feature::SpecConstants) && self.opts(Feature::SpecSizes, 25)
+    }
 }
 
 /// Half of them are given a value that is not their default.
@@ -28,6 +34,19 @@ fn scalar(g: &mut Generator, ty: Ty) -> Value {
         g.inputs.specialisation.insert(number, given);
     }
     value
+}
+
+/// A length or a size that is `size` once specialised, and often something else before.
+pub(crate) fn size(g: &mut Generator, size: u32) -> Word {
+    g.uses(Feature::SpecConstants);
+    let default = g.dice.pick(&[size, 1, size + 1]);
+    let value = declare(g, Op::SpecConstant, U32, &[default]);
+    let number = g.spec_constants.len() as u32;
+    g.module.decorate(value.id, Decoration::SpecId, &[number]);
+    if default != size {
+        g.inputs.specialisation.insert(number, size.into());
+    }
+    value.id
 }
 
 fn fresh(g: &mut Generator, ty: Ty) -> Value {

@@ -159,6 +159,7 @@ impl Generator {
         self.mode(mode, &[]);
         self.mode(Mode::OutputVertices, &[count + spare]);
         let position = self.write_vertex_set_here(mode == Mode::OutputPoints);
+        self.write_primitive_built_ins();
         self.write_results();
         self.emit(Op::EmitVertex, &[]);
         // Emitting leaves every output undefined.
@@ -173,6 +174,22 @@ impl Generator {
         }
         if self.dice.chance(70) {
             self.emit(Op::EndPrimitive, &[]);
+        }
+    }
+
+    /// There is one layer. The next stage reads neither value.
+    fn write_primitive_built_ins(&mut self) {
+        for built_in in [BuiltIn::PrimitiveId, BuiltIn::Layer] {
+            if self.opts(Feature::GeometryBuiltIns, 20) {
+                let value = if built_in == BuiltIn::Layer {
+                    self.constant(I32, &[0])
+                } else {
+                    self.exact(I32)
+                };
+                let mut varying = Varying::new(I32, Binding::BuiltIn(built_in), Fact::UNIT);
+                let variable = self.declare_varying(&mut varying, StorageClass::Output, None);
+                self.store_output(&variable, value);
+            }
         }
     }
 

@@ -2,8 +2,9 @@
 
 use crate::generator::Generator;
 use crate::module::U32;
+use crate::ops::specialisation;
 use spvhunt_case::{Feature, Stage};
-use spvhunt_spirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Op};
+use spvhunt_spirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Op, Word};
 
 /// The shape of a dispatch. Several groups are in a row, and so are their invocations.
 #[derive(Clone, Copy)]
@@ -114,6 +115,16 @@ impl Generator {
         };
     }
 
+    /// The constants for a workgroup's sides, and the opcode that makes a vector of them.
+    fn size_constants(&mut self, size: [u32; 3]) -> ([Word; 3], Op) {
+        let mut ids = size.map(|side| self.uint(side));
+        if !self.opts_spec_size() {
+            return (ids, Op::ConstantComposite);
+        }
+        ids[0] = specialisation::size(self, size[0]);
+        (ids, Op::SpecConstantComposite)
+    }
+
     fn lay_out_workgroups(&mut self) -> u32 {
         if self.opts(Feature::SeveralInvocations, 45) {
             let shapes = [
@@ -129,15 +140,15 @@ impl Generator {
         }
         let Workgroups { size, count } = self.entry.workgroups;
         if self.module.version >= 6 && self.opts(Feature::LocalSizeId, 50) {
-            let ids = size.map(|side| self.uint(side));
+            let ids = self.size_constants(size).0;
             let head = [self.function.id, Mode::LocalSizeId as u32];
             self.module.modes.push_parts(Op::ExecutionModeId, &[&head, &ids]);
         } else if self.entry_count == 1 && self.opts(Feature::WorkgroupSizeConstant, 20) {
             // The constant overrides the mode.
             let stated = self.dice.pick(&[size, size, [1; 3]]);
             self.mode(Mode::LocalSize, &stated);
-            let (ty, ids) = (self.type_id(U32.with_lanes(3)), size.map(|side| self.uint(side)));
-            let id = self.module.declare_anew(Op::ConstantComposite, Some(ty), &ids);
+            let (ty, (ids, op)) = (self.type_id(U32.with_lanes(3)), self.size_constants(size));
+            let id = self.module.declare_anew(op, Some(ty), &ids);
             self.module.decorate(id, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize as u32]);
         } else {
             self.mode(Mode::LocalSize, &size);

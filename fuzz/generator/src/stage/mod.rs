@@ -156,10 +156,26 @@ impl Generator {
         }
         let head = [self.entry.stage.model() as u32, function.id];
         self.module.entry_points.push_text(Op::EntryPoint, &head, name, &function.interface);
+        if self.may(Feature::SeveralEntryPoints)
+            && self.entry.stage == Stage::Compute
+            && self.opts(Feature::SharedEntryFunctions, 3)
+        {
+            self.uses(Feature::SeveralEntryPoints);
+            let alias = format!("alias_{}x", self.entry_names.len());
+            self.module.entry_points.push_text(Op::EntryPoint, &head, &alias, &function.interface);
+        }
         let float_modes = self.float_modes.iter().map(|&mode| vec![mode as u32, 32]);
         for mode in self.entry.modes.drain(..).chain(float_modes) {
             self.module.modes.push_parts(Op::ExecutionMode, &[&[function.id], &mode]);
         }
+    }
+
+    /// Whether invocations may see different values. Evaluation invocations never do, since a device
+    /// orders their vertices as it likes.
+    pub(crate) fn may_diverge(&self) -> bool {
+        self.entry.invocations > 1
+            && self.entry.stage != Stage::TessellationEvaluation
+            && !self.function.is_shared
     }
 
     /// Notes a write to a buffer or an image.

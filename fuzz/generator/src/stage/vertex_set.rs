@@ -27,8 +27,10 @@ struct Member {
 impl Generator {
     pub(super) fn write_vertex_set(&mut self) {
         if self.may(Feature::Calls) && self.opts(Feature::HelperIo, 15) {
-            self.uses(Feature::Calls);
-            calls::in_helper(self, |g| drop(g.write_vertex_set_here(false)));
+            calls::in_helper(self, &[], |g, _| {
+                g.write_vertex_set_here(false);
+                None
+            });
         } else {
             self.write_vertex_set_here(false);
         }
@@ -106,7 +108,7 @@ impl Generator {
         for (index, member) in (0..).zip(members) {
             self.module.decorate_member(id, index, Decoration::BuiltIn, &[member.built_in as u32]);
         }
-        if self.dice.chance(40) {
+        if self.dice.chance(20) {
             self.module.names.push_text(Op::Name, &[id], "gl_PerVertex", &[]);
             for (index, member) in (0..).zip(members) {
                 let name = format!("gl_{:?}", member.built_in);

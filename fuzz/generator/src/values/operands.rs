@@ -47,7 +47,9 @@ impl Generator {
         let skip = self.dice.pick(&[0, 0, 1, 2, 4]);
         self.take_waiting(&accepts).or_else(|| {
             let values = self.function.values.iter().rev().take(HORIZON).copied();
-            values.filter(|&value| accepts(self, value)).take(skip + 1).last()
+            let others =
+                values.filter(|&value| value.id != self.last_operand && accepts(self, value));
+            others.take(skip + 1).last()
         })
     }
 
@@ -63,7 +65,7 @@ impl Generator {
 
     /// A value whose floats are within `limit`. It is seldom a constant.
     pub(crate) fn bounded(&mut self, ty: Ty, limit: Fact) -> Value {
-        self.operand(ty, limit, 6)
+        self.operand(ty, limit, 4)
     }
 
     /// As [`Self::bounded`], for an operand that is often a constant.
@@ -72,6 +74,12 @@ impl Generator {
     }
 
     fn operand(&mut self, ty: Ty, limit: Fact, constant_percent: u32) -> Value {
+        let value = self.find_or_make(ty, limit, constant_percent);
+        self.last_operand = value.id;
+        value
+    }
+
+    fn find_or_make(&mut self, ty: Ty, limit: Fact, constant_percent: u32) -> Value {
         let [constant, reuse, adapt] =
             [constant_percent, 70, 75].map(|odds| self.dice.chance(odds));
         let fits = |_: &Self, value: Value| value.ty == ty && value.fact.within(limit);

@@ -17,6 +17,7 @@ pub(super) fn supported() -> FeatureSet {
         FloatControls,
         DotProducts,
         CullDistance,
+        DynamicDescriptors,
         DrawParameters,
         InterpolateAt,
         TexelBuffers,
