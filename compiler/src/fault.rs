@@ -47,6 +47,64 @@ faults! {
         "The exponent of a half is zero-extended, so negative exponents come out wrong";
 
     // In the front end and the passes.
+    RowMajorIgnored "row-major-ignored", "frontend", WrongResult,
+        "A RowMajor matrix is laid out by columns";
+    BitFieldUnsigned "bit-field-unsigned", "frontend", WrongResult,
+        "OpBitFieldSExtract does not extend the field's sign";
+    ShiftKeepsAmountWidth "shift-keeps-amount-width", "frontend", Failure,
+        "A shift's amount is not converted to the width of its base";
+    InlineFirstReturn "inline-first-return", "inline_functions", Failure,
+        "A call's result is that of the callee's first return, with no phi";
+    InsertCountsParts "insert-counts-parts", "scalarise", WrongResult,
+        "An inserted part's position is counted in parts, not in scalars";
+    IoArraysCompact "io-arrays-compact", "lower_io", WrongResult,
+        "The elements of every input and output array take a component each, not a location";
+    BoolStoredAsBit "bool-stored-as-bit", "lower_memory", Failure,
+        "A boolean is stored to memory without being widened";
+    SplitIgnoresDynamicIndex "split-ignores-dynamic-index", "split_variables", WrongResult,
+        "A variable is split although it is also indexed dynamically";
+    SsaFrontierNotIterated "ssa-frontier-not-iterated", "variables_to_ssa", WrongResult,
+        "A new phi does not count as a definition, so outer joins get none";
+    SsaKeepsSiblingValues "ssa-keeps-sibling-values", "variables_to_ssa", Failure,
+        "A value stored in one arm of a branch is still current in the other";
+    PhiConstantsAlike "phi-constants-alike", "propagate_copies", WrongResult,
+        "A phi of different constants is taken for its first one";
+    FoldAshrAsLshr "fold-ashr-as-lshr", "fold_constants", WrongResult,
+        "An arithmetic shift of a constant fills with zeros";
+    FoldSltUnsigned "fold-slt-unsigned", "fold_constants", WrongResult,
+        "A signed less-than of constants compares them unsigned";
+    SdivAsShift "sdiv-as-shift", "simplify_algebra", WrongResult,
+        "A signed division by a power of two becomes a shift, which rounds down";
+    ZeroMinusX "zero-minus-x", "simplify_algebra", WrongResult,
+        "Zero minus x becomes x";
+    NotLessIsGreater "not-less-is-greater", "simplify_algebra", WrongResult,
+        "The negation of less-than becomes greater-than";
+    UremAsMask "urem-as-mask", "simplify_algebra", WrongResult,
+        "A remainder by any constant becomes a mask, as if it were a power of two";
+    FsubCommutes "fsub-commutes", "simplify_algebra", WrongResult,
+        "A constant is moved to the right of a float subtraction";
+    CseCommutesAll "cse-commutes-all", "eliminate_common_subexpressions", WrongResult,
+        "Operands are matched in any order, even where the operation does not commute";
+    CseMergesLoads "cse-merges-loads", "eliminate_common_subexpressions", WrongResult,
+        "A load is replaced by an earlier one despite a store between them";
+    CseIgnoresType "cse-ignores-type", "eliminate_common_subexpressions", Failure,
+        "Conversions of one value to different types are taken for the same";
+    CseIgnoresDominance "cse-ignores-dominance", "eliminate_common_subexpressions", Failure,
+        "An instruction is replaced by its twin on another path";
+    ForwardIgnoresAliasing "forward-ignores-aliasing", "forward_stores", WrongResult,
+        "A store does not invalidate what is known under another name for its place";
+    SwitchFoldsToDefault "switch-folds-to-default", "simplify_control_flow", WrongResult,
+        "A switch on a constant always takes its default";
+    MergeKeepsPhis "merge-keeps-phis", "simplify_control_flow", Failure,
+        "A block's phis are kept when it is joined to its predecessor";
+    FlattenHoistsStores "flatten-hoists-stores", "flatten_branches", WrongResult,
+        "An arm that stores is made unconditional";
+    FlattenAssumesOrder "flatten-assumes-order", "flatten_branches", WrongResult,
+        "A phi's first operand is assumed to come from the true arm";
+    DeadCodeDropsAtomics "dead-code-drops-atomics", "remove_dead_code", WrongResult,
+        "An atomic whose result is unused is removed";
+    DeadCodeMissesSwitch "dead-code-misses-switch", "remove_dead_code", Failure,
+        "A switch's selector does not count as used";
 
     // In the back end.
     MulHighUnsigned "mul-high-unsigned", "backend", WrongResult,

@@ -2,31 +2,23 @@
 
 #[cfg(feature = "llvm")]
 pub mod backend;
+mod edit;
 mod error;
 mod fault;
+mod frontend;
 mod gpu;
 pub mod ir;
+mod limits;
 mod options;
+mod passes;
+mod text;
+mod validate;
 
 pub use error::{Error, ValidationFailure, Violation};
 pub use fault::{Fault, UnknownFault};
+pub use frontend::entry_points;
 pub use gpu::{Generation, Gpu, UnknownGpu};
 pub use ir::{Shader, Stage};
 pub use options::{EntryPoint, Observer, Options, PassRun};
-
-use spvhunt_spirv::Module;
-
-/// Translates one entry point and runs the passes, giving the form that the back end takes.
-pub fn lower(
-    _module: &Module,
-    options: &Options,
-    _observer: &mut dyn Observer,
-) -> Result<Shader, Error> {
-    let _injection = fault::Injection::new(options.fault);
-    Err(Error::Unsupported("the front end".to_owned()))
-}
-
-/// The module's entry points, in order.
-pub fn entry_points(_module: &Module) -> Vec<EntryPoint> {
-    Vec::new()
-}
+pub use passes::lower;
+pub use validate::validate;

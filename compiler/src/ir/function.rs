@@ -1,6 +1,6 @@
 //! Functions: an arena of instructions, and blocks that put them in order.
 
-use super::{Op, TypeId, handle};
+use super::{Op, TypeId, VariableId, handle};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
@@ -127,6 +127,20 @@ impl Function {
     /// A constant, a parameter or an address.
     pub fn floating(&mut self, op: Op, ty: TypeId) -> Value {
         self.add(Instruction { op, ty, operands: SmallVec::new(), exact: false })
+    }
+
+    /// Gives each variable its new number. One that has none must be unused, and gets a number
+    /// that the validator would refuse.
+    pub(crate) fn renumber_variables(&mut self, numbers: &[Option<VariableId>]) {
+        self.floating.retain(|(op, _), _| op.variable().is_none());
+        for (index, instruction) in self.arena.iter_mut().enumerate() {
+            let Some(variable) = instruction.op.variable_mut() else { continue };
+            let number = numbers.get(variable.index()).copied().flatten();
+            *variable = number.unwrap_or(VariableId::new(u32::MAX as usize));
+            if instruction.op.is_floating() {
+                self.floating.insert((instruction.op, instruction.ty), Value::new(index));
+            }
+        }
     }
 
     pub fn add_block(&mut self) -> BlockId {

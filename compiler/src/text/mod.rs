@@ -1,0 +1,6 @@
+//! The IR as text, which parses back to the same IR. `docs/compiler.md` gives the syntax.
+
+mod parse;
+mod print;
+
+pub(crate) use print::{Printer, op_name, type_name};

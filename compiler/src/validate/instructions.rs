@@ -1,0 +1,356 @@
+//! The types that each instruction takes and gives, and the stages that may have it.
+
+use super::{Rule, require};
+use crate::ir::{
+    Alu, AtomicOp, BuiltIn, Dim, Function, ImageAccess, ImageAction, Instruction, InterpolateAt,
+    Mode, Op, Role, Scalar, Shader, Signature, Stage, Type, TypeId, VariableId,
+};
+use strum::VariantArray;
+
+const VOID: TypeId = TypeId::VOID;
+const BOOL: TypeId = TypeId::BOOL;
+const I32: TypeId = TypeId::I32;
+const F32: TypeId = TypeId::F32;
+
+pub(super) struct Context<'a> {
+    pub shader: &'a Shader,
+    pub function: &'a Function,
+    pub instruction: &'a Instruction,
+    /// The types of the operands.
+    pub operands: &'a [TypeId],
+}
+
+impl Context<'_> {
+    pub(super) fn check(&self) -> Result<(), Rule> {
+        let (shader, types, operands) = (self.shader, &self.shader.types, self.operands);
+        let Instruction { op, ty, .. } = *self.instruction;
+        let pointee = || operands.first().and_then(|&pointer| types.pointee(pointer));
+        let rest = operands.get(1..).unwrap_or_default();
+        let is_float = |ty| types.shape(ty).is_some_and(|shape| shape.0.is_float());
+        let is_number = |ty: TypeId| ty.scalar().is_some_and(|scalar| scalar != Scalar::Bool);
+        let (holds, rule) = match op {
+            Op::Const(bits) => {
+                let largest = types.shape(ty).map_or(0, |shape| shape.0.mask());
+                (self.is_data(ty) && bits <= largest, Rule::Constant)
+            }
+            Op::Parameter(index) => {
+                let declared = self.function.parameters.get(index as usize);
+                (declared == Some(&ty) && ty != VOID, Rule::Parameter)
+            }
+            Op::Alu(alu) => (self.fits_signature(alu) == Some(true), Rule::Alu),
+            Op::Phi => (self.is_data(ty) && operands.iter().all(|&t| t == ty), Rule::PhiOperands),
+            Op::Call(callee) => {
+                let callee = &shader.functions[callee.index()];
+                let matches = callee.parameters == operands && callee.result == ty;
+                (matches && types.pointee(ty).is_none(), Rule::Call)
+            }
+
+            Op::Construct => {
+                let mut parts = operands.iter().zip(0..);
+                let fits = parts.all(|(&part, index)| types.part(ty, index) == Some(part));
+                (fits && types.part_count(ty) == Some(operands.len() as u32), Rule::Composite)
+            }
+            Op::Extract(index) => (
+                matches!(*operands, [whole] if types.part(whole, index) == Some(ty)),
+                Rule::Composite,
+            ),
+            Op::Insert(index) => {
+                (types.part(ty, index).is_some_and(|part| operands == [ty, part]), Rule::Composite)
+            }
+            Op::Frexp => {
+                let exponent = types.part(ty, 1).and_then(|exponent| types.shape(exponent));
+                let fits = |&x: &TypeId| {
+                    is_float(x)
+                        && types.part(ty, 0) == Some(x)
+                        && exponent == types.shape(x).map(|shape| (Scalar::I32, shape.1))
+                };
+                (
+                    matches!(operands, [x] if fits(x)) && types.part_count(ty) == Some(2),
+                    Rule::Operands,
+                )
+            }
+
+            Op::Address(variable) => {
+                (types.pointee(ty) == Some(shader[variable].ty), Rule::Pointer)
+            }
+            Op::Element => {
+                let element = pointee().and_then(|whole| types.element(whole));
+                (element.is_some() && element == types.pointee(ty) && rest == [I32], Rule::Pointer)
+            }
+            Op::Member(index) => {
+                let whole = pointee().filter(|&whole| matches!(types[whole], Type::Struct(_)));
+                let member = whole.and_then(|whole| types.part(whole, index));
+                (member.is_some() && member == types.pointee(ty) && rest.is_empty(), Rule::Pointer)
+            }
+            Op::Load => {
+                (pointee() == Some(ty) && self.is_data(ty) && rest.is_empty(), Rule::Pointer)
+            }
+            Op::Store => {
+                let fits = |stored| rest == [stored] && self.is_data(stored);
+                (pointee().is_some_and(fits) && ty == VOID, Rule::Pointer)
+            }
+            Op::ArrayLength => {
+                let is_runtime =
+                    pointee().is_some_and(|array| matches!(types[array], Type::Array(_, 0)));
+                (is_runtime && rest.is_empty() && ty == I32, Rule::Pointer)
+            }
+            Op::Interpolate(at) => {
+                (pointee() == Some(ty) && is_float(ty) && rest == position(at), Rule::Pointer)
+            }
+            Op::Atomic(atomic) => {
+                (pointee().is_some_and(|cell| fits_atomic(atomic, cell, rest, ty)), Rule::Atomic)
+            }
+
+            Op::Combine => {
+                let fits = matches!(*operands, [image, sampler]
+                    if types[ty] == Type::SampledImage(image)
+                        && matches!(types[image], Type::Image(_))
+                        && types[sampler] == Type::Sampler);
+                (fits, Rule::SampledImage)
+            }
+            Op::ImageOf => (
+                matches!(*operands, [both] if types[both] == Type::SampledImage(ty)),
+                Rule::SampledImage,
+            ),
+            Op::Image(access) => {
+                let is_sampled = |&handle: &TypeId| matches!(types[handle], Type::SampledImage(_));
+                let has_sampler = operands.first().is_some_and(is_sampled);
+                require(has_sampler == access.action.uses_sampler(), Rule::SampledImage)?;
+                (self.fits_image(access) == Some(true), Rule::Image)
+            }
+            Op::ImageDescriptor(variable) => {
+                let held = types.without_arrays(shader[variable].ty);
+                let holds_it = held == ty || types[held] == Type::SampledImage(ty);
+                (
+                    holds_it && matches!(types[ty], Type::Image(_)) && operands == [I32],
+                    Rule::Operands,
+                )
+            }
+            Op::SamplerDescriptor(variable) => {
+                let held = &types[types.without_arrays(shader[variable].ty)];
+                let holds_it = matches!(held, Type::Sampler | Type::SampledImage(_));
+                (holds_it && types[ty] == Type::Sampler && operands == [I32], Rule::Operands)
+            }
+
+            Op::LoadMemory(variable) => {
+                (self.fits_memory(variable, ty, false) && operands.len() == 2, Rule::Memory)
+            }
+            Op::StoreMemory(variable) => {
+                let fits =
+                    matches!(*operands, [_, _, value] if self.fits_memory(variable, value, true));
+                (fits && ty == VOID, Rule::Memory)
+            }
+            Op::AtomicMemory(variable, atomic) => {
+                let data = operands.get(2..).unwrap_or_default();
+                let cell = data.first().copied().unwrap_or(ty);
+                require(self.fits_memory(variable, cell, atomic != AtomicOp::Load), Rule::Memory)?;
+                (fits_atomic(atomic, cell, data, ty), Rule::Atomic)
+            }
+            Op::BufferSize(variable) => {
+                let is_buffer = matches!(shader[variable].mode, Mode::Storage | Mode::Uniform);
+                (is_buffer && operands == [I32] && ty == I32, Rule::Memory)
+            }
+
+            Op::LoadInput(_) | Op::LoadOutput(_) => {
+                (is_number(ty) && operands == [I32], Rule::Operands)
+            }
+            Op::InterpolateInput(_, at) => {
+                (is_number(ty) && is_float(ty) && operands == position(at), Rule::Operands)
+            }
+            Op::StoreOutput(_) => (
+                matches!(*operands, [I32, value, BOOL] if is_number(value)) && ty == VOID,
+                Rule::Operands,
+            ),
+            Op::SystemValue(built_in, index) => {
+                let fits = |(scalar, count): (Scalar, u32)| scalar.id() == ty && index < count;
+                (system_value(built_in).is_some_and(fits) && operands.is_empty(), Rule::Operands)
+            }
+            Op::DriverUniform(_) => (ty == I32 && operands.is_empty(), Rule::Operands),
+            Op::Derivative { .. } => (
+                matches!(types.shape(ty), Some((Scalar::F32, _))) && operands == [ty],
+                Rule::Operands,
+            ),
+            Op::ControlBarrier
+            | Op::MemoryBarrier(_)
+            | Op::Demote
+            | Op::EmitVertex(_)
+            | Op::EndPrimitive(_) => (ty == VOID && operands.is_empty(), Rule::Operands),
+        };
+        require(holds, rule)?;
+        require(is_legal_in(op, shader.stage), Rule::Stage)
+    }
+
+    fn is_data(&self, ty: TypeId) -> bool {
+        !matches!(self.shader.types[ty], Type::Void | Type::Pointer(_))
+    }
+
+    fn fits_signature(&self, alu: Alu) -> Option<bool> {
+        let (types, operands, ty) = (&self.shader.types, self.operands, self.instruction.ty);
+        let signature = alu.signature();
+        match (signature, operands) {
+            _ if operands.len() != signature.arity() => return None,
+            (Signature::Select, &[BOOL, a, b]) => {
+                return Some(a == ty && b == ty && self.is_data(ty));
+            }
+            _ => {}
+        }
+        let ((to, lanes), (from, from_lanes)) = (types.shape(ty)?, types.shape(operands[0])?);
+        let alike = operands.iter().all(|&operand| operand == operands[0]);
+        let uniform = alike && from == to;
+        let fits = match signature {
+            Signature::Copy => uniform,
+            Signature::Select => from == Scalar::Bool && operands[1..] == [ty, ty],
+            Signature::Int(_) => uniform && to.is_int(),
+            Signature::Bitwise => uniform && !to.is_float(),
+            Signature::Float(_) if matches!(alu, Alu::Exp2 | Alu::Log2 | Alu::Sin | Alu::Cos) => {
+                uniform && to == Scalar::F32
+            }
+            Signature::Float(_) => uniform && to.is_float(),
+            Signature::Equality => alike && !from.is_float() && to == Scalar::Bool,
+            Signature::IntCompare => alike && from.is_int() && to == Scalar::Bool,
+            Signature::FloatCompare => alike && from.is_float() && to == Scalar::Bool,
+            Signature::Narrow => from.is_int() && to.is_int() && to.bits() < from.bits(),
+            Signature::Widen => !from.is_float() && to.is_int() && to.bits() > from.bits(),
+            Signature::FloatToFloat => {
+                let narrows = to.bits() < from.bits();
+                from.is_float() && to.is_float() && from != to && (narrows || alu == Alu::FConvert)
+            }
+            Signature::FloatToInt => from.is_float() && to.is_int(),
+            Signature::IntToFloat => from.is_int() && to.is_float(),
+            Signature::Reinterpret => from.bits() == to.bits(),
+            Signature::Scale => {
+                to.is_float() && from == to && types.shape(operands[1])? == (Scalar::I32, lanes)
+            }
+            Signature::Exponent => from.is_float() && to == Scalar::I32,
+        };
+        Some(fits && lanes == from_lanes)
+    }
+
+    fn fits_memory(&self, variable: VariableId, cell: TypeId, writes: bool) -> bool {
+        let allowed = match self.shader[variable].mode {
+            Mode::Private | Mode::Workgroup | Mode::Storage => true,
+            Mode::Uniform | Mode::PushConstant => !writes,
+            Mode::Input | Mode::Output | Mode::Opaque => false,
+        };
+        let is_aligned = |scalar: Scalar| {
+            let offset = self.function.constant(self.instruction.operands[1]).unwrap_or(0);
+            scalar != Scalar::Bool && offset.is_multiple_of(scalar.bytes().into())
+        };
+        allowed && self.operands.starts_with(&[I32, I32]) && cell.scalar().is_some_and(is_aligned)
+    }
+
+    fn fits_image(&self, access: ImageAccess) -> Option<bool> {
+        use ImageAction as A;
+        let (types, ty, action) = (&self.shader.types, self.instruction.ty, access.action);
+        let (image, mut rest) = (types.image(*self.operands.first()?)?, &self.operands[1..]);
+        let (samples, texel) = (action.uses_sampler(), image.texel.id());
+        let addressing = if samples { F32 } else { I32 };
+        let mut data: &[TypeId] = &[];
+        let has_gradients =
+            [Role::Ddx, Role::Ddy].iter().any(|&role| access.counts[role as usize] != 0);
+        for (&role, count) in Role::VARIANTS.iter().zip(access.counts) {
+            let given = rest.split_off(..usize::from(count))?;
+            let optional =
+                |allowed: bool, count: u32| if allowed && !given.is_empty() { count } else { 0 };
+            let filters = matches!(action, A::Sample | A::Gather(_));
+            let (count, ty) = match (role, action) {
+                (Role::Coordinate, _) => (image.coordinates(action), addressing),
+                (Role::Dref, _) => (optional(filters, 1), F32),
+                (Role::Bias | Role::MinLod, _) => (optional(action == A::Sample, 1), F32),
+                (Role::Lod, A::Sample | A::Read | A::Write | A::Size) => {
+                    (optional(true, 1), addressing)
+                }
+                (Role::Ddx | Role::Ddy, A::Sample) if has_gradients => (image.axes(), F32),
+                (Role::Offset, _) => {
+                    (optional(filters && image.dim != Dim::Cube, image.axes()), I32)
+                }
+                (Role::Sample, A::Read | A::Write | A::Atomic(_)) => {
+                    (image.multisampled.into(), I32)
+                }
+                (Role::Data, A::Write) => (4, texel),
+                (Role::Data, A::Atomic(atomic)) => (atomic.arity() as u32, texel),
+                _ => (0, VOID),
+            };
+            if given.len() != count as usize || given.iter().any(|&operand| operand != ty) {
+                return None;
+            }
+            data = given;
+        }
+        let gives = |scalar, lanes| types.shape(ty) == Some((scalar, lanes));
+        let can_filter = !image.multisampled && !matches!(image.dim, Dim::Buffer | Dim::Subpass);
+        let fits = match action {
+            A::Sample if access.counts[Role::Dref as usize] != 0 => gives(image.texel, 1),
+            A::Sample | A::Read => gives(image.texel, 4),
+            A::Gather(channel) => {
+                gives(image.texel, 4) && channel < 4 && matches!(image.dim, Dim::D2 | Dim::Cube)
+            }
+            A::QueryLod => gives(Scalar::F32, 2),
+            A::Write => ty == VOID,
+            A::Atomic(atomic) => fits_atomic(atomic, texel, data, ty),
+            A::Size => gives(Scalar::I32, image.size_lanes()),
+            A::Levels | A::Samples => ty == I32,
+        };
+        Some(fits && rest.is_empty() && (can_filter || !samples))
+    }
+}
+
+fn position(at: InterpolateAt) -> &'static [TypeId] {
+    match at {
+        InterpolateAt::Centroid => &[],
+        InterpolateAt::Sample => &[I32],
+        InterpolateAt::Offset => &[F32, F32],
+    }
+}
+
+fn fits_atomic(atomic: AtomicOp, cell: TypeId, data: &[TypeId], result: TypeId) -> bool {
+    let suits = cell.scalar().is_some_and(|scalar| match atomic {
+        AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange => scalar != Scalar::Bool,
+        AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => scalar.is_float(),
+        _ => scalar.is_int(),
+    });
+    suits
+        && data.len() == atomic.arity()
+        && data.iter().all(|&operand| operand == cell)
+        && result == if atomic == AtomicOp::Store { VOID } else { cell }
+}
+
+/// The scalar type and count of each built-in input that the hardware or the driver supplies.
+pub(crate) fn system_value(built_in: BuiltIn) -> Option<(Scalar, u32)> {
+    use BuiltIn as B;
+    Some(match built_in {
+        B::FrontFacing | B::HelperInvocation => (Scalar::Bool, 1),
+        B::GlobalInvocationId | B::LocalInvocationId | B::WorkgroupId | B::NumWorkgroups => {
+            (Scalar::I32, 3)
+        }
+        B::LocalInvocationIndex
+        | B::VertexIndex
+        | B::InstanceIndex
+        | B::BaseVertex
+        | B::BaseInstance
+        | B::DrawIndex
+        | B::ViewIndex
+        | B::DeviceIndex
+        | B::InvocationId
+        | B::PrimitiveId
+        | B::SampleId
+        | B::SampleMask
+        | B::Layer
+        | B::ViewportIndex => (Scalar::I32, 1),
+        B::PointCoord | B::SamplePosition => (Scalar::F32, 2),
+        B::TessCoord => (Scalar::F32, 3),
+        B::FragCoord => (Scalar::F32, 4),
+        _ => return None,
+    })
+}
+
+fn is_legal_in(op: Op, stage: Stage) -> bool {
+    match op {
+        Op::Derivative { .. } | Op::Demote | Op::Interpolate(_) | Op::InterpolateInput(..) => {
+            stage == Stage::Fragment
+        }
+        Op::EmitVertex(_) | Op::EndPrimitive(_) => stage == Stage::Geometry,
+        Op::ControlBarrier => matches!(stage, Stage::Compute | Stage::TessellationControl),
+        Op::LoadInput(_) | Op::LoadOutput(_) | Op::StoreOutput(_) => stage != Stage::Compute,
+        _ => true,
+    }
+}

@@ -1,0 +1,35 @@
+//! What the back end may rely on.
+
+use super::instructions::Context;
+use super::{Rule, require};
+use crate::ir::{BuiltIn, Op, TypeId};
+
+pub(super) fn check(context: &Context) -> Result<(), Rule> {
+    if !context.shader.lowered {
+        return Ok(());
+    }
+    let instruction = context.instruction;
+    let source = |nth: usize| context.function[instruction.operands[nth]].op;
+    let holds = match instruction.op {
+        Op::Parameter(_)
+        | Op::Address(_)
+        | Op::Call(_)
+        | Op::Construct
+        | Op::Insert(_)
+        | Op::Frexp
+        | Op::ImageOf
+        | Op::SystemValue(BuiltIn::GlobalInvocationId | BuiltIn::LocalInvocationIndex, _) => false,
+        Op::ImageDescriptor(_) | Op::SamplerDescriptor(_) => true,
+        Op::Combine => {
+            matches!((source(0), source(1)), (Op::ImageDescriptor(_), Op::SamplerDescriptor(_)))
+        }
+        Op::Image(_) => matches!(source(0), Op::ImageDescriptor(_) | Op::Combine),
+        Op::Extract(_) => matches!(source(0), Op::Image(_)),
+        // With no pointers, this also rules out the instructions that take one.
+        _ => {
+            (instruction.ty == TypeId::VOID || instruction.ty.scalar().is_some())
+                && context.operands.iter().all(|operand| operand.scalar().is_some())
+        }
+    };
+    require(holds, Rule::Lowered)
+}
