@@ -99,6 +99,9 @@ pub(super) trait Abi<'c> {
         operands: &[Val<'c>],
     ) -> Option<Val<'c>>;
 
+    /// Sees each arithmetic result that no float control changes.
+    fn observe(&mut self, op: Alu, operands: &[(Val<'c>, Scalar)], result: (Val<'c>, Scalar));
+
     /// Starts each trip of a loop of about this many instructions.
     fn enter_loop(&mut self, instructions: usize);
     /// Ends the invocation and terminates the block.

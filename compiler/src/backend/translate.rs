@@ -223,7 +223,13 @@ impl<'c> Translator<'c, '_> {
             {
                 self.abi.toward_zero(op, from, to, operands).unwrap_or_else(|| arithmetic.lower(op))
             }
-            _ => arithmetic.lower(op),
+            _ => {
+                let result = arithmetic.lower(op);
+                let types = instruction.operands.iter().map(|&operand| self.scalar(operand));
+                let typed: SmallVec<[_; 3]> = operands.iter().copied().zip(types).collect();
+                self.abi.observe(op, &typed, (result, to));
+                result
+            }
         };
         let computes = matches!(
             op.signature(),

@@ -280,6 +280,8 @@ impl<'c> Abi<'c> for AmdgpuAbi<'c, '_> {
         None
     }
 
+    fn observe(&mut self, _: Alu, _: &[(Val<'c>, Scalar)], _: (Val<'c>, Scalar)) {}
+
     fn enter_loop(&mut self, _: usize) {}
 
     fn finish(&mut self) -> Result<()> {

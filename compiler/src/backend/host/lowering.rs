@@ -52,6 +52,7 @@ pub(super) struct HostAbi<'c, 'a> {
     places: Vec<Option<(Parameter, u32)>>,
     /// The block after each barrier.
     resumptions: Vec<BasicBlock<'c>>,
+    audit: bool,
 }
 
 impl<'c, 'a> HostAbi<'c, 'a> {
@@ -59,6 +60,7 @@ impl<'c, 'a> HostAbi<'c, 'a> {
         e: &'a Emitter<'c, 'a>,
         shader: &'a Shader,
         instructions: usize,
+        audit: bool,
     ) -> Result<Self> {
         let bindings = shader.variables.iter().map(|variable| variable.binding).collect();
         let private_bytes = PRIVATE_HEADER_BYTES;
@@ -77,7 +79,7 @@ impl<'c, 'a> HostAbi<'c, 'a> {
             *used += padded_size(variable.size);
             within_limit(*used, MAX_VARIABLE_BYTES, "bytes of variables")?;
         }
-        Ok(Self { e, shader, program, places, resumptions: Vec::new() })
+        Ok(Self { e, shader, program, places, resumptions: Vec::new(), audit })
     }
 
     /// Call it once the function is whole.
@@ -301,6 +303,17 @@ impl<'c> Abi<'c> for HostAbi<'c, '_> {
         operands: &[Val<'c>],
     ) -> Option<Val<'c>> {
         Some(toward_zero::emit(self.e, op, from, to, operands))
+    }
+
+    fn observe(&mut self, op: Alu, operands: &[(Val<'c>, Scalar)], result: (Val<'c>, Scalar)) {
+        if !self.audit {
+            return;
+        }
+        let mut values = vec![self.e.i32(self.program.audit_sites.len() as u32)];
+        self.program.audit_sites.push((op, operands[0].1, result.1));
+        values.extend([result].iter().chain(operands).map(|&(value, ty)| self.as_bits(value, ty)));
+        values.resize(5, self.e.constant(Scalar::I64, 0));
+        self.call_runtime(runtime::audit as *const (), &values);
     }
 
     fn enter_loop(&mut self, instructions: usize) {

@@ -1,6 +1,7 @@
 //! What shaders are bound to.
 
 use super::{ImageLayout, Sampler};
+use crate::ir::Alu;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,10 +29,12 @@ pub struct Memory {
     pub push_constants: Vec<u8>,
     /// About how many more instructions may run.
     pub fuel: u64,
+    /// The first operation for which audited code gave a wrong result.
+    pub miscomputed: Option<Alu>,
 }
 
 impl Memory {
     pub fn with_fuel(fuel: u64) -> Self {
-        Self { resources: BTreeMap::new(), push_constants: Vec::new(), fuel }
+        Self { resources: BTreeMap::new(), push_constants: Vec::new(), fuel, miscomputed: None }
     }
 }

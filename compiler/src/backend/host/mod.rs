@@ -7,7 +7,7 @@
 //! use spvhunt_compiler::backend::host::{Group, Jit, Memory};
 //! use spvhunt_compiler::{Options, Shader};
 //!
-//! fn run_once(shader: &Shader, memory: &mut Memory) -> Result<(), Box<dyn std::error::Error>> {
+//! fn run_once(shader: Shader, memory: &mut Memory) -> Result<(), Box<dyn std::error::Error>> {
 //!     let jit = Jit::compile(&[shader], &Options::default())?;
 //!     jit.run(0, Group { invocations: 1, input_vertices: 0 }, memory, &|_, _, _| 0)?;
 //!     Ok(())
@@ -62,7 +62,18 @@ pub struct Jit {
 
 impl Jit {
     /// Takes the fault, and the GPU that the shaders were lowered for, from `options`.
-    pub fn compile(shaders: &[&Shader], options: &Options) -> Result<Self> {
+    pub fn compile(shaders: &[Shader], options: &Options) -> Result<Self> {
+        Self::build(shaders, options, false)
+    }
+
+    /// Slower code that holds each arithmetic result to the IR's own definition of the operation,
+    /// and sets [`Memory::miscomputed`] if they differ. That tells a bug in the back end from one
+    /// in what came before.
+    pub fn compile_audited(shaders: &[Shader], options: &Options) -> Result<Self> {
+        Self::build(shaders, options, true)
+    }
+
+    fn build(shaders: &[Shader], options: &Options, audit: bool) -> Result<Self> {
         if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
             return unsupported("execution on a host other than x86-64 Linux");
         }
@@ -78,7 +89,7 @@ impl Jit {
             let instructions = shader.entry().values().count();
             within_limit(instructions as u64, MAX_INSTRUCTIONS, "instructions to execute")?;
             let e = Emitter::new(unit.context, &unit.module, lowering::declare(&unit, name));
-            let mut abi = HostAbi::new(&e, shader, instructions)?;
+            let mut abi = HostAbi::new(&e, shader, instructions, audit)?;
             translate(&e, &mut abi, shader, options.gpu.generation())?;
             programs.push(abi.into_program(&unit)?);
         }

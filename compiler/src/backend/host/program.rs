@@ -1,6 +1,6 @@
 //! What the runtime must know about a compiled shader.
 
-use crate::ir::{Binding, ImageAccess, ImageType, Scalar, Slot};
+use crate::ir::{Alu, Binding, ImageAccess, ImageType, Scalar, Slot};
 
 /// An input or output table has a column of 64-bit cells for each slot, this many cells long.
 pub(super) const VERTICES: usize = 32;
@@ -48,4 +48,6 @@ pub(super) struct Program {
     pub bindings: Vec<Option<Binding>>,
     pub memory_sites: Vec<MemorySite>,
     pub image_sites: Vec<(ImageAccess, ImageType)>,
+    /// Each audited operation, with the types of its first operand and of its result.
+    pub audit_sites: Vec<(Alu, Scalar, Scalar)>,
 }

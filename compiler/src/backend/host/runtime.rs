@@ -3,6 +3,7 @@
 use super::image::ImageRequest;
 use super::program::{MAX_IMAGE_OPERANDS, Program, UNWRITTEN, VERTICES};
 use super::{Descriptor, Memory};
+use crate::edit::evaluate::{evaluate, float_value};
 use crate::ir::{Binding, Slot};
 
 /// More than any device lets a primitive emit.
@@ -77,6 +78,16 @@ pub(super) extern "C" fn image(
 ) -> u32 {
     let results = runtime.access_image(site, image, sampler, words).unwrap_or_default();
     words[..4].copy_from_slice(&results);
+    0
+}
+
+/// Operands that the operation lacks are zero.
+pub(super) extern "C" fn audit(runtime: &mut Runtime, site: u32, result: u64, a: u64, b: u64, c: u64) -> u32 {
+    let Some(&(op, from, to)) = runtime.program.audit_sites.get(site as usize) else { return 0 };
+    let is_nan = |bits| to.is_float() && float_value(to, bits).is_nan();
+    if evaluate(op, from, to, &[a, b, c]).is_some_and(|right| right != result && !is_nan(right)) {
+        runtime.memory.miscomputed.get_or_insert(op);
+    }
     0
 }
 

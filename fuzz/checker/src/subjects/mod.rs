@@ -1,7 +1,10 @@
 //! The table of subjects.
 
 mod command;
+mod compiler;
 mod driver;
+#[cfg(feature = "llvm")]
+mod llc;
 mod naga;
 mod program;
 mod reference;
@@ -21,6 +24,7 @@ type Open = fn(&Settings, &Config) -> Result<Box<dyn Subject>, SetupError>;
 
 /// Each kind of subject, with the keys of `spvhunt.toml` that are its own.
 const KINDS: &[(&str, Open, &[&str])] = &[
+    ("compiler", compiler::open, &[]),
     ("naga", naga::open, &[]),
     ("reference", reference::open, &[]),
     ("spirv-opt", spirv_opt::open, program::KEYS),
@@ -29,6 +33,10 @@ const KINDS: &[(&str, Open, &[&str])] = &[
     ("radv", driver::open, driver::RADV_KEYS),
     ("radv-llvm", driver::open, driver::RADV_KEYS),
     ("vulkan", driver::open, driver::KEYS),
+    #[cfg(feature = "llvm")]
+    ("llc", llc::open, program::KEYS),
+    #[cfg(not(feature = "llvm"))]
+    ("llc", |_, _| Err(SetupError("llc needs a spvhunt that is built with LLVM".into())), program::KEYS),
     (COMMAND, command::open, command::KEYS),
 ];
 

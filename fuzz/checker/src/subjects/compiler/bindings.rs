@@ -1,0 +1,84 @@
+//! Between a case's terms and the JIT's.
+
+use spvhunt_case::{
+    AddressMode, CompareOp, Descriptor, Image, Inputs, Numeric, Resource, Sampler, Slot, Stage,
+};
+use spvhunt_compiler::backend::host;
+use spvhunt_compiler::ir;
+use std::collections::BTreeMap;
+
+pub(super) fn stage(stage: Stage) -> ir::Stage {
+    match stage {
+        Stage::Vertex => ir::Stage::Vertex,
+        Stage::TessellationControl => ir::Stage::TessellationControl,
+        Stage::TessellationEvaluation => ir::Stage::TessellationEvaluation,
+        Stage::Geometry => ir::Stage::Geometry,
+        Stage::Fragment => ir::Stage::Fragment,
+        Stage::Compute => ir::Stage::Compute,
+    }
+}
+
+pub(super) fn slot(slot: ir::Slot) -> Slot {
+    match slot {
+        ir::Slot::Location { location, component } => Slot::Location { location, component },
+        ir::Slot::BuiltIn { built_in, index } => Slot::BuiltIn { built_in, index },
+    }
+}
+
+pub(super) fn memory(inputs: &Inputs, fuel: u64) -> host::Memory {
+    let mut memory = host::Memory::with_fuel(fuel);
+    memory.push_constants.clone_from(&inputs.push_constants);
+    for (&Descriptor { set, binding, element }, resource) in &inputs.resources {
+        let (image, sampler) = match resource {
+            Resource::Buffer(_) => (None, None),
+            Resource::Image(image) => (Some(image), None),
+            Resource::Sampler(sampler) => (None, Some(sampler)),
+            Resource::CombinedSampler(image, sampler) => (Some(image), Some(sampler)),
+        };
+        let bound = host::Resource {
+            bytes: resource.bytes().unwrap_or_default().to_vec(),
+            image: image.map(layout),
+            sampler: sampler.map(host_sampler),
+        };
+        memory.resources.insert(host::Descriptor { set, binding, element }, bound);
+    }
+    memory
+}
+
+/// The bytes of each buffer and image.
+pub(super) fn contents(memory: host::Memory) -> BTreeMap<Descriptor, Vec<u8>> {
+    let resources = memory.resources.into_iter();
+    let holding = resources.filter(|(_, bound)| bound.image.is_some() || bound.sampler.is_none());
+    let entry = |(at, bound): (host::Descriptor, host::Resource)| {
+        (Descriptor { set: at.set, binding: at.binding, element: at.element }, bound.bytes)
+    };
+    holding.map(entry).collect()
+}
+
+fn layout(image: &Image) -> host::ImageLayout {
+    let Image { extent, layers, levels, samples, format, .. } = *image;
+    let channel = match format.numeric {
+        Numeric::Float | Numeric::Depth => host::Channel::Float,
+        Numeric::Sint => host::Channel::Sint,
+        Numeric::Uint => host::Channel::Uint,
+        Numeric::Unorm => host::Channel::Unorm,
+        Numeric::Snorm => host::Channel::Snorm,
+    };
+    let (channels, channel_bytes) = (format.channels, format.bits / 8);
+    host::ImageLayout { extent, layers, levels, samples, channel, channels, channel_bytes }
+}
+
+fn host_sampler(sampler: &Sampler) -> host::Sampler {
+    let wrap = match sampler.address {
+        AddressMode::ClampToEdge => host::Wrap::ClampToEdge,
+        AddressMode::Repeat => host::Wrap::Repeat,
+        AddressMode::MirroredRepeat => host::Wrap::MirroredRepeat,
+    };
+    let compare = sampler.compare.map(|compare| match compare {
+        CompareOp::Less => host::Compare::Less,
+        CompareOp::LessOrEqual => host::Compare::LessOrEqual,
+        CompareOp::Greater => host::Compare::Greater,
+        CompareOp::GreaterOrEqual => host::Compare::GreaterOrEqual,
+    });
+    host::Sampler { wrap, compare }
+}

@@ -1,0 +1,71 @@
+//! Which part of the compiler a wrong result comes from, judged by experiment alone.
+
+use super::execution::{check, execute};
+use super::selection::BACKEND_STEP;
+use super::{Build, Target};
+use crate::subject::Stop;
+use crate::trial::Trial;
+use spvhunt_compiler::backend::host::Jit;
+use spvhunt_compiler::{Gpu, Shader, entry_points};
+
+/// `None` if the case does not fail again.
+pub(super) fn find(trial: &mut Trial, build: Build) -> Option<String> {
+    let mut shaders = build.lower(trial).ok()?;
+    if !fails(trial, build, &shaders) {
+        return None;
+    }
+    // A pass can only bring a back-end bug to light, so the back end is questioned first.
+    if miscomputes(trial, build, &shaders) {
+        return Some(BACKEND_STEP.to_owned());
+    }
+    optional_pass(trial, build, &mut shaders)
+        .or_else(|| pass_for_this_gpu(trial, build))
+        .or(Some("frontend or a required pass"))
+        .map(str::to_owned)
+}
+
+fn fails(trial: &mut Trial, build: Build, shaders: &[Shader]) -> bool {
+    matches!(check(trial, build, shaders), Err(Stop::Failed(_)))
+}
+
+/// Whether some instruction's result is not what the IR defines for its operands.
+fn miscomputes(trial: &Trial, build: Build, shaders: &[Shader]) -> bool {
+    Jit::compile_audited(shaders, &build.options()).is_ok_and(|jit| execute(trial.case, shaders, &jit).1)
+}
+
+/// Takes the optional passes from one entry point after another. When that cures the case, bisects
+/// for the run of a pass that brings the failure back.
+fn optional_pass(trial: &mut Trial, build: Build, shaders: &mut [Shader]) -> Option<&'static str> {
+    for (index, entry) in entry_points(trial.module).iter().enumerate() {
+        let runs = build.lower_entry(trial, entry, None).1;
+        let passes: Vec<_> = runs.iter().filter(|(pass, _)| pass.optional).collect();
+        let mut fails_after = |limit: usize| {
+            let Ok(shader) = build.lower_entry(trial, entry, Some(limit)).0 else { return true };
+            shaders[index] = shader;
+            fails(trial, build, shaders)
+        };
+        if !fails_after(0) {
+            let limits: Vec<_> = (1..passes.len()).collect();
+            let harmless = limits.partition_point(|&limit| !fails_after(limit));
+            return passes.get(harmless).map(|(pass, _)| pass.name);
+        }
+    }
+    None
+}
+
+/// If the case is right for the default GPU, the one pass that does more work for this one.
+fn pass_for_this_gpu(trial: &mut Trial, build: Build) -> Option<&'static str> {
+    let [own, usual] = [build.target.gpu, Gpu::default()]
+        .map(|gpu| Build { target: Target { gpu, optimise: false }, ..build });
+    let shaders = usual.lower(trial).ok()?;
+    if fails(trial, usual, &shaders) {
+        return None;
+    }
+    let mut working = |build: Build| -> Vec<_> {
+        let entries = entry_points(trial.module);
+        let runs = entries.iter().flat_map(|entry| build.lower_entry(trial, entry, None).1);
+        runs.filter(|&(_, progress)| progress).map(|(pass, _)| pass.name).collect()
+    };
+    let common = working(usual);
+    working(own).into_iter().find(|pass| !common.contains(pass))
+}

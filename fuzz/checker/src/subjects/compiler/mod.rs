@@ -1,0 +1,159 @@
+//! Our own compiler: its validator, LLVM's verifier and code generation, and its JIT's results.
+//!
+//! | Variant | What runs after the front end, the passes and the validator |
+//! |---|---|
+//! | `jit-gfx1030-O0` | The host JIT, against the reference |
+//! | `gfx900-O2` | AMDGPU code generation |
+//! | `ir-gfx900-O2` | Nothing. A build without LLVM has only these. |
+
+#[cfg(feature = "llvm")]
+mod bindings;
+#[cfg(feature = "llvm")]
+mod culprit;
+#[cfg(feature = "llvm")]
+mod execution;
+mod lowering;
+#[cfg(feature = "llvm")]
+pub(super) mod selection;
+mod target;
+
+pub(super) use lowering::{Build, injected_fault};
+pub(super) use target::{Target, chosen_gpu};
+
+use crate::config::Config;
+use crate::subject::{Stop, Subject};
+use crate::trial::Trial;
+use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand};
+use spvhunt_case::FeatureSet;
+use spvhunt_compiler::{Error, Fault, Gpu, Shader, entry_points};
+use std::rc::Rc;
+
+const HAS_LLVM: bool = cfg!(feature = "llvm");
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Oracle {
+    Validator,
+    Execution,
+    Selection,
+}
+
+const PREFIXES: [(Oracle, &str); 3] =
+    [(Oracle::Validator, "ir-"), (Oracle::Execution, "jit-"), (Oracle::Selection, "")];
+
+fn variant_name(oracle: Oracle, target: Target) -> String {
+    let prefix = PREFIXES.iter().find(|row| row.0 == oracle).map_or("", |row| row.1);
+    format!("{prefix}{target}")
+}
+
+fn parse_variant(name: &str) -> Option<(Oracle, Target)> {
+    PREFIXES.iter().find_map(|&(oracle, prefix)| Some((oracle, Target::parse(name.strip_prefix(prefix)?)?)))
+}
+
+type Lowered = Result<Rc<[Shader]>, Stop>;
+
+struct Compiler {
+    gpu: Option<Gpu>,
+    fault: Option<Fault>,
+    /// The current case, for each target so far.
+    lowered: Vec<(Target, Lowered)>,
+}
+
+pub(super) fn open(settings: &Settings, _: &Config) -> Result<Box<dyn Subject>, SetupError> {
+    let (gpu, fault) = (chosen_gpu(settings)?, injected_fault(settings)?);
+    Ok(Box::new(Compiler { gpu, fault, lowered: Vec::new() }))
+}
+
+impl Compiler {
+    fn lowered(&mut self, build: Build, trial: &mut Trial) -> Lowered {
+        if let Some((_, known)) = self.lowered.iter().find(|(target, _)| *target == build.target) {
+            return known.clone();
+        }
+        let lowered = build.lower(trial).map(Rc::from);
+        self.lowered.push((build.target, lowered.clone()));
+        lowered
+    }
+}
+
+impl Subject for Compiler {
+    fn info(&self) -> SubjectInfo {
+        #[cfg(feature = "llvm")]
+        let llvm = format!("with LLVM {}", spvhunt_compiler::backend::llvm_version());
+        #[cfg(not(feature = "llvm"))]
+        let llvm = "without LLVM, so only its validator is checked";
+        let version = format!("spvhunt {} {llvm}", env!("CARGO_PKG_VERSION"));
+        SubjectInfo { version, features: FeatureSet::ALL }
+    }
+
+    fn variants(&self, trial: &Trial) -> Vec<String> {
+        let drawn = Target::draw(trial, self.gpu);
+        // One run is for a GPU with every type, so that no lowering can hide an operation.
+        let plain = Target { gpu: self.gpu.unwrap_or_default(), optimise: false };
+        let quick = if HAS_LLVM { Oracle::Execution } else { Oracle::Validator };
+        let targets = [plain, Target { optimise: true, ..drawn }];
+        let selection = HAS_LLVM.then(|| variant_name(Oracle::Selection, drawn));
+        targets.into_iter().map(|target| variant_name(quick, target)).chain(selection).collect()
+    }
+
+    fn is_slow(&self, variant: &str) -> bool {
+        matches!(parse_variant(variant), Some((Oracle::Selection, _)))
+    }
+
+    fn begin_case(&mut self) {
+        self.lowered.clear();
+    }
+
+    fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        let unknown = || Stop::Unsupported(format!("the variant {variant}"));
+        let (oracle, target) = parse_variant(variant).ok_or_else(unknown)?;
+        let build = Build { target, fault: self.fault };
+        match (oracle, self.lowered(build, trial)?) {
+            (Oracle::Validator, _) if trial.case.expectations.is_empty() => Ok(()),
+            #[cfg(feature = "llvm")]
+            (Oracle::Execution, shaders) => execution::check(trial, build, &shaders),
+            #[cfg(feature = "llvm")]
+            (Oracle::Selection, shaders) => selection::check(trial, build, &shaders),
+            _ if HAS_LLVM => Err(Stop::Unsupported("expectations without execution".to_owned())),
+            _ => Err(Stop::Unsupported("code generation and execution, which need LLVM".to_owned())),
+        }
+    }
+
+    fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
+        let mut explanation = Explanation { project: "spvhunt".to_owned(), ..Default::default() };
+        let Some((oracle, target)) = parse_variant(&failure.variant) else { return explanation };
+        let build = Build { target, fault: self.fault };
+        explanation.culprit = Some(failure.step.clone());
+        explanation.related_variants = Target::survey().map(|t| variant_name(oracle, t)).collect();
+        explanation.commands = compile_commands(trial, build, failure.kind);
+        if failure.kind == Kind::Validator {
+            explanation.attachments.extend(listing(trial, build));
+        }
+        #[cfg(feature = "llvm")]
+        if failure.kind == Kind::WrongResult {
+            explanation.culprit = culprit::find(trial, build);
+        } else {
+            selection::explain(&mut explanation, failure, trial, build);
+        }
+        explanation
+    }
+}
+
+/// The IR with the validator's errors beside its lines.
+fn listing(trial: &mut Trial, build: Build) -> Option<(String, String)> {
+    entry_points(trial.module).iter().find_map(|entry| match build.lower_entry(trial, entry, None).0 {
+        Err(Error::Validation(failure)) => Some(("invalid.ir".to_owned(), failure.listing)),
+        _ => None,
+    })
+}
+
+fn compile_commands(trial: &Trial, build: Build, kind: Kind) -> Vec<ToolCommand> {
+    let emit = if kind == Kind::WrongResult || !HAS_LLVM { "--emit=ir" } else { "--emit=asm" };
+    let command = |entry: spvhunt_compiler::EntryPoint| {
+        let mut command = ToolCommand::new(["spvhunt", "compile", "reduced.spv", emit]);
+        let words = &mut command.words;
+        words.extend([format!("--entry={}", entry.name), format!("--stage={}", entry.stage?)]);
+        words.extend([format!("--gpu={}", build.target.gpu), build.target.level().to_owned()]);
+        words.extend(build.fault.map(|fault| format!("--inject={fault}")));
+        Some(command)
+    };
+    entry_points(trial.module).into_iter().filter_map(command).collect()
+}

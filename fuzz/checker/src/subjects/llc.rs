@@ -1,0 +1,146 @@
+//! LLVM on its own: our compiler's IR through any `llc`, with both selectors and the machine
+//! verifier. A variant is a target, such as `gfx900-O2`, or that and `-global-isel`.
+
+use super::compiler::selection::{IR_FILE, LLC_NAMES, diagnostic_gist, llc_arguments, llvm_ir};
+use super::compiler::{Build, Target, chosen_gpu, injected_fault};
+use super::program::{Program, first_line};
+use crate::config::Config;
+use crate::subject::{Stop, Subject};
+use crate::trial::Trial;
+use crate::{Explanation, Failure, Kind, LlvmRun, Settings, SetupError, SubjectInfo, crash};
+use spvhunt_case::FeatureSet;
+use spvhunt_compiler::{Fault, Gpu};
+
+const GLOBAL_ISEL: &str = "-global-isel";
+
+struct Llc {
+    program: Program,
+    version: String,
+    gpu: Option<Gpu>,
+    fault: Option<Fault>,
+    /// The current case's IR, which both selectors take.
+    ir: Option<(Target, Result<String, Stop>)>,
+}
+
+pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subject>, SetupError> {
+    let program = Program::find(settings, config, LLC_NAMES, "Debian: llvm-22")?;
+    let about = program.output(&["--version"])?;
+    if !about.contains("amdgcn") {
+        return Err(SetupError(format!("{} has no AMDGPU target", program.path.display())));
+    }
+    let version = about.lines().find(|line| line.contains("version")).unwrap_or(first_line(&about));
+    let version = version.trim().to_owned();
+    let (gpu, fault) = (chosen_gpu(settings)?, injected_fault(settings)?);
+    Ok(Box::new(Llc { program, version, gpu, fault, ir: None }))
+}
+
+fn variant_names(target: Target) -> [String; 2] {
+    [target.to_string(), format!("{target}{GLOBAL_ISEL}")]
+}
+
+/// A variant's target, and the arguments of `llc`.
+fn parse_variant(variant: &str) -> Option<(Target, Vec<String>)> {
+    let plain = variant.strip_suffix(GLOBAL_ISEL);
+    let target = Target::parse(plain.unwrap_or(variant))?;
+    let mut arguments = llc_arguments(target);
+    arguments.extend(plain.map(|_| GLOBAL_ISEL.to_owned()));
+    arguments.push("-verify-machineinstrs".to_owned());
+    Some((target, arguments))
+}
+
+impl Llc {
+    /// What goes wrong in our own compiler is no finding for `llc`.
+    fn ir(&mut self, target: Target, trial: &mut Trial) -> Result<String, Stop> {
+        if let Some((_, known)) = self.ir.as_ref().filter(|(made_for, _)| *made_for == target) {
+            return known.clone();
+        }
+        let build = Build { target, fault: self.fault };
+        let ir = match trial.as_oracle(|trial| llvm_ir(trial, build)) {
+            Err(Stop::Failed(failure)) => {
+                Err(Stop::Inconclusive(format!("our compiler: {}", first_line(&failure.message))))
+            }
+            result => result,
+        };
+        self.ir = Some((target, ir.clone()));
+        ir
+    }
+}
+
+impl Subject for Llc {
+    fn info(&self) -> SubjectInfo {
+        SubjectInfo { version: self.version.clone(), features: FeatureSet::ALL }
+    }
+
+    fn variants(&self, trial: &Trial) -> Vec<String> {
+        variant_names(Target::draw(trial, self.gpu)).into()
+    }
+
+    fn begin_case(&mut self) {
+        self.ir = None;
+    }
+
+    fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        let unknown = || Stop::Unsupported(format!("the variant {variant}"));
+        let (target, arguments) = parse_variant(variant).ok_or_else(unknown)?;
+        let ir = self.ir(target, trial)?;
+        let input = trial.write_scratch(IR_FILE, ir.as_bytes())?;
+        let step = if variant.ends_with(GLOBAL_ISEL) { "GlobalISel" } else { "SelectionDAG" };
+        trial.step(step);
+        let mut command = self.program.command();
+        // Looking up the symbols of a crash takes a second, and the dump has most of them anyway.
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        command.args(arguments).arg(&input).arg("-o").arg(trial.fresh_scratch("shader.s"));
+        let output = match trial.run_tool(&mut command) {
+            Err(Stop::Failed(failure)) => return Err(one_per_bug(*failure).into()),
+            output => output?,
+        };
+        if output.log.contains("is not a recognized processor") {
+            return Err(Stop::Unsupported(target.gpu.to_string()));
+        }
+        if output.status.success() {
+            return Ok(());
+        }
+        match output.log.lines().find(|line| line.contains("error: ")) {
+            // Only the parser and the IR verifier name the file.
+            Some(line) if line.contains(IR_FILE) => {
+                let cause = line.rsplit("error: ").next().unwrap_or(line);
+                Err(Stop::Unsupported(format!("the IR of LLVM 22 ({cause})")))
+            }
+            Some(line) => Err(trial.fail_as(Kind::Selection, diagnostic_gist(line), line.to_owned())),
+            None => Err(one_per_bug(crash::diagnose(output.status, &output.log, step)).into()),
+        }
+    }
+
+    fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
+        let mut explanation = Explanation {
+            project: "LLVM (llvm/llvm-project)".to_owned(),
+            culprit: Some(failure.step.clone()),
+            ..Explanation::default()
+        };
+        let Some((target, arguments)) = parse_variant(&failure.variant) else { return explanation };
+        // The other selector once, and this one for every target.
+        let selector = usize::from(failure.variant.ends_with(GLOBAL_ISEL));
+        let related = Target::survey().map(|target| variant_names(target)[selector].clone());
+        let other = variant_names(target)[1 - selector].clone();
+        explanation.related_variants = [other].into_iter().chain(related).collect();
+        if let Ok(ir) = self.ir(target, trial) {
+            let words = arguments.iter().map(String::as_str).chain([IR_FILE]);
+            explanation.commands.push(self.program.tool_command(words));
+            explanation.attachments.push((IR_FILE.to_owned(), ir.clone()));
+            explanation.llvm = Some(LlvmRun { ir, llc: self.program.path.clone(), arguments });
+        }
+        explanation
+    }
+}
+
+/// GlobalISel prints the whole instruction that it failed on. Only its opcode and the type of its
+/// result are the same from one case to the next.
+fn one_per_bug(mut failure: Failure) -> Failure {
+    if let Some(opcode) = failure.signature.find(" G_") {
+        let rest = &failure.signature[opcode + 1..];
+        let is_intrinsic = rest.starts_with("G_INTRINSIC") || rest.starts_with("G_AMDGPU_INTRIN");
+        let length = if is_intrinsic { rest.find(')').map(|end| end + 1) } else { rest.find(' ') };
+        failure.signature.truncate(opcode + 1 + length.unwrap_or(rest.len()));
+    }
+    failure
+}
