@@ -17,8 +17,12 @@ const TARGET_PERCENT: f64 = 20.0;
 fn modules() -> Vec<Module> {
     let cases: Vec<Case> = match std::env::args().skip(1).find(|word| !word.starts_with('-')) {
         Some(folder) => {
-            let files = walkdir::WalkDir::new(folder).into_iter().map(|file| file.unwrap().into_path());
-            files.filter(|path| is_case_file(path)).filter_map(|path| Case::load(&path).ok()).collect()
+            let files =
+                walkdir::WalkDir::new(folder).into_iter().map(|file| file.unwrap().into_path());
+            files
+                .filter(|path| is_case_file(path))
+                .filter_map(|path| Case::load(&path).ok())
+                .collect()
         }
         None => {
             let generate = |index| spvhunt_generator::generate_seeded(1, index, FeatureSet::ALL);
@@ -49,8 +53,10 @@ fn main() {
         for module in &modules {
             for entry in entry_points(module) {
                 let mut options = Options::default();
-                (options.entry, options.stage, options.optimise) = (Some(entry.name), entry.stage, optimise);
-                let runs: Result<Vec<_>, _> = (0..RUNS).map(|_| compile(module, &options)).collect();
+                (options.entry, options.stage, options.optimise) =
+                    (Some(entry.name), entry.stage, optimise);
+                let runs: Result<Vec<_>, _> =
+                    (0..RUNS).map(|_| compile(module, &options)).collect();
                 let Ok(runs) = runs else { continue };
                 for (part, total) in totals.iter_mut().enumerate() {
                     *total += runs.iter().map(|run| run[part]).min().unwrap().as_secs_f64();

@@ -66,7 +66,8 @@ enum Emit {
 }
 
 fn stage(name: &str) -> Result<Stage> {
-    let names = "vertex, tessellation-control, tessellation-evaluation, geometry, fragment, compute";
+    let names =
+        "vertex, tessellation-control, tessellation-evaluation, geometry, fragment, compute";
     name.to_lowercase().replace('_', "-").parse().map_err(|_| anyhow!("expected one of {names}"))
 }
 
@@ -85,7 +86,8 @@ impl Observer for Printer {
 
 impl Compile {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let names_object = self.output.as_ref().and_then(|path| path.extension()).is_some_and(|e| e == "o");
+        let names_object =
+            self.output.as_ref().and_then(|path| path.extension()).is_some_and(|e| e == "o");
         let emit = self.emit.unwrap_or(if names_object { Emit::Obj } else { Emit::Asm });
         self.check_output(emit)?;
         let case = load_valid(&self.file, &self.validator.options()?)?;
@@ -135,7 +137,8 @@ impl Compile {
             ensure!(!is_unreadable, "an object is not text; name a file with -o");
             return Ok(());
         };
-        let is_input = path.canonicalize().is_ok_and(|out| self.file.canonicalize().ok() == Some(out));
+        let is_input =
+            path.canonicalize().is_ok_and(|out| self.file.canonicalize().ok() == Some(out));
         ensure!(!is_input, "{}: the output would replace the input", path.display());
         Ok(())
     }

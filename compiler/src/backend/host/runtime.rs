@@ -82,7 +82,14 @@ pub(super) extern "C" fn image(
 }
 
 /// Operands that the operation lacks are zero.
-pub(super) extern "C" fn audit(runtime: &mut Runtime, site: u32, result: u64, a: u64, b: u64, c: u64) -> u32 {
+pub(super) extern "C" fn audit(
+    runtime: &mut Runtime,
+    site: u32,
+    result: u64,
+    a: u64,
+    b: u64,
+    c: u64,
+) -> u32 {
     let Some(&(op, from, to)) = runtime.program.audit_sites.get(site as usize) else { return 0 };
     let is_nan = |bits| to.is_float() && float_value(to, bits).is_nan();
     if evaluate(op, from, to, &[a, b, c]).is_some_and(|right| right != result && !is_nan(right)) {

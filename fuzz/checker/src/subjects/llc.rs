@@ -106,7 +106,9 @@ impl Subject for Llc {
                 let cause = line.rsplit("error: ").next().unwrap_or(line);
                 Err(Stop::Unsupported(format!("the IR of LLVM 22 ({cause})")))
             }
-            Some(line) => Err(trial.fail_as(Kind::Selection, diagnostic_gist(line), line.to_owned())),
+            Some(line) => {
+                Err(trial.fail_as(Kind::Selection, diagnostic_gist(line), line.to_owned()))
+            }
             None => Err(one_per_bug(crash::diagnose(output.status, &output.log, step)).into()),
         }
     }

@@ -36,7 +36,11 @@ const KINDS: &[(&str, Open, &[&str])] = &[
     #[cfg(feature = "llvm")]
     ("llc", llc::open, program::KEYS),
     #[cfg(not(feature = "llvm"))]
-    ("llc", |_, _| Err(SetupError("llc needs a spvhunt that is built with LLVM".into())), program::KEYS),
+    (
+        "llc",
+        |_, _| Err(SetupError("llc needs a spvhunt that is built with LLVM".into())),
+        program::KEYS,
+    ),
     (COMMAND, command::open, command::KEYS),
 ];
 

@@ -111,6 +111,10 @@ impl<'a> Machine<'a> {
         }
     }
 
+    pub(crate) fn fuel_spent(&self) -> usize {
+        FUEL - self.fuel
+    }
+
     #[inline]
     pub(crate) fn burn(&mut self, scalars: usize) -> Result<(), Stop> {
         match self.fuel.checked_sub(1 + scalars / 4) {

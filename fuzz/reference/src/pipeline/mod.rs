@@ -44,6 +44,7 @@ pub(crate) fn run(
         if machine.memory.contended.len() == already_contended {
             outcome?;
             prediction.finish(&machine.memory);
+            prediction.steps = machine.fuel_spent();
             return Ok((prediction, machine.trace));
         }
         contended = machine.memory.contended;

@@ -23,6 +23,7 @@ pub struct Prediction {
     memory: BTreeMap<Descriptor, Untouched>,
     /// A pipeline's stage has no outputs from this vertex on. A fragment counts as vertex 0.
     vertex_limits: Vec<(usize, Stage, u32)>,
+    pub(crate) steps: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +56,18 @@ struct Untouched {
 
 impl Prediction {
     pub(crate) fn new(rasteriser: Rasteriser) -> Self {
-        Self { rasteriser, outputs: Vec::new(), memory: BTreeMap::new(), vertex_limits: Vec::new() }
+        Self {
+            rasteriser,
+            outputs: Vec::new(),
+            memory: BTreeMap::new(),
+            vertex_limits: Vec::new(),
+            steps: 0,
+        }
+    }
+
+    /// At least the number of instructions that the case executes.
+    pub fn steps(&self) -> usize {
+        self.steps
     }
 
     pub(crate) fn add(

@@ -1,6 +1,6 @@
 //! Which part of the compiler a wrong result comes from, judged by experiment alone.
 
-use super::execution::{check, execute};
+use super::execution::{ample_fuel, check, execute};
 use super::selection::BACKEND_STEP;
 use super::{Build, Target};
 use crate::subject::Stop;
@@ -29,8 +29,10 @@ fn fails(trial: &mut Trial, build: Build, shaders: &[Shader]) -> bool {
 }
 
 /// Whether some instruction's result is not what the IR defines for its operands.
-fn miscomputes(trial: &Trial, build: Build, shaders: &[Shader]) -> bool {
-    Jit::compile_audited(shaders, &build.options()).is_ok_and(|jit| execute(trial.case, shaders, &jit).1)
+fn miscomputes(trial: &mut Trial, build: Build, shaders: &[Shader]) -> bool {
+    let Ok(fuel) = ample_fuel(trial, shaders) else { return false };
+    Jit::compile_audited(shaders, &build.options())
+        .is_ok_and(|jit| execute(trial.case, shaders, &jit, fuel).1)
 }
 
 /// Takes the optional passes from one entry point after another. When that cures the case, bisects

@@ -11,9 +11,8 @@ use spvhunt_compiler::backend::host::{Group, Jit, Memory, Outputs, RunError};
 use spvhunt_compiler::ir::{self, BuiltIn, Primitive};
 use std::collections::BTreeMap;
 
-/// Far more than the reference's, which has already finished the case: the JIT charges for every
-/// scalar instruction in a loop, whether a trip runs it or not.
-const FUEL: u64 = 1 << 30;
+/// About a second's work.
+const MAX_FUEL: u64 = 1 << 30;
 
 /// The values that pass from one stage to the next.
 type Varyings = BTreeMap<Varying, u64>;
@@ -22,13 +21,30 @@ pub(super) fn find_shader(shaders: &[Shader], (stage, name): (Stage, &str)) -> O
     shaders.iter().position(|shader| shader.stage == bindings::stage(stage) && shader.name == name)
 }
 
+/// Fuel that right code cannot run out of. The JIT charges for each invocation and each trip of a
+/// loop, never more than the size of the shader, and each of those took the reference a step.
+pub(super) fn ample_fuel(trial: &mut Trial, shaders: &[Shader]) -> Result<u64, Stop> {
+    // Invocations that wait for each other may take more turns here than in the reference.
+    const SLACK: u64 = 1 << 20;
+    let size = |shader: &Shader| {
+        let memory = shader.variables.iter().map(|variable| u64::from(variable.size) + 8);
+        let function = shader.entry();
+        (function.values().count() + function.blocks.len()) as u64 + memory.sum::<u64>() + 64
+    };
+    let steps = trial.predict(Rasteriser::Chained)?.steps() as u64;
+    Ok(steps.saturating_mul(shaders.iter().map(size).max().unwrap_or(0)).saturating_add(SLACK))
+}
+
 pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Result<(), Stop> {
-    trial.predict(Rasteriser::Chained)?;
+    let fuel = ample_fuel(trial, shaders)?;
     trial.step(BACKEND_STEP);
     let jit = Jit::compile(shaders, &build.options()).map_err(|error| stop(trial, error))?;
     trial.step("execution");
-    match execute(trial.case, shaders, &jit).0 {
+    match execute(trial.case, shaders, &jit, fuel).0 {
         Ok(observed) => trial.compare(observed, Rasteriser::Chained),
+        Err(RunError::OutOfFuel) if fuel > MAX_FUEL => {
+            Err(Stop::Inconclusive("the JIT ran out of fuel".to_owned()))
+        }
         Err(RunError::OutOfFuel) => {
             let message = "the compiled code does not end, though the module does".to_owned();
             Err(Failure::new(Kind::WrongResult, "execution", "mismatch", message).vague().into())
@@ -38,8 +54,13 @@ pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Resu
 }
 
 /// What the case computed, and whether an audited JIT saw an instruction go wrong.
-pub(super) fn execute(case: &Case, shaders: &[Shader], jit: &Jit) -> (Result<Observed, RunError>, bool) {
-    let memory = bindings::memory(&case.inputs, FUEL);
+pub(super) fn execute(
+    case: &Case,
+    shaders: &[Shader],
+    jit: &Jit,
+    fuel: u64,
+) -> (Result<Observed, RunError>, bool) {
+    let memory = bindings::memory(&case.inputs, fuel.min(MAX_FUEL));
     let mut machine = Machine { shaders, jit, memory, outputs: BTreeMap::new() };
     let ran = case.pipelines.iter().enumerate().try_for_each(|(index, pipeline)| match pipeline {
         Pipeline::Compute { entry, groups } => machine.dispatch(entry, *groups),
@@ -67,7 +88,8 @@ struct Handover {
 
 impl Machine<'_> {
     fn shader(&self, stage: Stage, name: &str) -> usize {
-        find_shader(self.shaders, (stage, name)).expect("the checker saw each pipeline's entry points")
+        find_shader(self.shaders, (stage, name))
+            .expect("the checker saw each pipeline's entry points")
     }
 
     fn dispatch(&mut self, entry: &str, groups: [u32; 3]) -> Result<(), RunError> {
@@ -142,7 +164,11 @@ impl Machine<'_> {
                 let slot = bindings::slot(slot);
                 let corner = corners.get(run as usize).copied().unwrap_or_default();
                 // A vertex shader reads its own vertex, and a fragment shader the first.
-                let vertex = if matches!(stage, Stage::Vertex | Stage::Fragment) { Some(run) } else { vertex };
+                let vertex = if matches!(stage, Stage::Vertex | Stage::Fragment) {
+                    Some(run)
+                } else {
+                    vertex
+                };
                 system_value(slot, run + invocation, before.vertices, corner)
                     .or_else(|| before.varyings.get(&Varying { vertex, slot }).copied())
                     .unwrap_or(0)
@@ -160,13 +186,15 @@ impl Handover {
         if stage == Stage::Geometry {
             for emitted in outputs.emitted {
                 let vertex = Some(self.vertices);
-                self.varyings.extend(emitted.into_iter().map(|(slot, bits)| (varying(vertex, slot), bits)));
+                self.varyings
+                    .extend(emitted.into_iter().map(|(slot, bits)| (varying(vertex, slot), bits)));
                 self.vertices += 1;
             }
         } else if !outputs.discarded {
             let own = matches!(stage, Stage::Vertex | Stage::TessellationEvaluation).then_some(run);
             let written = outputs.written.into_iter();
-            self.varyings.extend(written.map(|(vertex, slot, bits)| (varying(own.or(vertex), slot), bits)));
+            self.varyings
+                .extend(written.map(|(vertex, slot, bits)| (varying(own.or(vertex), slot), bits)));
         }
     }
 }

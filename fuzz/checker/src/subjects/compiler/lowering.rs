@@ -73,7 +73,9 @@ impl Build {
         }
         match unsupported {
             Some(stop) => Err(stop),
-            None if shaders.is_empty() => Err(Stop::Unsupported("a module with no entry point".into())),
+            None if shaders.is_empty() => {
+                Err(Stop::Unsupported("a module with no entry point".into()))
+            }
             None => Ok(shaders),
         }
     }

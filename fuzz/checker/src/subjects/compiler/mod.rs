@@ -46,7 +46,9 @@ fn variant_name(oracle: Oracle, target: Target) -> String {
 }
 
 fn parse_variant(name: &str) -> Option<(Oracle, Target)> {
-    PREFIXES.iter().find_map(|&(oracle, prefix)| Some((oracle, Target::parse(name.strip_prefix(prefix)?)?)))
+    PREFIXES
+        .iter()
+        .find_map(|&(oracle, prefix)| Some((oracle, Target::parse(name.strip_prefix(prefix)?)?)))
 }
 
 type Lowered = Result<Rc<[Shader]>, Stop>;
@@ -113,7 +115,9 @@ impl Subject for Compiler {
             #[cfg(feature = "llvm")]
             (Oracle::Selection, shaders) => selection::check(trial, build, &shaders),
             _ if HAS_LLVM => Err(Stop::Unsupported("expectations without execution".to_owned())),
-            _ => Err(Stop::Unsupported("code generation and execution, which need LLVM".to_owned())),
+            _ => {
+                Err(Stop::Unsupported("code generation and execution, which need LLVM".to_owned()))
+            }
         }
     }
 
@@ -139,9 +143,11 @@ impl Subject for Compiler {
 
 /// The IR with the validator's errors beside its lines.
 fn listing(trial: &mut Trial, build: Build) -> Option<(String, String)> {
-    entry_points(trial.module).iter().find_map(|entry| match build.lower_entry(trial, entry, None).0 {
-        Err(Error::Validation(failure)) => Some(("invalid.ir".to_owned(), failure.listing)),
-        _ => None,
+    entry_points(trial.module).iter().find_map(|entry| {
+        match build.lower_entry(trial, entry, None).0 {
+            Err(Error::Validation(failure)) => Some(("invalid.ir".to_owned(), failure.listing)),
+            _ => None,
+        }
     })
 }
 

@@ -34,7 +34,9 @@ fn translated<'c>(
     trial.step(BACKEND_STEP);
     let mut module = AmdgpuModule::new(llvm, &build.options());
     for (index, shader) in shaders.iter().enumerate() {
-        module.add(shader, next_stage(trial, shaders, index)).map_err(|error| stop(trial, error))?;
+        module
+            .add(shader, next_stage(trial, shaders, index))
+            .map_err(|error| stop(trial, error))?;
     }
     Ok(module)
 }
@@ -78,7 +80,8 @@ pub(super) fn stop(trial: &Trial, error: BackendError) -> Stop {
 /// LLVM puts the function's name and type before what went wrong.
 pub(crate) fn diagnostic_gist(message: &str) -> &str {
     let line = message.lines().next().unwrap_or_default();
-    let after_function = line.split_once("in function ").and_then(|(_, rest)| rest.split_once("): "));
+    let after_function =
+        line.split_once("in function ").and_then(|(_, rest)| rest.split_once("): "));
     after_function.map_or(line, |(_, gist)| gist)
 }
 
@@ -87,7 +90,12 @@ pub(crate) fn llc_arguments(target: Target) -> Vec<String> {
 }
 
 /// Adds the LLVM IR for a failure after our passes. It stops short of the step that failed.
-pub(super) fn explain(explanation: &mut Explanation, failure: &Failure, trial: &mut Trial, build: Build) {
+pub(super) fn explain(
+    explanation: &mut Explanation,
+    failure: &Failure,
+    trial: &mut Trial,
+    build: Build,
+) {
     let ir = match failure.step.as_str() {
         CODE_GENERATION_STEP => llvm_ir(trial, build),
         PASSES_STEP => build
