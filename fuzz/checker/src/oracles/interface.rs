@@ -7,9 +7,9 @@ use spvhunt_case::reflect::{
     DescriptorKind, Direction, EntryPoint, InterfaceScalar, Reflection, ResourceVariable,
 };
 use spvhunt_case::{ScalarType, Slot, Stage};
-use spvhunt_spirv::spirv::Word;
+use spvhunt_spirv::spirv::{Dim, Word};
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem::discriminant;
+use std::mem::{Discriminant, discriminant};
 
 /// How an interface changed: a gist that is the same for every case, and the particulars.
 pub(super) struct Difference {
@@ -93,7 +93,7 @@ pub(super) fn compare_resources(original: &Side, translated: &Side) -> Result<()
         if olds.is_empty() {
             return differ("a binding is new or moved", format!("{name} is not in the original"));
         }
-        if olds.iter().all(|old| discriminant(&old.kind) != discriminant(&new.kind)) {
+        if olds.iter().all(|old| descriptor_type(old.kind) != descriptor_type(new.kind)) {
             let detail = format!("{name} was {:?} and is {:?}", olds[0].kind, new.kind);
             return differ("a descriptor changes its type", detail);
         }
@@ -109,6 +109,16 @@ pub(super) fn compare_resources(original: &Side, translated: &Side) -> Result<()
         }
     }
     Ok(())
+}
+
+/// A texel buffer has no sampler, whichever way it is declared.
+fn descriptor_type(kind: DescriptorKind) -> Discriminant<DescriptorKind> {
+    discriminant(&match kind {
+        DescriptorKind::CombinedSampler(image) if image.dim == Dim::DimBuffer => {
+            DescriptorKind::Image(image)
+        }
+        other => other,
+    })
 }
 
 /// Dropping unused members and adding padding are both fine; moving a scalar is not.

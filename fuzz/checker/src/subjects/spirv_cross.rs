@@ -19,8 +19,9 @@ const LANGUAGES: [(&str, &[&str]); 3] = [
 ];
 
 /// How its exceptions say that a feature is missing, in lower case.
-const ADMISSIONS: [&str; 8] = [
+const ADMISSIONS: &[&str] = &[
     "not support",
+    "-bit switch selectors",
     "unsupported",
     "not implemented",
     "unimplemented",
@@ -33,13 +34,17 @@ const ADMISSIONS: [&str; 8] = [
 const PLACEHOLDER: &str = "// unimplemented";
 
 /// glslang's errors that show a limit of glslang or of GLSL, and no mistake in the source.
-const GLSLANG_GAPS: [&str; 5] = [
-    "extension not supported",
+const GLSLANG_GAPS: &[&str] = &[
+    "not supported",
     "is too large",
     "must be less than",
-    "out of range",
-    "not supported",
+    "condition must be a scalar integer expression",
+    "global const initializers must be constant",
 ];
+
+/// What GLSL cannot say, so that generated cases leave it out.
+const BEYOND_GLSL: [Feature; 4] =
+    [Feature::FloatControls, Feature::DotProducts, Feature::PaddedLayout, Feature::WideSwitch];
 
 struct SpirvCross {
     program: Program,
@@ -137,7 +142,7 @@ impl SpirvCross {
 
 impl Subject for SpirvCross {
     fn info(&self) -> SubjectInfo {
-        let features = FeatureSet::ALL.without([Feature::FloatControls, Feature::DotProducts]);
+        let features = FeatureSet::ALL.without(BEYOND_GLSL);
         SubjectInfo { version: self.version.clone(), features }
     }
 
