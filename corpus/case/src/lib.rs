@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod amber;
 mod bytes;
 mod case;
 mod coverage;

@@ -1,8 +1,8 @@
-//! Reading and writing cases: `.spv` and `.spvasm`, each with an optional inputs file beside it.
+//! Reading and writing cases: `.amber`, and `.spv` or `.spvasm` with an optional inputs file.
 
 mod inputs_file;
 
-use crate::{Case, assemble, disassemble};
+use crate::{Case, amber, assemble, disassemble};
 use spvhunt_spirv::{DecodeError, MAX_MODULE_BYTES, words_from_bytes, words_to_bytes};
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
@@ -31,6 +31,7 @@ impl FileError {
 enum Format {
     Binary,
     Assembly,
+    Amber,
 }
 
 impl Format {
@@ -38,6 +39,7 @@ impl Format {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "spv" => Some(Self::Binary),
             "spvasm" => Some(Self::Assembly),
+            "amber" | "vkscript" => Some(Self::Amber),
             _ => None,
         }
     }
@@ -76,7 +78,16 @@ impl Case {
     /// with no inputs beside it gets seeded ones.
     pub fn load(path: &Path) -> Result<Self, FileError> {
         let bytes = read(path)?;
+        let mut scripted = None;
         let words = match Format::of(path).unwrap_or(Format::Binary) {
+            Format::Amber => {
+                let folder = path.parent().unwrap_or(Path::new("."));
+                let case = amber::read(text(path, &bytes)?, folder).map_err(|error| FileError {
+                    unsupported: error.unsupported,
+                    ..FileError::new(path, error)
+                })?;
+                scripted.insert(case).words.clone()
+            }
             Format::Binary => words_from_bytes(&bytes).map_err(|e| FileError::new(path, e))?,
             Format::Assembly => {
                 assemble(text(path, &bytes)?).map_err(|e| FileError::new(path, e))?
@@ -85,6 +96,9 @@ impl Case {
         let module = spvhunt_spirv::decode(&words).map_err(|error| FileError::new(path, error))?;
         if module.memory_model.is_none() {
             return Err(FileError::new(path, "empty or truncated: it has no OpMemoryModel"));
+        }
+        if let Some(case) = scripted {
+            return Ok(case);
         }
         let inputs = inputs_path(path);
         if !inputs.exists() {
@@ -95,9 +109,16 @@ impl Case {
             .map_err(|e| FileError::new(&inputs, e))
     }
 
-    /// Writes the module, as assembly if `path` ends in `.spvasm`, and its inputs beside it.
+    /// Writes the module, as assembly if `path` ends in `.spvasm`, and its inputs beside it. A
+    /// path that ends in `.amber` gets one script with both.
     pub fn save(&self, path: &Path) -> Result<(), FileError> {
         let module = match Format::of(path) {
+            Some(Format::Amber) => {
+                return write_atomically(
+                    path,
+                    self.to_amber().map_err(|e| FileError::new(path, e))?,
+                );
+            }
             Some(Format::Assembly) => {
                 disassemble(&self.words).map_err(|error| FileError::new(path, error))?.into_bytes()
             }

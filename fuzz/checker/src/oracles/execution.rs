@@ -4,7 +4,7 @@ use crate::subject::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
-use spvhunt_case::{Observed, Pipeline, Rasteriser};
+use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser};
 use spvhunt_reference::{Comparison, Prediction};
 use std::rc::Rc;
 
@@ -72,7 +72,19 @@ impl Trial<'_> {
         let derivation = self.tally.first_mismatch.and_then(|place| {
             spvhunt_reference::explain(self.case, self.module, rasteriser, place)
         });
-        (derivation, None)
+        // Amber runs on a device, and checks only memory.
+        let script = self.predict(Rasteriser::Device).ok().and_then(|prediction| {
+            let mut expectations = prediction.expectations();
+            let shows_mismatch = expectations.iter().any(|claim| {
+                let place = Place::Memory { descriptor: claim.descriptor, offset: claim.offset };
+                Some(place) == self.tally.first_mismatch
+            });
+            if !self.case.expectations.is_empty() {
+                expectations.clone_from(&self.case.expectations);
+            }
+            shows_mismatch.then(|| Case { expectations, ..self.case.clone() }.to_amber().ok())?
+        });
+        (derivation, script)
     }
 
     /// Fails if a pipeline names an entry point that the module lacks.

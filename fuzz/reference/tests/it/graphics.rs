@@ -1,0 +1,88 @@
+use crate::shader::checked;
+use spvhunt_case::{Case, Pipeline, Place, Rasteriser, Slot, Stage, Varying};
+use spvhunt_reference::{Allowed, predict};
+
+/// The vertex stage counts its runs in a buffer, and hands its index plus 1 to the fragment.
+fn draw(interpolation: &str, scale: f32) -> Case {
+    let mut case = checked(&format!(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %vertex "main" %corner %position %index %handed
+        OpEntryPoint Fragment %fragment "main" %taken %colour
+        OpExecutionMode %fragment OriginUpperLeft
+        OpDecorate %corner Location 0 OpDecorate %position BuiltIn Position
+        OpDecorate %index BuiltIn VertexIndex OpDecorate %handed Location 1
+        OpDecorate %taken Location 1 OpDecorate %taken {interpolation} OpDecorate %colour Location 0
+        OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0 OpDecorate %buffer Binding 0
+        %void = OpTypeVoid %signature = OpTypeFunction %void %int = OpTypeInt 32 1
+        %float = OpTypeFloat 32 %vec4 = OpTypeVector %float 4 %block = OpTypeStruct %int
+        %in4 = OpTypePointer Input %vec4 %out4 = OpTypePointer Output %vec4
+        %in = OpTypePointer Input %float %out = OpTypePointer Output %float
+        %in_int = OpTypePointer Input %int %to_block = OpTypePointer StorageBuffer %block
+        %to_int = OpTypePointer StorageBuffer %int %zero = OpConstant %int 0 %one = OpConstant %int 1
+        %corner = OpVariable %in4 Input %position = OpVariable %out4 Output
+        %index = OpVariable %in_int Input %handed = OpVariable %out Output
+        %taken = OpVariable %in Input %colour = OpVariable %out Output
+        %buffer = OpVariable %to_block StorageBuffer
+        %vertex = OpFunction %void None %signature %1 = OpLabel
+        %2 = OpLoad %vec4 %corner OpStore %position %2
+        %3 = OpLoad %int %index %4 = OpIAdd %int %3 %one %5 = OpConvertSToF %float %4 OpStore %handed %5
+        %6 = OpAccessChain %to_int %buffer %zero %7 = OpAtomicIAdd %int %6 %one %zero %one
+        OpReturn OpFunctionEnd
+        %fragment = OpFunction %void None %signature %8 = OpLabel
+        %9 = OpLoad %float %taken OpStore %colour %9 OpReturn OpFunctionEnd"#
+    ));
+    let Pipeline::Graphics { attributes, .. } = &mut case.pipelines[0] else { panic!("no draw") };
+    for (vertex, [x, y]) in (0..).zip([[-1.0, -1.0], [3.0, -1.0], [-1.0, 3.0]]) {
+        for (component, value) in (0..).zip([x * scale, y * scale, 0.0, 1.0]) {
+            let slot = Slot::Location { location: 0, component };
+            attributes.insert(Varying { vertex: Some(vertex), slot }, value.to_bits().into());
+        }
+    }
+    case
+}
+
+/// The counter and the colour.
+fn results(case: &Case, rasteriser: Rasteriser) -> [Option<Allowed>; 2] {
+    let prediction = predict(case, &case.module().unwrap(), rasteriser).unwrap();
+    let find = |is: fn(Place) -> bool| prediction.outputs().find(|o| is(o.0)).map(|o| o.2);
+    [
+        find(|place| matches!(place, Place::Memory { .. })),
+        find(|place| matches!(place, Place::Output { stage: Stage::Fragment, .. })),
+    ]
+}
+
+#[test]
+fn chained_stages_are_known_exactly() {
+    let [counter, colour] = results(&draw("NoPerspective", 0.01), Rasteriser::Chained);
+    assert!(counter.unwrap().exact_bits().is_some());
+    assert_eq!(colour.unwrap().range(), Some((1.0, 1.0)));
+}
+
+#[test]
+fn a_device_may_repeat_vertices_and_interpolates() {
+    let [counter, colour] = results(&draw("Flat", 1.0), Rasteriser::Device);
+    assert_eq!(counter.unwrap().range(), None);
+    assert_eq!(colour.unwrap().range(), Some((1.0, 1.0)));
+    let [_, colour] = results(&draw("NoPerspective", 1.0), Rasteriser::Device);
+    let (low, high) = colour.unwrap().range().unwrap();
+    assert!((0.99..1.0).contains(&low) && (3.0..3.01).contains(&high), "{low}..{high}");
+}
+
+#[test]
+fn a_triangle_that_may_miss_the_pixel_has_no_colour() {
+    assert!(results(&draw("Flat", 0.01), Rasteriser::Device)[1].is_none());
+}
+
+#[test]
+fn a_colour_passes_through_all_five_stages() {
+    let case = checked(include_str!("../../../../tests/cases/same-module.spvasm"));
+    let prediction = predict(&case, &case.module().unwrap(), Rasteriser::Chained).unwrap();
+    let colour = |wanted| {
+        let of_stage = |place| matches!(place, Place::Output { stage, .. } if stage == wanted);
+        prediction.outputs().filter(|o| of_stage(o.0) && o.2.range().is_some()).count()
+    };
+    assert!(Stage::ALL[..4].iter().all(|&stage| colour(stage) >= 24));
+    assert_eq!(colour(Stage::Fragment), 4);
+}

@@ -1,0 +1,9 @@
+mod amber;
+mod comparison;
+mod floats;
+mod generated;
+mod graphics;
+mod images;
+mod integers;
+mod memory;
+mod shader;
