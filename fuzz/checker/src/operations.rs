@@ -3,7 +3,8 @@
 use crate::{Failure, Kind};
 use spvhunt_case::Case;
 use spvhunt_spirv::dr::{Instruction, Operand};
-use spvhunt_spirv::spirv::{Decoration, GlslStd450Op, Op, StorageClass};
+use spvhunt_spirv::spirv::{Decoration, GlslStd450Op, Op};
+use spvhunt_spirv::spirv::StorageClass::{StorageBuffer, Uniform, UniformConstant};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::BTreeSet;
 
@@ -67,15 +68,20 @@ fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
 }
 
 fn declaration(module: &Module, global: &Instruction) -> Option<String> {
-    let points_at = |op| {
+    let points_at = |ops: &[Op]| {
         let mut types = module.types_global_values.iter();
-        types.any(|ty| ty.result_id == global.id_at(1) && ty.op() == op)
+        types.any(|ty| ty.result_id == global.id_at(1) && ops.contains(&ty.op()))
     };
     match (global.op(), &global.operands[..]) {
-        (Op::TypePointer, [Operand::StorageClass(StorageClass::UniformConstant), ..])
-            if points_at(Op::TypeSampledImage) =>
+        (Op::TypePointer, [Operand::StorageClass(UniformConstant), ..])
+            if points_at(&[Op::TypeSampledImage]) =>
         {
             Some("a combined sampler".to_owned())
+        }
+        (Op::TypePointer, [Operand::StorageClass(UniformConstant | Uniform | StorageBuffer), ..])
+            if points_at(&[Op::TypeArray, Op::TypeRuntimeArray]) && is_bound(module, global) =>
+        {
+            Some("a descriptor array".to_owned())
         }
         (op @ (Op::DecorationGroup | Op::SpecConstantOp | Op::Line), _) => {
             Some(format!("Op{op:?}"))
@@ -91,6 +97,12 @@ fn declaration(module: &Module, global: &Instruction) -> Option<String> {
             _ => None,
         }),
     }
+}
+
+/// Whether a global variable has this pointer type.
+fn is_bound(module: &Module, pointer: &Instruction) -> bool {
+    let mut globals = module.types_global_values.iter();
+    globals.any(|global| global.op() == Op::Variable && global.result_type == pointer.result_id)
 }
 
 fn operation(instruction: &Instruction) -> Option<(Rank, String)> {

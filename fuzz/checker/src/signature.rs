@@ -3,7 +3,7 @@
 use regex_lite::Regex;
 use std::sync::LazyLock;
 
-const MAX_CHARACTERS: usize = 200;
+const MAX_CHARACTERS: usize = 240;
 
 /// Applied in order. Digits inside a word stay, since they are widths, as in `v4f32`.
 const RULES: &[(&str, &str)] = &[
@@ -13,6 +13,7 @@ const RULES: &[(&str, &str)] = &[
     (r#"(^|[\s'"`(=])(?:[\w.+@~-]*/)+([\w+-]+\.\w+)"#, "$1$2"),
     (r"(\.\w+)(?::\d+)+", "$1"),
     (r"\b0x[0-9a-fA-F]+\b", "N"),
+    (r"GLSL\.std\.450 ", ""),
     (r"%(llvm\.)", "\u{1}$1"),
     (r"%[\w.]+", "%"),
     ("\u{1}", "%"),

@@ -4,12 +4,15 @@
 //! left to the wrong-result oracle.
 
 use spvhunt_case::reflect::{
-    DescriptorKind, Direction, EntryPoint, InterfaceScalar, Reflection, ResourceVariable,
+    DescriptorKind, Direction, EntryPoint, InterfaceScalar, Interpolation, Reflection, ResourceVariable,
 };
 use spvhunt_case::{ScalarType, Slot, Stage};
 use spvhunt_spirv::spirv::{Dim, Word};
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::{Discriminant, discriminant};
+
+/// A varying that moves is lost in one place and new in another, so both have one gist.
+const MOVED: &str = "a varying is lost, new or moved";
 
 /// How an interface changed: a gist that is the same for every case, and the particulars.
 pub(super) struct Difference {
@@ -43,7 +46,7 @@ pub(super) fn compare_varyings(
     {
         let gist = match slot {
             Slot::BuiltIn { built_in, .. } => format!("the {built_in:?} output is lost"),
-            Slot::Location { .. } => "an output is lost or moved".to_owned(),
+            Slot::Location { .. } => MOVED.to_owned(),
         };
         return differ(gist, format!("output {slot} is written, but the translation lacks it"));
     }
@@ -53,7 +56,7 @@ pub(super) fn compare_varyings(
         let name = || format!("{direction:?} {slot}").to_lowercase();
         let Some(old) = before.get(key) else {
             return differ(
-                "a varying is new or moved",
+                MOVED,
                 format!("{} is not in the original", name()),
             );
         };
@@ -71,11 +74,18 @@ pub(super) fn compare_varyings(
         if interpolated && was != is && !(was.flat && is.flat) {
             return differ(
                 "interpolation changes",
-                format!("{} had {was:?} and has {is:?}", name()),
+                format!("{} was {} and is {}", name(), describe(was), describe(is)),
             );
         }
     }
     Ok(())
+}
+
+fn describe(interpolation: Interpolation) -> String {
+    let Interpolation { flat, no_perspective, centroid, sample } = interpolation;
+    let all = [(flat, "Flat"), (no_perspective, "NoPerspective"), (centroid, "Centroid"), (sample, "Sample")];
+    let names: Vec<_> = all.iter().filter(|(is_set, _)| *is_set).map(|(_, name)| *name).collect();
+    if names.is_empty() { "undecorated".to_owned() } else { names.join(" ") }
 }
 
 /// Signedness does not matter to an interface.
