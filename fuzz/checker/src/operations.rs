@@ -3,8 +3,8 @@
 use crate::{Failure, Kind};
 use spvhunt_case::Case;
 use spvhunt_spirv::dr::{Instruction, Operand};
-use spvhunt_spirv::spirv::{Decoration, GlslStd450Op, Op};
 use spvhunt_spirv::spirv::StorageClass::{StorageBuffer, Uniform, UniformConstant};
+use spvhunt_spirv::spirv::{Decoration, GlslStd450Op, Op};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::BTreeSet;
 
@@ -78,9 +78,10 @@ fn declaration(module: &Module, global: &Instruction) -> Option<String> {
         {
             Some("a combined sampler".to_owned())
         }
-        (Op::TypePointer, [Operand::StorageClass(UniformConstant | Uniform | StorageBuffer), ..])
-            if points_at(&[Op::TypeArray, Op::TypeRuntimeArray]) && is_bound(module, global) =>
-        {
+        (
+            Op::TypePointer,
+            [Operand::StorageClass(UniformConstant | Uniform | StorageBuffer), ..],
+        ) if points_at(&[Op::TypeArray, Op::TypeRuntimeArray]) && is_bound(module, global) => {
             Some("a descriptor array".to_owned())
         }
         (op @ (Op::DecorationGroup | Op::SpecConstantOp | Op::Line), _) => {

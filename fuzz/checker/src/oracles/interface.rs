@@ -4,7 +4,8 @@
 //! left to the wrong-result oracle.
 
 use spvhunt_case::reflect::{
-    DescriptorKind, Direction, EntryPoint, InterfaceScalar, Interpolation, Reflection, ResourceVariable,
+    DescriptorKind, Direction, EntryPoint, InterfaceScalar, Interpolation, Reflection,
+    ResourceVariable,
 };
 use spvhunt_case::{ScalarType, Slot, Stage};
 use spvhunt_spirv::spirv::{Dim, Word};
@@ -55,10 +56,7 @@ pub(super) fn compare_varyings(
         let Slot::Location { .. } = slot else { continue };
         let name = || format!("{direction:?} {slot}").to_lowercase();
         let Some(old) = before.get(key) else {
-            return differ(
-                MOVED,
-                format!("{} is not in the original", name()),
-            );
+            return differ(MOVED, format!("{} is not in the original", name()));
         };
         if shape(old.scalar) != shape(new.scalar) {
             let detail = format!("{} was {} and is {}", name(), old.scalar, new.scalar);
@@ -83,7 +81,12 @@ pub(super) fn compare_varyings(
 
 fn describe(interpolation: Interpolation) -> String {
     let Interpolation { flat, no_perspective, centroid, sample } = interpolation;
-    let all = [(flat, "Flat"), (no_perspective, "NoPerspective"), (centroid, "Centroid"), (sample, "Sample")];
+    let all = [
+        (flat, "Flat"),
+        (no_perspective, "NoPerspective"),
+        (centroid, "Centroid"),
+        (sample, "Sample"),
+    ];
     let names: Vec<_> = all.iter().filter(|(is_set, _)| *is_set).map(|(_, name)| *name).collect();
     if names.is_empty() { "undecorated".to_owned() } else { names.join(" ") }
 }

@@ -115,7 +115,8 @@ impl Subject for Naga {
             let mut words = vec!["naga".to_owned(), "--keep-coordinate-space".to_owned()];
             if from == "reduced.spv" {
                 let overrides = read::override_values(trial).into_iter();
-                words.extend(overrides.map(|(id, value)| format!("--override={id}={value}")));
+                let option = |(id, value)| ["--override".to_owned(), format!("{id}={value}")];
+                words.extend(overrides.flat_map(option));
             }
             words.extend([from, to].map(str::to_owned));
             ToolCommand::new(words)

@@ -29,6 +29,7 @@ pub(super) fn spirv(input: &Validated, trial: &mut Trial) -> Result<Vec<u32>, St
 
 pub(super) fn wgsl(input: &Validated, trial: &mut Trial) -> Result<String, Stop> {
     trial.step("wgsl-out");
+    require(input, wgsl::supported_capabilities())?;
     wgsl::write_string(&input.module, &input.info, wgsl::WriterFlags::empty())
         .map_err(|error| refusal(trial, Kind::Rejected, &error))
 }
