@@ -82,6 +82,8 @@ pub enum Feature {
     PushConstants,
     /// 8 and 16-bit push constants.
     SmallPushConstants,
+    /// Arrays and structs as push constants.
+    PushConstantAggregates,
     RuntimeArrays,
     RowMajor,
     /// Array and matrix strides above the least that is allowed.
@@ -171,6 +173,8 @@ pub enum Feature {
     Transcendentals,
     /// Length, Cross, Reflect and their kin.
     Geometric,
+    /// Those on scalars.
+    ScalarGeometric,
     /// MatrixInverse and Determinant.
     MatrixInverse,
     /// NMin, NMax and NClamp.

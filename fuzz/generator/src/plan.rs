@@ -20,7 +20,7 @@ const SHAPES: &[(&[Stage], u32)] = {
     use Stage::{Compute, Fragment, Geometry, Vertex};
     use Stage::{TessellationControl as Control, TessellationEvaluation as Evaluation};
     &[
-        (&[Compute], 44),
+        (&[Compute], 50),
         (&[Vertex], 3),
         (&[Vertex, Fragment], 15),
         (&[Vertex, Geometry], 1),
@@ -33,7 +33,7 @@ const SHAPES: &[(&[Stage], u32)] = {
         (&[Control, Evaluation], 1),
         (&[Geometry], 1),
         (&[Geometry, Fragment], 1),
-        (&[Fragment], 12),
+        (&[Fragment], 14),
     ]
 };
 
@@ -75,7 +75,7 @@ pub(crate) fn pipelines(mut dice: Dice, allowed: FeatureSet) -> Vec<&'static [St
         return vec![&[Stage::Compute]];
     }
     let mut pipelines = vec![dice.pick(&tickets)];
-    while several && pipelines.concat().len() < 5 && dice.chance(12) {
+    while several && pipelines.concat().len() < 5 && dice.chance(10) {
         pipelines.push(dice.pick(&tickets));
     }
     pipelines

@@ -101,9 +101,9 @@ impl Script {
     pub(crate) fn draw(mut dice: Dice) -> Self {
         let header = (u128::from(dice.bits()) << 64 | u128::from(dice.bits())).to_le_bytes();
         let length = match dice.below(100) {
-            0..30 => dice.between(5..=13),
-            30..90 => dice.between(13..=28),
-            90..99 => dice.between(28..=80),
+            0..30 => dice.between(5..=12),
+            30..90 => dice.between(12..=24),
+            90..99 => dice.between(24..=80),
             _ => dice.between(80..=300),
         };
         Self { header, records: (0..length).map(|_| Record(dice.bits().to_le_bytes())).collect() }

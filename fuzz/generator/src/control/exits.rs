@@ -59,7 +59,7 @@ pub(super) fn leave(g: &mut Generator) -> bool {
     if targets.is_empty() && !can_return(g) {
         return false;
     }
-    if g.can_branch() && g.may(Feature::Selections) && g.opts(Feature::UnreachableBlocks, 12) {
+    if g.can_branch() && g.may(Feature::Selections) && g.opts_unreachable(12) {
         leave_both_ways(g);
     } else if targets.is_empty() || can_return(g) && g.dice.chance(20) {
         return_early(g);

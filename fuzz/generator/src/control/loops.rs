@@ -201,7 +201,7 @@ fn body(g: &mut Generator, this: &Loop) {
     g.statements(count);
     g.read_back_variables();
     // A body that ends in a break may leave the continue target unreachable.
-    let breaks = g.may(Feature::EarlyExits) && g.opts(Feature::UnreachableBlocks, 8);
+    let breaks = g.may(Feature::EarlyExits) && g.opts_unreachable(8);
     if breaks {
         g.uses(Feature::EarlyExits);
     }

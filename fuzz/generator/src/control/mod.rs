@@ -20,6 +20,7 @@ use crate::table;
 use crate::values::{Fact, Value};
 use function::Scope;
 use smallvec::SmallVec;
+use spvhunt_case::Feature;
 use spvhunt_spirv::spirv::{Op, Word};
 
 const MAX_DEPTH: u32 = 5;
@@ -37,6 +38,11 @@ impl Generator {
     /// Whether a new construct may open here.
     pub(crate) fn can_branch(&self) -> bool {
         !self.function.is_straight && self.function.depth < MAX_DEPTH
+    }
+
+    /// A continue construct can have no dead end, since its last block must post-dominate it.
+    fn opts_unreachable(&mut self, percent: u32) -> bool {
+        !self.function.is_sealed && self.opts(Feature::UnreachableBlocks, percent)
     }
 
     /// Writes the next `count` statements, or as many as are left. Each leaves a block open.

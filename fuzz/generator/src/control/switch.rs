@@ -60,7 +60,7 @@ fn header(g: &mut Generator, merge: Word) -> Header {
     }
     let has_empty_case = own_default.is_some() && g.opts(Feature::SharedCases, 10);
     labels.extend(has_empty_case.then_some(merge));
-    let is_exhaustive = own_default.is_none() && g.opts(Feature::UnreachableBlocks, 25);
+    let is_exhaustive = own_default.is_none() && g.opts_unreachable(25);
     let dead_default = is_exhaustive.then(|| g.module.id());
     let count = labels.len() as u32 + u32::from(!is_exhaustive);
     let (selector, first) = selector(g, ty, count);

@@ -152,9 +152,12 @@ impl Generator {
             let fits = self.buffers.size(kind) + 2 * own.alignment + own.size
                 <= PUSH_CONSTANT_BYTES
                 && self.may(Feature::PushConstants)
-                && (!is_small || self.takes(Feature::SmallPushConstants));
-            if !(fits && self.takes(Feature::PushConstants)) {
+                && (!is_small || self.may(Feature::SmallPushConstants))
+                && (!ty.is_aggregate() || self.takes(Feature::PushConstantAggregates));
+            if !fits {
                 kind = BlockKind::Input;
+            } else if is_small {
+                self.uses(Feature::SmallPushConstants);
             }
         }
         self.add_member(kind, part, scalars)
@@ -209,6 +212,9 @@ impl Generator {
         self.allow_small_scalars(kind, part.ty);
         if kind == BlockKind::Output {
             self.note_memory_write();
+        }
+        if kind == BlockKind::PushConstant {
+            self.uses(Feature::PushConstants);
         }
         let mut block = self.take_block(kind);
         let member = self.append(&mut block.extent, part, kind.least_alignment());

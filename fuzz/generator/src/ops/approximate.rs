@@ -1,7 +1,7 @@
 //! Float instructions that Vulkan lets err. Their operands are exact and well inside their
 //! domains, and their results reach outputs but never steer.
 
-use super::float::is_float_vector;
+use super::float::geometric_type;
 use crate::generator::Generator;
 use crate::module::Ty;
 use crate::values::{Fact, Value};
@@ -93,11 +93,7 @@ pub(crate) fn smooth_step(g: &mut Generator) {
 
 pub(crate) fn geometry(g: &mut Generator) {
     let op = g.dice.pick(&[Glsl::Length, Glsl::Distance, Glsl::Normalize, Glsl::Refract]);
-    let ty = if g.dice.chance(85) {
-        g.choose_type(is_float_vector)
-    } else {
-        g.choose_type(Ty::is_float)
-    };
+    let ty = geometric_type(g);
     let scalar = ty.with_lanes(1);
     // A square root of zero is computed from an infinity.
     let x = g.between(ty, 0.25, 2.0).id;

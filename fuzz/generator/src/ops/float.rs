@@ -3,9 +3,10 @@
 use crate::generator::Generator;
 use crate::module::{F32, Ty};
 use crate::values::{Fact, Value};
+use spvhunt_case::Feature;
 use spvhunt_spirv::spirv::{Decoration, GlslStd450Op as Glsl, Op};
 
-pub(super) fn is_float_vector(ty: Ty) -> bool {
+fn is_float_vector(ty: Ty) -> bool {
     ty.is_float() && ty.lanes() > 1
 }
 
@@ -14,6 +15,14 @@ pub(super) fn operands(g: &mut Generator, ty: Ty, limit: Fact) -> [Value; 2] {
     let first = g.bounded(ty, limit);
     let second = if g.dice.chance(8) { first } else { g.second(ty, limit) };
     if g.dice.chance(30) { [second, first] } else { [first, second] }
+}
+
+/// Terms may move across a comparison, so its sides must add exactly unless neither is a sum.
+pub(super) fn comparable(g: &mut Generator, ty: Ty) -> [Value; 2] {
+    if g.dice.chance(15) {
+        return [g.input(ty, Fact::WIDE), g.input(ty, Fact::WIDE)];
+    }
+    operands(g, ty, Fact::addend(ty))
 }
 
 pub(crate) fn add(g: &mut Generator) {
@@ -138,7 +147,7 @@ pub(crate) fn extremum(g: &mut Generator, [min, max, clamp]: [Glsl; 3]) {
 
 pub(crate) fn step(g: &mut Generator) {
     let ty = g.choose_type(Ty::is_float);
-    let operands = operands(g, ty, Fact::WIDE).map(|operand| operand.id);
+    let operands = comparable(g, ty).map(|operand| operand.id);
     let value = g.glsl(Glsl::Step, ty, &operands);
     g.offer(value);
 }
@@ -151,10 +160,15 @@ pub(crate) fn mix(g: &mut Generator) {
     g.offer(value.with(x.fact.join(y.fact).products(weight.fact, 3)));
 }
 
+pub(super) fn geometric_type(g: &mut Generator) -> Ty {
+    let ty = g.choose_type(is_float_vector);
+    if g.opts(Feature::ScalarGeometric, 15) { ty.with_lanes(1) } else { ty }
+}
+
 /// Cross, Reflect and FaceForward, which are sums of products.
 pub(crate) fn geometry(g: &mut Generator) {
     let op = g.dice.pick(&[Glsl::Cross, Glsl::Reflect, Glsl::FaceForward]);
-    let ty = g.choose_type(Ty::is_float);
+    let ty = geometric_type(g);
     let ty = if op == Glsl::Cross { ty.with_lanes(3) } else { ty };
     let [a, b] = operands(g, ty, Fact::factor(ty, 4));
     let value = match op {

@@ -35,7 +35,7 @@ fn float_comparison(g: &mut Generator) -> Op {
 
 fn compare_as(g: &mut Generator, ty: Ty) -> Value {
     let (op, [a, b]) = if ty.is_float() {
-        (float_comparison(g), float::operands(g, ty, Fact::WIDE))
+        (float_comparison(g), float::comparable(g, ty))
     } else {
         let signed = g.loosely_signed(ty).is_signed();
         let ops: &[Op] = match signed {
@@ -88,7 +88,8 @@ pub(crate) fn select(g: &mut Generator) {
 /// A choice between the two values that were compared, which invites a minimum or a maximum.
 pub(crate) fn compare_and_select(g: &mut Generator) {
     let ty = g.choose_type(|ty| !ty.is_bool());
-    let mut sides = float::operands(g, ty, Fact::WIDE);
+    let mut sides =
+        if ty.is_float() { float::comparable(g, ty) } else { float::operands(g, ty, Fact::WIDE) };
     let op = match ty.is_float() {
         true => float_comparison(g),
         false => g.dice.pick(if ty.is_signed() { &SIGNED } else { &UNSIGNED }),
@@ -122,7 +123,8 @@ fn special(g: &mut Generator, ty: Ty) -> Value {
 pub(crate) fn compare_specials(g: &mut Generator) {
     let (op, ty) = (float_comparison(g), g.choose_type(|ty| ty.of(F32) == ty));
     let a = special(g, ty);
-    let mut sides = [a.id, if g.dice.chance(20) { a.id } else { g.second(ty, Fact::WIDE).id }];
+    let mut sides =
+        [a.id, if g.dice.chance(20) { a.id } else { g.second(ty, Fact::addend(ty)).id }];
     sides.rotate_left(g.dice.index(2));
     let mut value = g.op(op, ty.of(BOOL), &sides);
     if g.dice.chance(30) {

@@ -105,7 +105,14 @@ pub(crate) fn sample_in_helper(g: &mut Generator) {
 
 fn coordinates(g: &mut Generator, texture: &Texture) -> Value {
     if texture.image.shape != ImageShape::Cube {
-        return g.off_grid(F32.with_lanes(texture.dimensions() + u32::from(texture.image.arrayed)));
+        let at = g.off_grid(F32.with_lanes(texture.dimensions()));
+        if !texture.image.arrayed {
+            return at;
+        }
+        // The layer is rounded and clamped.
+        let layer = g.data.pick(&[0.0, 1.0, 1.0, 0.25, 0.75, -1.0, 3.0]);
+        let parts = [at, g.given(F32, &[layer])];
+        return g.compose(at.ty.with_lanes(at.ty.lanes() + 1), &parts);
     }
     let mut direction = [2.0, 0.5, 1.5].map(|length| length * g.data.pick(&[-1.0, 1.0]));
     direction.rotate_left(g.data.index(3));

@@ -3,7 +3,7 @@
 use crate::generator::Generator;
 use crate::module::U32;
 use crate::ops::specialisation;
-use spvhunt_case::{Feature, Stage};
+use spvhunt_case::{Feature, Slot, Stage, Varying};
 use spvhunt_spirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Op, Word};
 
 /// The shape of a dispatch. Several groups are in a row, and so are their invocations.
@@ -98,6 +98,9 @@ impl Generator {
                 for mode in [draw.domain, Mode::SpacingEqual, order] {
                     self.mode(mode, &[]);
                 }
+                if self.entry.is_first {
+                    self.supply_levels();
+                }
                 4
             }
             Stage::Geometry => {
@@ -113,6 +116,16 @@ impl Generator {
             }
             Stage::Compute => self.lay_out_workgroups(),
         };
+    }
+
+    /// With no control stage, the tessellation levels are attributes of the draw.
+    fn supply_levels(&mut self) {
+        for (built_in, count) in [(BuiltIn::TessLevelOuter, 4), (BuiltIn::TessLevelInner, 2)] {
+            let level = |index| Varying { vertex: None, slot: Slot::BuiltIn { built_in, index } };
+            self.entry
+                .attributes
+                .extend((0..count).map(|index| (level(index), 1f32.to_bits().into())));
+        }
     }
 
     /// The constants for a workgroup's sides, and the opcode that makes a vector of them.

@@ -11,6 +11,7 @@ pub(super) fn supported() -> FeatureSet {
         Int8,
         Storage8,
         SmallPushConstants,
+        PushConstantAggregates,
         Io16,
         Demote,
         Terminate,
