@@ -1,8 +1,56 @@
-//! Changes to any valid module that keep it valid.
+//! Changes to any valid module that keep it valid. A new one is a function and a row of `MUTATORS`.
 
-use spvhunt_case::{Case, FeatureSet};
+mod control_flow;
+mod declarations;
+mod detours;
+mod mutant;
+mod steering;
+mod values;
+
+use mutant::Mutant;
+use spvhunt_case::{Case, Feature, FeatureSet};
+
+const MOST_MUTATIONS: usize = 8;
+const TRIES_PER_MUTATION: usize = 8;
+
+/// `None` if the place that it drew does not suit it; it has then changed nothing that runs.
+type Mutator = fn(&mut Mutant) -> Option<()>;
+
+/// Each with the features that it brings in.
+const MUTATORS: &[(Mutator, &[Feature])] = &[
+    (values::swap_operand, &[]),
+    (values::swap_opcode, &[]),
+    (values::use_boundary_constant, &[]),
+    (values::combine_operand, &[]),
+    (detours::through_variable, &[Feature::LocalVariables]),
+    (detours::through_composite, &[]),
+    (detours::through_phi, &[]),
+    (detours::through_call, &[Feature::Calls]),
+    (control_flow::split_block, &[]),
+    (control_flow::wrap_in_selection, &[Feature::Selections]),
+    (control_flow::wrap_in_switch, &[Feature::Switch]),
+    (control_flow::wrap_in_loop, &[Feature::Loops]),
+    (control_flow::invert_branch, &[]),
+    (declarations::change_hint, &[Feature::ControlHints]),
+    (declarations::duplicate_entry_point, &[Feature::SeveralEntryPoints]),
+];
 
 /// A variant of `case` that needs no feature beyond its own and `allowed`. One seed gives one result.
-pub fn mutate(case: &Case, _seed: u64, _allowed: FeatureSet) -> Case {
-    case.clone()
+///
+/// A valid module stays valid. Values that steer a branch or an address are never changed, so a case
+/// that ends and stays in bounds still does. The variant has no expectations.
+pub fn mutate(case: &Case, seed: u64, allowed: FeatureSet) -> Case {
+    let Ok(module) = case.module() else { return case.clone() };
+    let mut mutant = Mutant::new(module, case.pipelines.clone(), seed);
+    for _ in 0..mutant.random.usize(1..=MOST_MUTATIONS) {
+        for _ in 0..TRIES_PER_MUTATION {
+            let (mutator, needs) = MUTATORS[mutant.random.usize(..MUTATORS.len())];
+            if needs.iter().all(|&need| allowed.contains(need)) && mutator(&mut mutant).is_some() {
+                mutant.reindex();
+                break;
+            }
+        }
+    }
+    let (words, inputs) = (mutant.module.encode(), case.inputs.clone());
+    Case { words, pipelines: mutant.pipelines, inputs, expectations: Vec::new() }
 }

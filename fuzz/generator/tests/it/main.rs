@@ -1,4 +1,5 @@
 mod bytes;
 mod census;
 mod features;
+mod mutants;
 mod reach;
