@@ -1,7 +1,21 @@
 //! Reducing LLVM IR that makes `llc` fail, to a lit test.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, io};
+
+/// Its arguments are the text to look for and a command, so nothing of theirs is read as shell.
+/// The CPU limit ends a candidate that makes llc hang.
+const TEST_SCRIPT: &str = r#"failure=$1
+shift
+ulimit -c 0
+ulimit -t 10
+output=$("$@" 2>&1) && exit 1
+case $output in *"$failure"*) exit 0 ;; esac
+exit 1
+"#;
 
 /// An `llc` and how to run it.
 #[derive(Clone, Debug)]
@@ -20,14 +34,147 @@ pub struct Llc {
 pub enum LlvmReduceError {
     #[error("llc does not fail in that way on this IR")]
     NotInteresting,
+    #[error("{0} is not installed")]
+    Missing(String),
+    #[error("cannot reduce the LLVM IR: {0}")]
+    Io(#[from] io::Error),
 }
 
 /// Shrinks `ir` while `llc` fails with `failure` in its output, and returns a lit test.
+///
+/// It uses the llvm-reduce that was installed with that `llc`, else the one on the PATH. At the time
+/// limit, the smallest IR so far is the result.
 pub fn reduce_llvm_ir(
     ir: &str,
-    _llc: &Llc,
-    _failure: &str,
-    _time_limit: Duration,
+    llc: &Llc,
+    failure: &str,
+    time_limit: Duration,
 ) -> Result<String, LlvmReduceError> {
-    Ok(ir.to_owned())
+    let started = Instant::now();
+    let missing = |program: &Path| LlvmReduceError::Missing(program.display().to_string());
+    let program = locate(&llc.program).ok_or_else(|| missing(&llc.program))?;
+    let reducer = llvm_reduce_for(&program).ok_or_else(|| missing("llvm-reduce".as_ref()))?;
+    let folder = tempfile::tempdir()?;
+    let mut test = Test::new(folder.path(), &program, llc, failure)?;
+    // Naming the frames of a stack dump takes far longer than the crash, so it is a last resort.
+    if !test.fails_on(ir)? {
+        test.needs_symbols = true;
+        if !test.fails_on(ir)? {
+            return Err(LlvmReduceError::NotInteresting);
+        }
+    }
+
+    let (input, output) = (folder.path().join("input.ll"), folder.path().join("reduced.ll"));
+    fs::write(&input, ir)?;
+    let mut command = test.quiet(&reducer);
+    command
+        .args(["--test=/bin/sh", "--preserve-debug-environment"])
+        .arg(input)
+        .arg("-o")
+        .arg(&output);
+    for argument in &test.arguments {
+        command.arg(OsString::from_iter(["--test-arg=".as_ref(), argument.as_os_str()]));
+    }
+    let mut child = command.spawn()?;
+    while child.try_wait()?.is_none() {
+        if started.elapsed() > time_limit {
+            child.kill()?;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+
+    // A kill may have cut the output short, and the bug may need the lines that a test leaves out.
+    let reduced = fs::read_to_string(output).unwrap_or_default();
+    for candidate in [without_preamble(&reduced), reduced, without_preamble(ir)] {
+        if !candidate.is_empty() && test.fails_on(&candidate)? {
+            return Ok(lit_test(&candidate, llc));
+        }
+    }
+    Ok(lit_test(ir, llc))
+}
+
+impl Llc {
+    fn all_arguments(&self) -> Vec<String> {
+        let selector = format!("-global-isel={}", u8::from(self.global_isel));
+        let target = [selector, format!("-mtriple={}", self.triple), format!("-mcpu={}", self.cpu)];
+        target.into_iter().chain(self.arguments.iter().cloned()).collect()
+    }
+}
+
+struct Test<'f> {
+    folder: &'f Path,
+    /// For `/bin/sh`; the path of the IR follows them.
+    arguments: Vec<OsString>,
+    needs_symbols: bool,
+}
+
+impl<'f> Test<'f> {
+    fn new(folder: &'f Path, program: &Path, llc: &Llc, failure: &str) -> io::Result<Self> {
+        let script = folder.join("test.sh");
+        fs::write(&script, TEST_SCRIPT)?;
+        let mut arguments = vec![script.into(), failure.into(), program.into()];
+        arguments.extend(llc.all_arguments().into_iter().map(OsString::from));
+        arguments.extend(["-o".into(), "/dev/null".into()]);
+        Ok(Self { folder, arguments, needs_symbols: false })
+    }
+
+    fn fails_on(&self, ir: &str) -> io::Result<bool> {
+        let path = self.folder.join("candidate.ll");
+        fs::write(&path, ir)?;
+        Ok(self.quiet("/bin/sh".as_ref()).args(&self.arguments).arg(path).status()?.success())
+    }
+
+    fn quiet(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command.env("TMPDIR", self.folder).env("LLVM_DISABLE_CRASH_REPORT", "1");
+        command.envs((!self.needs_symbols).then_some(("LLVM_DISABLE_SYMBOLIZATION", "1")));
+        command
+    }
+}
+
+/// The file that running `program` would run.
+fn locate(program: &Path) -> Option<PathBuf> {
+    if program.components().count() > 1 {
+        return program.is_file().then(|| program.to_owned());
+    }
+    let path = env::var_os("PATH")?;
+    env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file())
+}
+
+fn llvm_reduce_for(llc: &Path) -> Option<PathBuf> {
+    let sibling = |llc: &Path| {
+        let suffix = llc.file_name()?.to_str()?.strip_prefix("llc").unwrap_or_default();
+        Some(llc.with_file_name(format!("llvm-reduce{suffix}")))
+    };
+    let real = llc.canonicalize().ok().and_then(|real| sibling(&real));
+    let on_path = ["llvm-reduce-22", "llvm-reduce"].map(PathBuf::from);
+    real.into_iter().chain(sibling(llc)).chain(on_path).find_map(|program| locate(&program))
+}
+
+/// The RUN line gives the target, and comments would only name a temporary file.
+fn without_preamble(ir: &str) -> String {
+    let is_preamble = |line: &&str| {
+        [";", "source_filename", "target "].iter().any(|start| line.starts_with(start))
+    };
+    let kept: String = ir.split_inclusive('\n').filter(|line| !is_preamble(line)).collect();
+    kept.trim_start().to_owned()
+}
+
+/// It passes once the bug is fixed.
+fn lit_test(ir: &str, llc: &Llc) -> String {
+    let quote =
+        |word: &String| match word.chars().all(|c| c.is_alphanumeric() || "-+=_.,/".contains(c)) {
+            true => word.clone(),
+            false => shlex::try_quote(word).unwrap_or_default().replace('%', "%%"),
+        };
+    let arguments = llc.all_arguments().iter().map(quote).collect::<Vec<_>>().join(" ");
+    let definitions = ir.lines().filter_map(|line| line.strip_prefix("define "));
+    let mut names = definitions.filter_map(|rest| Some(rest.split_once('@')?.1.split_once('(')?.0));
+    match names.find(|name| name.starts_with(|first: char| first.is_ascii_alphabetic())) {
+        Some(name) => {
+            format!("; RUN: llc {arguments} < %s | FileCheck %s\n\n; CHECK-LABEL: {name}:\n{ir}")
+        }
+        None => format!("; RUN: llc {arguments} -filetype=null < %s\n\n{ir}"),
+    }
 }

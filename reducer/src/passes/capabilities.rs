@@ -6,7 +6,7 @@ use crate::draft::erase;
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, Dim, MemoryModel, Op,
+    AddressingModel, BuiltIn, Capability, Decoration, Dim, MemoryModel, Op, StorageClass,
 };
 
 pub(super) fn remove(base: &Base) -> Vec<Edit> {
@@ -60,6 +60,9 @@ fn may_need(base: &Base, user: &Instruction, capability: Capability) -> bool {
         ClipDistance => is_built_in(BuiltIn::ClipDistance),
         CullDistance => is_built_in(BuiltIn::CullDistance),
         TessellationPointSize | GeometryPointSize => is_built_in(BuiltIn::PointSize),
+        WorkgroupMemoryExplicitLayoutKHR => {
+            user.operands.first() == Some(&StorageClass::Workgroup.into())
+        }
         Int8 => is_number(Op::TypeInt, 8),
         Int16 => is_number(Op::TypeInt, 16),
         Float16 => is_number(Op::TypeFloat, 16),

@@ -1,6 +1,7 @@
 //! The reducer under predicates that read the module's text, so that no compiler is needed.
 
 mod contract;
+mod llvm_ir;
 mod results;
 
 use spvhunt_case::{Case, assemble, disassemble};
