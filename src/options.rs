@@ -41,7 +41,7 @@ pub(crate) struct SubjectArgs {
     gpu: Option<String>,
     /// A case that keeps a subject busy for longer is a hang [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
+    pub(crate) timeout: Option<Duration>,
     /// The memory limit of a subject [default: 2048]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u64).range(64..))]
     memory: Option<u64>,

@@ -1,13 +1,169 @@
 //! `spvhunt cmin`.
 
-use anyhow::{Result, bail};
+use crate::inputs::{case_files, files, load_valid};
+use crate::options::{ValidatorArgs, default_jobs};
+use anyhow::{Context, Result, ensure};
+use spvhunt_case::{Case, FileError, ValidatorOptions, coverage_hashes, inputs_path, is_case_file};
+use spvhunt_compiler::{Observer, Options, PassRun, Shader};
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+/// Keep few, small cases that together have every feature of a corpus
 #[derive(clap::Args)]
-pub(crate) struct Cmin {}
+#[command(after_help = "Example:\n  spvhunt cmin shaders more-shaders --out corpus")]
+pub(crate) struct Cmin {
+    /// Folders of cases, which are never changed
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Gets a copy of each case that is kept; it must hold no cases yet
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Print the counts as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    validator: ValidatorArgs,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Feature {
+    OfCase(u64),
+    /// A pass of our compiler that changed something.
+    Pass(&'static str),
+    Rule(&'static str),
+}
+
+/// A case's size and features.
+type Item = (usize, BTreeSet<Feature>);
 
 impl Cmin {
     pub(super) fn run(self) -> Result<ExitCode> {
-        bail!("not built yet")
+        let validator = self.validator.options()?;
+        let mut found = Vec::new();
+        for folder in &self.folders {
+            ensure!(folder.exists(), "{}: no such folder", folder.display());
+            found.extend(case_files(folder)?);
+        }
+        self.check_out()?;
+        let (mut paths, mut items, mut left_out) = (Vec::new(), Vec::new(), 0);
+        for (path, measured) in found.iter().zip(measure_all(&found, &validator)) {
+            match measured {
+                Ok(item) => {
+                    paths.push(path.as_path());
+                    items.push(item);
+                }
+                Err(error) => {
+                    eprintln!("spvhunt: {error}");
+                    left_out += 1;
+                }
+            }
+        }
+        let kept = spvhunt_corpus::minimise(&items);
+        copy_cases(kept.iter().map(|&index| paths[index]), &self.out)?;
+
+        let features_before = count_features(items.iter());
+        let features_after = count_features(kept.iter().map(|&index| &items[index]));
+        let (cases_before, cases_after) = (items.len(), kept.len());
+        let line = match self.json {
+            true => serde_json::json!({
+                "cases_before": cases_before,
+                "cases_after": cases_after,
+                "features_before": features_before,
+                "features_after": features_after,
+                "left_out": left_out,
+            })
+            .to_string(),
+            false => format!(
+                "{}: {cases_after} of {cases_before} cases, with {features_after} of {features_before} features",
+                self.out.display(),
+            ),
+        };
+        writeln!(std::io::stdout(), "{line}")?;
+        Ok(if left_out == 0 { ExitCode::SUCCESS } else { ExitCode::from(crate::EXIT_ERROR) })
     }
+
+    fn check_out(&self) -> Result<()> {
+        let (out, shown) = (std::path::absolute(&self.out)?, self.out.display());
+        let existing = out.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
+        for folder in &self.folders {
+            let input = folder.canonicalize()?;
+            let is_inside = existing.as_ref().is_some_and(|existing| existing.starts_with(&input));
+            ensure!(!is_inside, "{shown}: it lies in {}, which is never changed", folder.display());
+        }
+        ensure!(!out.exists() || out.is_dir(), "{shown}: not a folder");
+        let is_free = !out.exists() || files(&out, is_case_file)?.is_empty();
+        ensure!(is_free, "{shown}: it holds cases already; name a new or empty folder");
+        Ok(())
+    }
+}
+
+fn count_features<'i>(items: impl Iterator<Item = &'i Item>) -> usize {
+    items.flat_map(|(_, features)| features).collect::<HashSet<_>>().len()
+}
+
+fn measure_all(paths: &[PathBuf], validator: &ValidatorOptions) -> Vec<Result<Item, FileError>> {
+    let measure_one = |path: &PathBuf| load_valid(path, validator).map(|case| measure(&case));
+    std::thread::scope(|scope| {
+        let shares = paths.chunks(paths.len().div_ceil(default_jobs()).max(1));
+        let jobs = Vec::from_iter(
+            shares.map(|share| scope.spawn(move || Vec::from_iter(share.iter().map(measure_one)))),
+        );
+        jobs.into_iter()
+            .flat_map(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+fn measure(case: &Case) -> Item {
+    let mut fired = Fired(coverage_hashes(case).into_iter().map(Feature::OfCase).collect());
+    let module = case.module().unwrap_or_default();
+    for entry in spvhunt_compiler::entry_points(&module) {
+        let mut options = Options::default();
+        (options.entry, options.stage) = (Some(entry.name), entry.stage);
+        options.specialisation.clone_from(&case.inputs.specialisation);
+        // A case that our compiler refuses still has its other features.
+        let _ = spvhunt_compiler::lower(&module, &options, &mut fired);
+    }
+    (case.instruction_count(), fired.0)
+}
+
+struct Fired(BTreeSet<Feature>);
+
+impl Observer for Fired {
+    fn after_pass(&mut self, pass: PassRun, progress: bool, _: &Shader) {
+        self.0.extend(progress.then_some(Feature::Pass(pass.name)));
+    }
+
+    fn rule_fired(&mut self, rule: &'static str) {
+        self.0.insert(Feature::Rule(rule));
+    }
+}
+
+/// Names must differ before the extension too, since that part names the inputs file.
+fn copy_cases<'p>(paths: impl Iterator<Item = &'p Path>, out: &Path) -> Result<()> {
+    fs::create_dir_all(out).with_context(|| format!("{}: cannot write", out.display()))?;
+    let mut taken = HashSet::new();
+    for path in paths {
+        let stem = path.file_stem().unwrap_or_default();
+        let suffixes = [String::new()].into_iter().chain((2..).map(|number| format!("-{number}")));
+        let extension = path.extension().unwrap_or("spv".as_ref());
+        let mut names = suffixes
+            .map(|suffix| OsString::from_iter([stem, suffix.as_ref(), ".".as_ref(), extension]));
+        let mut is_free = |inputs: PathBuf| {
+            !inputs.exists() && taken.insert(inputs.as_os_str().to_ascii_lowercase())
+        };
+        let copy =
+            out.join(names.find(|name| is_free(inputs_path(&out.join(name)))).unwrap_or_default());
+        let inputs =
+            Some((inputs_path(path), inputs_path(&copy))).filter(|(from, _)| from.exists());
+        for (from, to) in inputs.into_iter().chain([(path.to_owned(), copy)]) {
+            let bytes = fs::read(&from).with_context(|| from.display().to_string())?;
+            spvhunt_case::write_atomically(&to, bytes)?;
+        }
+    }
+    Ok(())
 }

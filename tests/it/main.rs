@@ -3,10 +3,14 @@
 mod campaigns;
 mod commands;
 mod drivers;
+mod corpus;
 mod files;
 mod findings;
 #[cfg(feature = "llvm")]
 mod founding_faults;
+mod reduce;
+#[cfg(feature = "llvm")]
+mod reduced_findings;
 mod support;
 mod translators;
 mod usage;

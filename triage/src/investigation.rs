@@ -101,7 +101,8 @@ pub fn reduce_failure(
     failure: &Failure,
     reducer: Reducer,
 ) -> Result<Result<Reduced, ReduceError>, SetupError> {
-    let validator = checkers.first().map(|checker| checker.settings().validator.clone());
+    let settings = checkers.first().map(Checker::settings).filter(|s| !s.accepts_invalid_input);
+    let validator = settings.map(|settings| settings.validator.clone());
     let checkers: Vec<_> = checkers.iter_mut().map(Mutex::new).collect();
     let scope = Scope::Variant(failure.variant.clone());
     let broken = OnceLock::new();

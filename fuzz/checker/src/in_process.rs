@@ -95,7 +95,9 @@ impl InProcess {
         let activity = Activity { file, step, in_oracle: true, ..Activity::default() };
         activity.publish();
         let module = case.module().map_err(|error| error.to_string())?;
-        validate(&case.words, &self.settings.validator).map_err(|error| error.to_string())?;
+        if !self.settings.accepts_invalid_input {
+            validate(&case.words, &self.settings.validator).map_err(|error| error.to_string())?;
+        }
         let mut trial = Trial {
             case,
             module: &module,

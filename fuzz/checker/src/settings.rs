@@ -21,6 +21,9 @@ pub struct Settings {
     pub config: Option<PathBuf>,
     /// Runs drivers under Khronos's validation layer.
     pub validation_layer: bool,
+    /// Hands the subject modules that spirv-val rejects, to reduce one.
+    #[serde(default)]
+    pub accepts_invalid_input: bool,
 }
 
 impl Settings {
@@ -37,6 +40,7 @@ impl Settings {
             validator: ValidatorOptions::default(),
             config: None,
             validation_layer: false,
+            accepts_invalid_input: false,
         }
     }
 }

@@ -1,0 +1,74 @@
+//! Keeping the best case on disk, and showing progress.
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use spvhunt_case::{Case, FileError, inputs_path};
+use spvhunt_reducer::Progress;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// Between lines of progress in a log.
+const LOG_PERIOD: Duration = Duration::from_secs(2);
+
+pub(super) struct Keeper<'p> {
+    output: &'p Path,
+    /// Whether a case has been saved, or why the latest was not.
+    saved: Result<bool, FileError>,
+    bar: ProgressBar,
+    logged: Option<Instant>,
+}
+
+impl<'p> Keeper<'p> {
+    /// Fails if saving to `output` would change the case at `input`.
+    pub(super) fn new(input: &Path, output: &'p Path) -> Result<Self> {
+        let shown = output.display();
+        let is_special = output.metadata().is_ok_and(|existing| !existing.is_file());
+        ensure!(!is_special, "{shown}: not a file; the output is replaced at each step");
+        let place = resolve(output).with_context(|| format!("{shown}: cannot write"))?;
+        let own_inputs = inputs_path(&resolve(input)?);
+        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+        let is_same =
+            |a: &Path, b: &Path| a == b || identity(a).is_some_and(|a| Some(a) == identity(b));
+        ensure!(!is_same(input, output), "{shown}: the output would replace the input");
+        ensure!(
+            !is_same(&own_inputs, &inputs_path(&place)) && !is_same(&own_inputs, &place),
+            "{shown}: the output and the input would share {}; give the output another name",
+            inputs_path(input).display(),
+        );
+        let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")?;
+        Ok(Self {
+            output,
+            saved: Ok(false),
+            bar: ProgressBar::new_spinner().with_style(style),
+            logged: None,
+        })
+    }
+
+    /// False if the case could not be saved.
+    pub(super) fn keep(&mut self, best: &Case, progress: Progress) -> bool {
+        self.saved = best.save(self.output).map(|()| true);
+        let Progress { pass, instructions, tests, .. } = progress;
+        let line = format!("{instructions} instructions after {tests} tests ({pass})");
+        if !self.bar.is_hidden() {
+            self.bar.set_message(line);
+            self.bar.enable_steady_tick(Duration::from_millis(200));
+        } else if self.logged.is_none_or(|last| last.elapsed() >= LOG_PERIOD) {
+            eprintln!("{line}");
+            self.logged = Some(Instant::now());
+        }
+        self.saved.is_ok()
+    }
+
+    /// Whether any case was saved.
+    pub(super) fn finish(self) -> Result<bool, FileError> {
+        self.bar.finish_and_clear();
+        self.saved
+    }
+}
+
+/// The path with its folder, which must exist, made canonical.
+fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    Ok(path.parent().unwrap_or(&path).canonicalize()?.join(path.file_name().unwrap_or_default()))
+}
