@@ -1,4 +1,20 @@
 //! A shader compiler: SPIR-V to SSA IR to LLVM to AMDGPU or the host.
+//!
+//! [`lower`] takes one entry point as far as the lowered IR, with the validator after each pass,
+//! and the `backend` module takes it from there. `docs/compiler.md` describes both forms of the IR.
+//!
+//! ```
+//! use spvhunt_compiler::{Error, Options, entry_points, lower};
+//!
+//! fn print_every_stage(module: &spvhunt_spirv::Module) -> Result<(), Error> {
+//!     for entry in entry_points(module) {
+//!         let mut options = Options::default();
+//!         (options.entry, options.stage) = (Some(entry.name), entry.stage);
+//!         println!("{}", lower(module, &options, &mut ())?);
+//!     }
+//!     Ok(())
+//! }
+//! ```
 
 #[cfg(feature = "llvm")]
 pub mod backend;

@@ -12,6 +12,7 @@ mod shader;
 mod types;
 mod variable;
 
+pub use crate::text::ParseError;
 pub use alu::{Alu, Signature};
 pub use function::{Block, BlockId, Function, Instruction, Terminator, Value};
 pub use image::{Dim, ImageAccess, ImageAction, ImageType, Role};

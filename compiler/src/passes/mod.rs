@@ -123,7 +123,7 @@ pub fn lower(
     Ok(shader)
 }
 
-/// Every pass in the order of its first run; one that runs in several phases comes up again.
+/// Each phase's passes, and whether they are optional.
 fn all_passes() -> impl Iterator<Item = (Pass, bool)> {
     PIPELINE.iter().flat_map(|phase| {
         let (Phase::Lower(passes) | Phase::Optimise(_, passes)) = phase;

@@ -64,10 +64,10 @@ impl Validator<'_> {
                 self.instruction(place, function, instruction);
             }
             let place = Place::Terminator(index, id);
-            if let Some(operand) = block.terminator.operand() {
-                if !available(operand, id, u32::MAX) {
-                    self.report(place, Rule::Dominance, missing(operand));
-                }
+            if let Some(operand) = block.terminator.operand()
+                && !available(operand, id, u32::MAX)
+            {
+                self.report(place, Rule::Dominance, missing(operand));
             }
             self.terminator(place, function, &block.terminator);
         }

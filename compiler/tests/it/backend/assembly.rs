@@ -56,12 +56,14 @@ fn each_stage_has_its_instructions_on_each_generation() {
         let module = from_glsl(path.extension().unwrap().to_str().unwrap(), &source);
         let next = source.lines().find_map(|line| line.strip_prefix("// NEXT-STAGE: "));
         let next = next.map(|stage| stage.parse().unwrap());
-        for ((generation, gpu), optimise) in GPUS.into_iter().flat_map(|g| [(g, false), (g, true)]) {
+        for ((generation, gpu), optimise) in GPUS.into_iter().flat_map(|g| [(g, false), (g, true)])
+        {
             let llvm = Llvm::default();
             let amdgpu = prepared(&llvm, &module, &options(gpu, optimise), next).unwrap();
             let code = amdgpu.text() + &amdgpu.assembly().unwrap();
             for check in broken_checks(&source, generation, &code) {
-                failures.push(format!("{:?}, {gpu}, optimised {optimise}: {check}", path.file_name()));
+                failures
+                    .push(format!("{:?}, {gpu}, optimised {optimise}: {check}", path.file_name()));
             }
         }
     }
@@ -78,16 +80,24 @@ fn an_object_is_elf_for_amdgpu() {
 
 #[test]
 fn what_a_gpu_lacks_is_refused_by_name() {
-    let refusal = |stage, body, gpu| {
-        match prepared(&Llvm::default(), &with_words(stage, body), &options(gpu, true), None) {
-            Err(BackendError::Refused(error @ (Error::Unsupported(_) | Error::Limit { .. }))) => error.to_string(),
-            _ => "not refused".to_owned(),
+    let refusal = |stage, body, gpu| match prepared(
+        &Llvm::default(),
+        &with_words(stage, body),
+        &options(gpu, true),
+        None,
+    ) {
+        Err(BackendError::Refused(error @ (Error::Unsupported(_) | Error::Limit { .. }))) => {
+            error.to_string()
         }
+        _ => "not refused".to_owned(),
     };
     let lds = "shared uint tile[10000]; void main() { words[1] = atomicAdd(tile[words[0]], 1); }";
     assert_eq!(refusal("comp", lds, "gfx600"), "over the limit of 32768 bytes of workgroup memory");
     assert_eq!(refusal("comp", lds, "gfx700"), "not refused");
-    assert_eq!(refusal("frag", "void main() {}", "gfx942"), "unsupported: graphics stages on gfx942");
+    assert_eq!(
+        refusal("frag", "void main() {}", "gfx942"),
+        "unsupported: graphics stages on gfx942"
+    );
 }
 
 #[test]

@@ -55,15 +55,22 @@ fn levels_gathers_and_queries() {
     let queries = "textureSize(t, 1), textureQueryLevels(t), texelFetch(t, ivec2(0), 0).w";
     assert_eq!(evaluate("sampler2D", &image, queries), [2, 2, 3, 1]);
     let shadow = numbered(SQUARE, Sampler { wrap: Wrap::Repeat, compare: Some(Compare::Less) });
-    assert_eq!(evaluate("sampler2DShadow", &shadow, "textureGather(t, vec2(0.5), 6)"), [1, 1, 0, 0]);
+    assert_eq!(
+        evaluate("sampler2DShadow", &shadow, "textureGather(t, vec2(0.5), 6)"),
+        [1, 1, 0, 0]
+    );
 }
 
 #[test]
 fn a_direction_picks_a_face_of_a_cube() {
     let cubes = ImageLayout { extent: [2, 2, 1], layers: 12, levels: 1, ..SQUARE };
-    let faces = "textureLod(t, vec4(1, 0.5, 0.5, 0), 0).x, textureLod(t, vec4(0.5, -1, 0.5, 0), 0).x,
+    let faces =
+        "textureLod(t, vec4(1, 0.5, 0.5, 0), 0).x, textureLod(t, vec4(0.5, -1, 0.5, 0), 0).x,
         textureLod(t, vec4(0.5, -0.5, -1, 0.7), 0).x, textureSize(t, 0).z";
-    assert_eq!(evaluate("samplerCubeArray", &numbered(cubes, Sampler::default()), faces), [0, 13, 46, 2]);
+    assert_eq!(
+        evaluate("samplerCubeArray", &numbered(cubes, Sampler::default()), faces),
+        [0, 13, 46, 2]
+    );
 }
 
 #[test]

@@ -61,15 +61,41 @@ fn float_controls_round_toward_zero_and_flush() {
 fn each_arithmetic_fault_changes_its_one_result() {
     let minus = |number: u32| number.wrapping_neg();
     let rows = [
-        (Fault::MulHighUnsigned, Alu::SMulHigh, "int high, low; imulExtended(int(a), int(b), high, low); r = high", [minus(2), 3], minus(1)),
+        (
+            Fault::MulHighUnsigned,
+            Alu::SMulHigh,
+            "int high, low; imulExtended(int(a), int(b), high, low); r = high",
+            [minus(2), 3],
+            minus(1),
+        ),
         (Fault::Shift64Masked, Alu::Shl, "r = uint(uint64_t(a) << b >> 31)", [1, 33], 4),
         (Fault::DivideGuardTooWide, Alu::SDiv, "r = int(a) / int(b)", [7, minus(1)], minus(7)),
-        (Fault::RoundEvenTiesAway, Alu::RoundEven, "r = uint(roundEven(uintBitsToFloat(a)))", [2.5f32.to_bits(), 0], 2),
-        (Fault::UnsignedToFloatSigned, Alu::UToF, "r = floatBitsToUint(float(a))", [1 << 31, 0], 0x4f00_0000),
-        (Fault::FrexpF16Zext, Alu::FrexpExponent, "int e; frexp(float16_t(uintBitsToFloat(a)), e); r = e", [0.125f32.to_bits(), 0], minus(2)),
+        (
+            Fault::RoundEvenTiesAway,
+            Alu::RoundEven,
+            "r = uint(roundEven(uintBitsToFloat(a)))",
+            [2.5f32.to_bits(), 0],
+            2,
+        ),
+        (
+            Fault::UnsignedToFloatSigned,
+            Alu::UToF,
+            "r = floatBitsToUint(float(a))",
+            [1 << 31, 0],
+            0x4f00_0000,
+        ),
+        (
+            Fault::FrexpF16Zext,
+            Alu::FrexpExponent,
+            "int e; frexp(float16_t(uintBitsToFloat(a)), e); r = e",
+            [0.125f32.to_bits(), 0],
+            minus(2),
+        ),
     ];
     for (fault, op, statement, operands, right) in rows {
-        let body = format!("void main() {{ uint a = words[0], b = words[1], r; {statement}; words[0] = r; }}");
+        let body = format!(
+            "void main() {{ uint a = words[0], b = words[1], r; {statement}; words[0] = r; }}"
+        );
         let module = with_words("comp", &body);
         for injected in [None, Some(fault)] {
             let mut options = Options::default();
@@ -124,7 +150,8 @@ fn undefined_behaviour_stays_inside_the_shaders_memory() {
 #[test]
 fn an_endless_loop_runs_out_of_fuel() {
     for inside in ["words[1]++;", "barrier();"] {
-        let module = with_words("comp", &format!("void main() {{ while (words[0] == 0) {inside} }}"));
+        let module =
+            with_words("comp", &format!("void main() {{ while (words[0] == 0) {inside} }}"));
         let mut memory = memory(&[0, 0]);
         memory.fuel = 100_000;
         assert_eq!(dispatch(&module, &Options::default(), &mut memory), Err(RunError::OutOfFuel));
@@ -140,7 +167,9 @@ fn push_constants_index_an_array_of_buffers() {
     before.push_constants = vec![1, 0, 0, 0];
     let mut second = binding(1);
     second.element = 1;
-    before.resources.insert(second, Resource { bytes: super::to_bytes(&[5, 6, 7, 8]), ..Resource::default() });
+    before
+        .resources
+        .insert(second, Resource { bytes: super::to_bytes(&[5, 6, 7, 8]), ..Resource::default() });
     assert_eq!(words_of(&computed(&with_words("comp", body), &before), 0), [7, 3]);
 }
 
@@ -169,7 +198,8 @@ fn control_invocations_read_each_others_outputs() {
             if (gl_InvocationID == 0) total = kept[0] + kept[1];
         }";
     let (outputs, _) = run_stage("tesc", body, Group { invocations: 2, input_vertices: 3 });
-    let expected = [(Some(0), location(0), 10), (Some(1), location(0), 20), (None, location(1), 30)];
+    let expected =
+        [(Some(0), location(0), 10), (Some(1), location(0), 20), (None, location(1), 30)];
     assert_eq!(outputs.written, expected);
 }
 
@@ -185,6 +215,7 @@ fn a_geometry_shader_gives_each_emitted_vertex() {
 
 #[test]
 fn a_demoted_fragment_writes_no_more() {
-    let (outputs, words) = run_stage("frag", "void main() { words[0] = 1; demote; words[1] = 2; }", ONE);
+    let (outputs, words) =
+        run_stage("frag", "void main() { words[0] = 1; demote; words[1] = 2; }", ONE);
     assert_eq!((outputs.discarded, words), (true, vec![1, 0]));
 }

@@ -12,7 +12,8 @@ use std::process::Command;
 /// `stage` is glslang's file extension.
 fn from_glsl(stage: &str, source: &str) -> Module {
     let folder = tempfile::tempdir().unwrap();
-    let (input, output) = (folder.path().join(format!("in.{stage}")), folder.path().join("out.spv"));
+    let (input, output) =
+        (folder.path().join(format!("in.{stage}")), folder.path().join("out.spv"));
     std::fs::write(&input, source).unwrap();
     let mut glslang = Command::new("glslangValidator");
     glslang.args(["--target-env", "vulkan1.1", "-o"]).arg(&output).arg(&input);
