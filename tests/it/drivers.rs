@@ -68,36 +68,23 @@ fn a_value_passes_through_all_five_stages() {
 
 #[test]
 fn any_stage_runs_alone() {
-    let block = "layout(location = 1) in Block { ivec2 v; mat2 m; double d; }";
-    let sum =
-        |of: &str| format!("results[0] = {of}.v.y + int({of}.m[1].x * 16) + int({of}.d * 16);");
-    let (vertex, fragment) = (sum("a[2]"), sum("a"));
     let vert = "layout(location = 3) in ivec2 v; layout(location = 3, component = 3) in int w;
         void main() { if (gl_VertexIndex == 1) results[0] = v.y * 8 + w; }";
     assert_compared(&[("vert", vert)], 1);
-    assert_compared(
-        &[(
-            "tesc",
-            &format!(
-                "layout(vertices = 2) out; {block} a[]; void main() {{ if (gl_InvocationID == 0) {vertex} }}"
-            ),
-        )],
-        1,
-    );
-    let patch = "layout(location = 0) patch in int p;";
-    assert_compared(
-        &[(
-            "tese",
-            &format!(
-                "layout(quads) in; {block} a[]; {patch} void main() {{ {vertex} results[1] = p; }}"
-            ),
-        )],
-        2,
-    );
-    let layout = "layout(triangles) in; layout(line_strip, max_vertices = 1) out;";
-    assert_compared(&[("geom", &format!("{layout} {block} a[]; void main() {{ {vertex} }}"))], 1);
-    let flat = block.replace(" in ", " flat in ");
-    assert_compared(&[("frag", &format!("{flat} a; void main() {{ {fragment} }}"))], 1);
+    let block = "layout(location = 1) flat in Block { ivec2 v; mat2 m; double d; }";
+    let patch = "layout(quads) in; layout(location = 0) patch in int p;";
+    let strip = "layout(triangles) in; layout(line_strip, max_vertices = 1) out;";
+    for (stage, layout, once, extra) in [
+        ("tesc", "layout(vertices = 2) out;", "gl_InvocationID == 0", "0"),
+        ("tese", patch, "gl_TessCoord.xy == vec2(0)", "p"),
+        ("geom", strip, "true", "0"),
+        ("frag", "", "true", "0"),
+    ] {
+        let (name, a) = if stage == "frag" { ("a", "a") } else { ("a[]", "a[2]") };
+        let sum = format!("{a}.v.y + int({a}.m[1].x * 16) + int({a}.d * 16) + {extra}");
+        let main = format!("void main() {{ if ({once}) results[0] = {sum}; }}");
+        assert_compared(&[(stage, &format!("{layout} {block} {name}; {main}"))], 1);
+    }
 }
 
 #[test]
@@ -123,11 +110,7 @@ fn every_kind_of_resource_is_bound() {
     assert_compared(&[("comp", comp)], 9);
     let frag = "layout(binding = 1, input_attachment_index = 1) uniform isubpassInput earlier;
         void main() { results[0] = subpassLoad(earlier).y; }";
-    let line = checked(&linked(&[("frag", frag)]), LAVAPIPE);
-    assert!(
-        line["verdict"] == "pass" || line["message"].to_string().contains("reference"),
-        "{line}"
-    );
+    assert_compared(&[("frag", frag)], 1);
 }
 
 #[test]
@@ -162,6 +145,7 @@ fn an_invalid_pipeline_never_reaches_a_driver() {
     };
     let points =
         "layout(triangles) in; layout(points, max_vertices = 1) out; void main() { EmitVertex(); }";
+    let tesc = ("tesc", "layout(vertices = 3) out; void main() {}");
     let lines = "layout(lines) in; layout(line_strip, max_vertices = 1) out; void main() {}";
     let cases: [(&[(&str, &str)], _, _); 6] = [
         (&[vert, ("frag", &reads("layout(location = 1) in vec2"))], "inconclusive", "location 1"),
@@ -172,7 +156,7 @@ fn an_invalid_pipeline_never_reaches_a_driver() {
         ),
         (&[vert, ("geom", points)], "inconclusive", "PointSize"),
         (
-            &[("tese", "layout(triangles) in; void main() {}"), ("geom", lines)],
+            &[tesc, ("tese", "layout(triangles) in; void main() {}"), ("geom", lines)],
             "inconclusive",
             "primitive",
         ),

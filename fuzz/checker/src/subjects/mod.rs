@@ -12,6 +12,8 @@ mod spirv_cross;
 mod spirv_opt;
 mod support;
 
+pub(crate) use driver::without_llvm_frames;
+
 use crate::config::{COMMAND, Config};
 use crate::subject::Subject;
 use crate::{Settings, SetupError};

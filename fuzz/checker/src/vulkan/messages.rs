@@ -5,9 +5,10 @@ use ash::vk;
 use std::ffi::c_void;
 use std::sync::{Mutex, PoisonError};
 
-/// The layer specialises a module with spirv-opt, whose folding can break a valid one. The plan
-/// makes this check itself.
-const UNSOUND_CHECK: &str = "After specialization was applied";
+/// Checks that the layer fails valid modules on, and that the plan makes itself. The layer
+/// specialises with spirv-opt, whose folding can break a module, and misreads a null offset.
+const UNSOUND_CHECKS: [&str; 3] =
+    ["After specialization was applied", "TexelOffset", "TexelGatherOffset"];
 
 /// The first error from each source since it was last taken.
 #[derive(Default)]
@@ -49,7 +50,7 @@ unsafe extern "system" fn receive(
     // SAFETY: Vulkan passes valid callback data, and the static reference of `messenger_info`.
     let (messages, text) = unsafe { (&*messages.cast::<Messages>(), (*data).message_as_c_str()) };
     let text = text.unwrap_or_default().to_string_lossy();
-    if text.contains(UNSOUND_CHECK) {
+    if UNSOUND_CHECKS.iter().any(|check| text.contains(check)) {
         return vk::FALSE;
     }
     let is_misuse = kind.contains(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION);

@@ -122,7 +122,7 @@ impl Checker {
         let step = &activity.step;
         let seconds = self.settings.timeout.as_secs_f64();
         let failure = match status {
-            Some(status) => crash::diagnose(status, &log, step),
+            Some(status) => subjects::without_llvm_frames(crash::diagnose(status, &log, step)),
             None => {
                 let message = format!("no answer after {seconds} s in {step}");
                 Failure::new(Kind::Hang, step, "no answer", message).vague()

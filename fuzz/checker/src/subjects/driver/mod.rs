@@ -9,7 +9,7 @@ use crate::trial::Trial;
 use crate::vulkan::{self, Device, DeviceChoice};
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, worker};
 use ash::vk::DriverId;
-use spvhunt_case::Rasteriser;
+use spvhunt_case::{Feature, Rasteriser};
 use std::collections::BTreeMap;
 
 pub(super) const KEYS: &[&str] = &["manifest", "env", "device"];
@@ -32,6 +32,8 @@ const CHIP_NAMES: [(&str, &str); 9] = [
 ];
 /// The only variant of a driver that executes.
 const RUN: &str = "run";
+
+const RUNNING: &str = "compiling or running the pipelines";
 
 struct Family {
     kind: &'static str,
@@ -72,6 +74,18 @@ pub(super) fn worker_environment(
     family(settings, config).map_or(Ok(BTreeMap::new()), of)
 }
 
+/// A CPU driver that hands LLVM invalid IR makes it crash somewhere new each time, so those frames
+/// tell nothing about the bug.
+pub(crate) fn without_llvm_frames(crash: Failure) -> Failure {
+    let top_frame =
+        crash.signature.split_once(" in ").and_then(|(_, frames)| frames.split(' ').next());
+    let is_in_llvm = top_frame.is_some_and(|frame| frame.to_lowercase().contains("llvm"));
+    if crash.step != RUNNING || !is_in_llvm || !crash.message.starts_with("SIG") {
+        return crash;
+    }
+    Failure::new(Kind::Crash, RUNNING, "inside LLVM", crash.message).vague()
+}
+
 struct Driver {
     family: &'static Family,
     own: SubjectConfig,
@@ -103,6 +117,9 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
         let features = device.features().iter().chain(driver.info.features.iter()).collect();
         driver.info = SubjectInfo { version, features };
     }
+    // The layer's own spirv-opt crashes or hangs on many of them.
+    driver.info.features =
+        driver.info.features.without(validation.then_some(Feature::DecorationGroups));
     Ok(Box::new(driver))
 }
 
@@ -185,7 +202,7 @@ impl Subject for Driver {
         let (device, case, settings) = (&self.devices[variant], trial.case, trial.settings);
         let prediction = executes.then(|| trial.predict(Rasteriser::Device)).transpose();
         if let Ok(Some(_)) = prediction {
-            trial.step("compiling or running the pipelines");
+            trial.step(RUNNING);
             // Half, so that the wait ends before the worker's own time does.
             return match device.run(case, &settings.validator, settings.timeout / 2) {
                 Ok(observed) => trial.compare(observed, Rasteriser::Device),
