@@ -229,13 +229,21 @@ impl Subject for Driver {
             words.push("-ps");
         }
         words.push("reduced.amber");
+        let command =
+            ToolCommand { environment: variables.into_iter().collect(), ..ToolCommand::new(words) };
+        let amber = if failure.kind == Kind::WrongResult {
+            // The script must expect the value that went wrong, which only a run can tell.
+            self.run(&failure.variant, trial)
+                .err()
+                .and_then(|_| trial.evidence(Rasteriser::Device).1)
+        } else {
+            trial.case.to_amber().ok()
+        };
         let is_mesa = self.info.version.contains("Mesa");
         Explanation {
             project: if is_mesa { "Mesa (mesa/mesa)" } else { "the driver's vendor" }.to_owned(),
-            commands: vec![ToolCommand {
-                environment: variables.into_iter().collect(),
-                ..ToolCommand::new(words)
-            }],
+            commands: amber.is_some().then_some(command).into_iter().collect(),
+            amber,
             related_variants: self.variants(trial),
             ..Explanation::default()
         }
