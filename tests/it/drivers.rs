@@ -71,7 +71,7 @@ fn any_stage_runs_alone() {
     let vert = "layout(location = 3) in ivec2 v; layout(location = 3, component = 3) in int w;
         void main() { if (gl_VertexIndex == 1) results[0] = v.y * 8 + w; }";
     assert_compared(&[("vert", vert)], 1);
-    let block = "layout(location = 1) flat in Block { ivec2 v; mat2 m; double d; }";
+    let block = "layout(location = 1) in Block { flat ivec2 v; flat mat2 m; flat double d; }";
     let patch = "layout(quads) in; layout(location = 0) patch in int p;";
     let strip = "layout(triangles) in; layout(line_strip, max_vertices = 1) out;";
     for (stage, layout, once, extra) in [
