@@ -1,9 +1,9 @@
 //! How the time and peak memory of `lower` grow for a module ten times larger.
 
+use rustix::time::{ClockId, clock_gettime};
 use spvhunt_compiler::{Options, lower};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
 
 struct Counting;
 
@@ -17,6 +17,13 @@ unsafe impl GlobalAlloc for Counting {
         PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
         // SAFETY: the caller has the same obligations to us.
         unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        LIVE.fetch_sub(layout.size(), Relaxed);
+        PEAK.fetch_max(LIVE.fetch_add(size, Relaxed) + size, Relaxed);
+        // SAFETY: as above.
+        unsafe { System.realloc(pointer, layout, size) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
@@ -71,16 +78,21 @@ fn assembly(shape: &str, count: usize) -> String {
     )
 }
 
-/// The least seconds of many runs, and the peak bytes.
+fn cpu_seconds() -> f64 {
+    let now = clock_gettime(ClockId::ThreadCPUTime);
+    now.tv_sec as f64 + now.tv_nsec as f64 * 1e-9
+}
+
+/// The least CPU seconds of many runs, and the peak bytes.
 fn measure(shape: &str, count: usize) -> (f64, f64) {
     let words = spvhunt_case::assemble(&assembly(shape, count)).expect("the shape assembles");
     let module = spvhunt_spirv::decode(&words).expect("the module decodes");
     let before = LIVE.load(Relaxed);
     PEAK.store(before, Relaxed);
     let seconds = (0..30).map(|_| {
-        let start = Instant::now();
+        let start = cpu_seconds();
         lower(&module, &Options::default(), &mut ()).expect("the module compiles");
-        start.elapsed().as_secs_f64()
+        cpu_seconds() - start
     });
     (seconds.fold(f64::MAX, f64::min), (PEAK.load(Relaxed) - before) as f64)
 }

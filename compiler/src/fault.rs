@@ -73,6 +73,8 @@ faults! {
         "An arithmetic shift of a constant fills with zeros";
     FoldSltUnsigned "fold-slt-unsigned", "fold_constants", WrongResult,
         "A signed less-than of constants compares them unsigned";
+    FoldIsubSwapped "fold-isub-swapped", "fold_constants", WrongResult,
+        "A subtraction of constants takes its operands in the wrong order";
     SdivAsShift "sdiv-as-shift", "simplify_algebra", WrongResult,
         "A signed division by a power of two becomes a shift, which rounds down";
     ZeroMinusX "zero-minus-x", "simplify_algebra", WrongResult,

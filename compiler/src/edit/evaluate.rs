@@ -50,6 +50,7 @@ fn on_integers(alu: Alu, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
     let amount = b as u32 % width;
     Some(match alu {
         Alu::IAdd => a.wrapping_add(b),
+        Alu::ISub if Fault::FoldIsubSwapped.is_active() => b.wrapping_sub(a),
         Alu::ISub => a.wrapping_sub(b),
         Alu::IMul => a.wrapping_mul(b),
         Alu::UMulHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,

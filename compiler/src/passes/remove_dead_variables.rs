@@ -1,21 +1,18 @@
 //! Removes the variables that no instruction names. As the last pass, it also checks that what is
-//! left fits the GPU's memories, and declares the shader lowered.
+//! left is within the limits on memory, and declares the shader lowered.
 
 use super::{Context, Progress};
 use crate::ir::{Mode, Op, Shader, Variable, VariableId};
-use crate::{Generation, limits};
+use crate::limits;
 
-pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
+pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
     remove_unused(shader, |_| false);
     let bytes = |mode| -> u64 {
         let variables = shader.variables.iter().filter(|variable| variable.mode == mode);
         variables.map(|variable| u64::from(variable.size).next_multiple_of(8)).sum()
     };
     limits::PRIVATE_BYTES.check(bytes(Mode::Private))?;
-    match context.options.gpu.generation() {
-        Generation::Gfx6 => limits::WORKGROUP_BYTES_GFX6.check(bytes(Mode::Workgroup))?,
-        _ => limits::WORKGROUP_BYTES.check(bytes(Mode::Workgroup))?,
-    }
+    limits::WORKGROUP_BYTES.check(bytes(Mode::Workgroup))?;
     shader.lowered = true;
     Ok(true)
 }

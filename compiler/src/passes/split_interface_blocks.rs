@@ -47,7 +47,7 @@ fn add_members(shader: &mut Shader, block: VariableId) {
         if let Type::Array(_, vertices) = shader.types[ty] {
             member_type = shader.types.intern(Type::Array(member_type, vertices));
         }
-        let name = format!("{name}.{index}");
+        let name = if name.is_empty() { String::new() } else { format!("{name}.{index}") };
         shader.add_variable(Variable {
             name,
             io: member.io,

@@ -2,15 +2,14 @@
 
 use super::{Rule, require};
 use crate::ir::{
-    Alu, AtomicOp, BuiltIn, Dim, Function, ImageAccess, ImageAction, Instruction, InterpolateAt,
-    Mode, Op, Role, Scalar, Shader, Signature, Stage, Type, TypeId, VariableId,
+    AtomicOp, BuiltIn, Function, Instruction, InterpolateAt, Mode, Op, Scalar, Shader, Stage, Type,
+    TypeId, VariableId,
 };
-use strum::VariantArray;
 
-const VOID: TypeId = TypeId::VOID;
-const BOOL: TypeId = TypeId::BOOL;
-const I32: TypeId = TypeId::I32;
-const F32: TypeId = TypeId::F32;
+pub(super) const VOID: TypeId = TypeId::VOID;
+pub(super) const BOOL: TypeId = TypeId::BOOL;
+pub(super) const I32: TypeId = TypeId::I32;
+pub(super) const F32: TypeId = TypeId::F32;
 
 pub(super) struct Context<'a> {
     pub shader: &'a Shader,
@@ -180,50 +179,8 @@ impl Context<'_> {
         require(is_legal_in(op, shader.stage), Rule::Stage)
     }
 
-    fn is_data(&self, ty: TypeId) -> bool {
+    pub(super) fn is_data(&self, ty: TypeId) -> bool {
         !matches!(self.shader.types[ty], Type::Void | Type::Pointer(_))
-    }
-
-    fn fits_signature(&self, alu: Alu) -> Option<bool> {
-        let (types, operands, ty) = (&self.shader.types, self.operands, self.instruction.ty);
-        let signature = alu.signature();
-        match (signature, operands) {
-            _ if operands.len() != signature.arity() => return None,
-            (Signature::Select, &[BOOL, a, b]) => {
-                return Some(a == ty && b == ty && self.is_data(ty));
-            }
-            _ => {}
-        }
-        let ((to, lanes), (from, from_lanes)) = (types.shape(ty)?, types.shape(operands[0])?);
-        let alike = operands.iter().all(|&operand| operand == operands[0]);
-        let uniform = alike && from == to;
-        let fits = match signature {
-            Signature::Copy => uniform,
-            Signature::Select => from == Scalar::Bool && operands[1..] == [ty, ty],
-            Signature::Int(_) => uniform && to.is_int(),
-            Signature::Bitwise => uniform && !to.is_float(),
-            Signature::Float(_) if matches!(alu, Alu::Exp2 | Alu::Log2 | Alu::Sin | Alu::Cos) => {
-                uniform && to == Scalar::F32
-            }
-            Signature::Float(_) => uniform && to.is_float(),
-            Signature::Equality => alike && !from.is_float() && to == Scalar::Bool,
-            Signature::IntCompare => alike && from.is_int() && to == Scalar::Bool,
-            Signature::FloatCompare => alike && from.is_float() && to == Scalar::Bool,
-            Signature::Narrow => from.is_int() && to.is_int() && to.bits() < from.bits(),
-            Signature::Widen => !from.is_float() && to.is_int() && to.bits() > from.bits(),
-            Signature::FloatToFloat => {
-                let narrows = to.bits() < from.bits();
-                from.is_float() && to.is_float() && from != to && (narrows || alu == Alu::FConvert)
-            }
-            Signature::FloatToInt => from.is_float() && to.is_int(),
-            Signature::IntToFloat => from.is_int() && to.is_float(),
-            Signature::Reinterpret => from.bits() == to.bits(),
-            Signature::Scale => {
-                to.is_float() && from == to && types.shape(operands[1])? == (Scalar::I32, lanes)
-            }
-            Signature::Exponent => from.is_float() && to == Scalar::I32,
-        };
-        Some(fits && lanes == from_lanes)
     }
 
     fn fits_memory(&self, variable: VariableId, cell: TypeId, writes: bool) -> bool {
@@ -238,60 +195,6 @@ impl Context<'_> {
         };
         allowed && self.operands.starts_with(&[I32, I32]) && cell.scalar().is_some_and(is_aligned)
     }
-
-    fn fits_image(&self, access: ImageAccess) -> Option<bool> {
-        use ImageAction as A;
-        let (types, ty, action) = (&self.shader.types, self.instruction.ty, access.action);
-        let (image, mut rest) = (types.image(*self.operands.first()?)?, &self.operands[1..]);
-        let (samples, texel) = (action.uses_sampler(), image.texel.id());
-        let addressing = if samples { F32 } else { I32 };
-        let mut data: &[TypeId] = &[];
-        let has_gradients =
-            [Role::Ddx, Role::Ddy].iter().any(|&role| access.counts[role as usize] != 0);
-        for (&role, count) in Role::VARIANTS.iter().zip(access.counts) {
-            let given = rest.split_off(..usize::from(count))?;
-            let optional =
-                |allowed: bool, count: u32| if allowed && !given.is_empty() { count } else { 0 };
-            let filters = matches!(action, A::Sample | A::Gather(_));
-            let (count, ty) = match (role, action) {
-                (Role::Coordinate, _) => (image.coordinates(action), addressing),
-                (Role::Dref, _) => (optional(filters, 1), F32),
-                (Role::Bias | Role::MinLod, _) => (optional(action == A::Sample, 1), F32),
-                (Role::Lod, A::Sample | A::Read | A::Write | A::Size) => {
-                    (optional(true, 1), addressing)
-                }
-                (Role::Ddx | Role::Ddy, A::Sample) if has_gradients => (image.axes(), F32),
-                (Role::Offset, _) => {
-                    (optional(filters && image.dim != Dim::Cube, image.axes()), I32)
-                }
-                (Role::Sample, A::Read | A::Write | A::Atomic(_)) => {
-                    (image.multisampled.into(), I32)
-                }
-                (Role::Data, A::Write) => (4, texel),
-                (Role::Data, A::Atomic(atomic)) => (atomic.arity() as u32, texel),
-                _ => (0, VOID),
-            };
-            if given.len() != count as usize || given.iter().any(|&operand| operand != ty) {
-                return None;
-            }
-            data = given;
-        }
-        let gives = |scalar, lanes| types.shape(ty) == Some((scalar, lanes));
-        let can_filter = !image.multisampled && !matches!(image.dim, Dim::Buffer | Dim::Subpass);
-        let fits = match action {
-            A::Sample if access.counts[Role::Dref as usize] != 0 => gives(image.texel, 1),
-            A::Sample | A::Read => gives(image.texel, 4),
-            A::Gather(channel) => {
-                gives(image.texel, 4) && channel < 4 && matches!(image.dim, Dim::D2 | Dim::Cube)
-            }
-            A::QueryLod => gives(Scalar::F32, 2),
-            A::Write => ty == VOID,
-            A::Atomic(atomic) => fits_atomic(atomic, texel, data, ty),
-            A::Size => gives(Scalar::I32, image.size_lanes()),
-            A::Levels | A::Samples => ty == I32,
-        };
-        Some(fits && rest.is_empty() && (can_filter || !samples))
-    }
 }
 
 fn position(at: InterpolateAt) -> &'static [TypeId] {
@@ -302,7 +205,7 @@ fn position(at: InterpolateAt) -> &'static [TypeId] {
     }
 }
 
-fn fits_atomic(atomic: AtomicOp, cell: TypeId, data: &[TypeId], result: TypeId) -> bool {
+pub(super) fn fits_atomic(atomic: AtomicOp, cell: TypeId, data: &[TypeId], result: TypeId) -> bool {
     let suits = cell.scalar().is_some_and(|scalar| match atomic {
         AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange => scalar != Scalar::Bool,
         AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => scalar.is_float(),

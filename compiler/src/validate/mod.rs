@@ -3,6 +3,8 @@
 //! Handles and the control-flow graph are checked first, since the other checks index by them.
 //! Then every other error is gathered.
 
+mod arithmetic;
+mod images;
 mod instructions;
 mod lowered;
 mod structure;
