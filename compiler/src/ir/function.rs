@@ -110,6 +110,10 @@ impl Function {
         self.arena.len()
     }
 
+    pub(crate) fn reserve(&mut self, instructions: usize) {
+        self.arena.reserve_exact(instructions);
+    }
+
     /// Makes an instruction, which the caller puts in a block. Floating ones are made only once.
     pub fn add(&mut self, instruction: Instruction) -> Value {
         let next = Value::new(self.arena.len());

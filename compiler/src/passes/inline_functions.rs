@@ -15,6 +15,7 @@ pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
     limits::INSTRUCTIONS.check(size)?;
 
     let mut inliner = Inliner { functions, output: Function::new(Vec::new(), TypeId::VOID) };
+    inliner.output.reserve(size as usize);
     let entry = inliner.output.add_block();
     let (exit, _) = inliner.expand(0, &[], entry);
     let mut function = inliner.output;
