@@ -109,6 +109,10 @@ pub enum Feature {
     BufferArrays,
     /// Descriptor array indices that are uniform but not constant.
     DynamicDescriptors,
+    /// Descriptor array indices that differ between invocations.
+    NonUniformDescriptors,
+    /// Descriptor arrays with no length.
+    RuntimeDescriptorArrays,
     /// Volatile, Aligned and Nontemporal accesses.
     MemoryOperands,
     /// Buffer writes from graphics stages.
@@ -193,7 +197,10 @@ pub enum Feature {
     CompositeSelect,
     NoContraction,
     RelaxedPrecision,
+    /// Any of the float control modes; alone, SignedZeroInfNanPreserve.
     FloatControls,
+    DenormModes,
+    RoundingModes,
     Derivatives,
     InterpolateAt,
 
@@ -236,11 +243,15 @@ pub enum Feature {
     /// Sampling an image of integers.
     IntegerSampling,
     ImageGather,
+    /// Gathers with a computed offset, or with four offsets.
+    ExtendedGather,
     DepthCompare,
     ProjectiveSampling,
     ImageOffsets,
     Images1d,
     CubeImages,
+    CubeArrays,
+    InputAttachments,
     MultisampledImages,
     ImageAtomics,
 }

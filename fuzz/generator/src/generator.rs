@@ -3,7 +3,7 @@
 use crate::control::{Function, Helper};
 use crate::memory::Buffers;
 use crate::module::{Aggregate, Builder, Ty};
-use crate::ops::image::Images;
+use crate::ops::descriptors::Descriptors;
 use crate::script::{Dice, Record, Script};
 use crate::stage::Entry;
 use crate::values::Value;
@@ -29,7 +29,7 @@ pub(crate) struct Generator {
     pub(crate) spec_constants: Vec<Value>,
     pub(crate) source_file: Option<Word>,
     pub(crate) buffers: Buffers,
-    pub(crate) images: Images,
+    pub(crate) descriptors: Descriptors,
     pub(crate) helpers: Vec<Helper>,
     pub(crate) entry_names: Vec<(Stage, String)>,
     pub(crate) entry_count: usize,
@@ -74,7 +74,7 @@ impl Generator {
             spec_constants: Vec::new(),
             source_file: None,
             buffers: Buffers::default(),
-            images: Images::default(),
+            descriptors: Descriptors::default(),
             helpers: Vec::new(),
             entry_names: Vec::new(),
             entry_count,

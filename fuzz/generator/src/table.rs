@@ -3,8 +3,8 @@
 use crate::control::{calls, exits, loops, selection, switch};
 use crate::generator::Generator;
 use crate::ops::{
-    approximate, atomic, composite, conversion, debug, exponent, float, fragment, image, integer,
-    logic, matrix, memory, sampling, specialisation,
+    approximate, atomic, composite, conversion, debug, descriptors, exponent, float, fragment,
+    image, integer, logic, matrix, memory, sampling, specialisation,
 };
 use crate::script::Dice;
 use crate::stage::{built_ins, inputs, outputs};
@@ -134,13 +134,14 @@ static ROWS: &[Row] = &[
     row(5, &[SpecConstants], specialisation::constant),
     row(8, &[SpecConstants, SpecConstantOps], specialisation::operation),
 
-    row(14, &[Images], sampling::sample).when(image::can_add_sampled),
-    row(4, &[Images, Calls, ImageParameters], sampling::sample_in_helper).when(|g| image::can_add_sampled(g) && calls::can_call(g)),
-    row(4, &[Images, ImageGather], sampling::gather).when(image::can_add_sampled),
-    row(4, &[Images, LodQueries], sampling::query_level).when(|g| image::can_add_sampled(g) && fragment::has_derivatives(g) && g.can_sink()),
-    row(5, &[Images], image::fetch).when(image::can_add_sampled),
-    row(5, &[Images, ImageQueries], image::query).when(image::can_add_sampled),
-    row(3, &[Images, StorageImages], image::read).when(image::can_add_storage),
+    row(14, &[Images], sampling::sample).when(descriptors::can_add_sampled),
+    row(4, &[Images, Calls, ImageParameters], sampling::sample_in_helper).when(|g| descriptors::can_add_sampled(g) && calls::can_call(g)),
+    row(4, &[Images, ImageGather], sampling::gather).when(descriptors::can_add_sampled),
+    row(4, &[Images, LodQueries], sampling::query_level).when(|g| descriptors::can_add_sampled(g) && fragment::has_derivatives(g) && g.can_sink()),
+    row(5, &[Images], image::fetch).when(descriptors::can_add_sampled),
+    row(5, &[Images, ImageQueries], image::query).when(descriptors::can_add_sampled),
+    row(3, &[Images, StorageImages], image::read).when(descriptors::can_add_storage),
+    row(6, &[Images, InputAttachments], image::read_input_attachment).when(descriptors::can_add_attachment),
     row(6, &[Images, StorageImages], image::write).when(image::can_write),
     row(4, &[Images, StorageImages, ImageAtomics, Atomics], image::atomic).when(image::can_write),
 

@@ -70,7 +70,9 @@ impl Buffer {
         let element = match tokens.word("DATA_TYPE or FORMAT")? {
             "DATA_TYPE" | "FORMAT" => tokens.word("a type")?,
             other => {
-                return Err(tokens.invalid(format!("expected DATA_TYPE or FORMAT, found {other:?}")));
+                return Err(
+                    tokens.invalid(format!("expected DATA_TYPE or FORMAT, found {other:?}"))
+                );
             }
         };
         let element = data_type(tokens, element, structs)?;

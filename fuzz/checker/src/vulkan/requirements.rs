@@ -71,6 +71,18 @@ const FEATURE_EXTENSIONS: [&str; 7] = [
 const FEATURES: &[(Feature, &[&str])] = &[
     (Feature::Vertex, &["graphics_queue"]),
     (Feature::Fragment, &["graphics_queue"]),
+    (
+        Feature::DenormModes,
+        &["shader_denorm_preserve_float32", "shader_denorm_flush_to_zero_float32"],
+    ),
+    (
+        Feature::RoundingModes,
+        &["shader_rounding_mode_rte_float32", "shader_rounding_mode_rtz_float32"],
+    ),
+    (Feature::ExtendedGather, &["shader_image_gather_extended"]),
+    (Feature::CubeArrays, &["image_cube_array"]),
+    (Feature::NonUniformDescriptors, &["shader_sampled_image_array_non_uniform_indexing"]),
+    (Feature::RuntimeDescriptorArrays, &["runtime_descriptor_array"]),
     (Feature::Tessellation, &["graphics_queue", "tessellation_shader"]),
     (Feature::Geometry, &["graphics_queue", "geometry_shader"]),
     (Feature::NewSpirv, &["1.3"]),

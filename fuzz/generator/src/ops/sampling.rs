@@ -1,12 +1,15 @@
 //! Sampling and gathering, at coordinates that are never on the edge of a texel.
 
+use super::descriptors::{declare_resource, derive, inherit};
 use super::fragment;
-use super::image::{self, Texture};
+use super::texture::Texture;
 use crate::control::calls;
 use crate::generator::Generator;
 use crate::module::{F32, I32, Scalars, Ty};
 use crate::values::{Fact, Value};
-use spvhunt_case::{Feature, ImageShape, Numeric, Resource, TexelFormat};
+use spvhunt_case::{
+    AddressMode, CompareOp, Feature, ImageShape, Numeric, Resource, Sampler, TexelFormat,
+};
 use spvhunt_spirv::spirv::{Capability, ImageFormat, ImageOperands, Op, StorageClass, Word};
 
 const SHAPES: [ImageShape; 6] = [
@@ -54,24 +57,24 @@ fn choose_texture(g: &mut Generator, shapes: &[ImageShape], compares: bool) -> T
 
 /// The type of each descriptor that a sample needs, one or two, and a pointer to it.
 fn descriptors(g: &mut Generator, texture: &Texture) -> Vec<[Word; 2]> {
-    let sampler = image::choose_sampler(g, texture.image.format.numeric == Numeric::Depth);
+    let sampler = choose_sampler(g, texture.image.format.numeric == Numeric::Depth);
     if g.opts(Feature::CombinedSamplers, 60) {
         return vec![texture.declare_combined(g, sampler)];
     }
     let sampler_type = g.module.declare(Op::TypeSampler, None, &[]);
-    let sampler = image::declare_resource(g, sampler_type, true, |_| Resource::Sampler(sampler));
+    let sampler = declare_resource(g, sampler_type, true, |_| Resource::Sampler(sampler));
     vec![[texture.type_id(g), texture.declare(g)], [sampler_type, sampler]]
 }
 
 /// The result must be used in the block that makes it.
 fn sampled_image(g: &mut Generator, descriptors: &[[Word; 2]]) -> Word {
-    let load = |&[ty, pointer]: &[Word; 2]| g.emit_typed(Op::Load, ty, &[pointer]);
+    let load = |&[ty, pointer]: &[Word; 2]| derive(g, Op::Load, ty, &[pointer]);
     let loaded: Vec<_> = descriptors.iter().map(load).collect();
     if let [combined] = loaded[..] {
         return combined;
     }
     let ty = g.module.declare(Op::TypeSampledImage, None, &[descriptors[0][0]]);
-    g.emit_typed(Op::SampledImage, ty, &loaded)
+    derive(g, Op::SampledImage, ty, &loaded)
 }
 
 /// Declares the texture and applies `op` to it.
@@ -91,6 +94,9 @@ pub(crate) fn sample_in_helper(g: &mut Generator) {
     let at = coordinates(g, &texture);
     arguments.push([g.type_id(at.ty), at.id]);
     calls::in_helper(g, &arguments, |g, parameters| {
+        for (descriptor, &parameter) in descriptors.iter().zip(parameters) {
+            inherit(g, parameter, &descriptor[1..]);
+        }
         let passed =
             descriptors.iter().zip(parameters).map(|(descriptor, &id)| [descriptor[0], id]);
         let image = sampled_image(g, &passed.collect::<Vec<_>>());
@@ -104,19 +110,46 @@ pub(crate) fn sample_in_helper(g: &mut Generator) {
 }
 
 fn coordinates(g: &mut Generator, texture: &Texture) -> Value {
-    if texture.image.shape != ImageShape::Cube {
-        let at = g.off_grid(F32.with_lanes(texture.dimensions()));
-        if !texture.image.arrayed {
-            return at;
-        }
-        // The layer is rounded and clamped.
-        let layer = g.data.pick(&[0.0, 1.0, 1.0, 0.25, 0.75, -1.0, 3.0]);
-        let parts = [at, g.given(F32, &[layer])];
-        return g.compose(at.ty.with_lanes(at.ty.lanes() + 1), &parts);
+    let at = if texture.image.shape == ImageShape::Cube {
+        let mut direction = [2.0, 0.5, 1.5].map(|length| length * g.data.pick(&[-1.0, 1.0]));
+        direction.rotate_left(g.data.index(3));
+        g.given(F32.with_lanes(3), &direction)
+    } else {
+        g.off_grid(F32.with_lanes(texture.dimensions()))
+    };
+    if !texture.image.arrayed {
+        return at;
     }
-    let mut direction = [2.0, 0.5, 1.5].map(|length| length * g.data.pick(&[-1.0, 1.0]));
-    direction.rotate_left(g.data.index(3));
-    g.given(F32.with_lanes(3), &direction)
+    // The layer is rounded and clamped.
+    let layer = g.data.pick(&[0.0, 1.0, 1.0, 0.25, 0.75, -1.0, 3.0]);
+    let parts = [at, g.given(F32, &[layer])];
+    g.compose(at.ty.with_lanes(at.ty.lanes() + 1), &parts)
+}
+
+fn choose_sampler(g: &mut Generator, compares: bool) -> Sampler {
+    use CompareOp::{Greater, GreaterOrEqual, Less, LessOrEqual};
+    let address =
+        g.dice.pick(&[AddressMode::ClampToEdge, AddressMode::Repeat, AddressMode::MirroredRepeat]);
+    Sampler {
+        address,
+        compare: compares.then(|| g.dice.pick(&[Less, LessOrEqual, Greater, GreaterOrEqual])),
+    }
+}
+
+/// A computed offset, or one for each texel of the footprint.
+fn extended_offset(g: &mut Generator) -> [u32; 2] {
+    g.module.capability(Capability::ImageGatherExtended);
+    let ty = I32.with_lanes(2);
+    if g.dice.chance(50) {
+        return [ImageOperands::OFFSET.bits(), g.computed_below(ty, 4).id];
+    }
+    let (array, lanes) = (g.array(ty, 4), offset_lanes(g, 8));
+    [ImageOperands::CONST_OFFSETS.bits(), g.constant(array, &lanes).id]
+}
+
+/// No lane is zero, which might become a null constant: the validation layer misreads those.
+fn offset_lanes(g: &mut Generator, count: u32) -> Scalars {
+    (0..count).map(|_| g.data.pick(&[-2i64, -1, 1, 2]) as u64).collect()
 }
 
 /// A reference that equals no texel, whether or not it is divided by `q`.
@@ -127,9 +160,7 @@ fn reference(g: &mut Generator, q: f64) -> Word {
 
 fn offset(g: &mut Generator, texture: &Texture) -> Option<Word> {
     (texture.image.shape != ImageShape::Cube && g.opts(Feature::ImageOffsets, 25)).then(|| {
-        // No lane is zero, which might become a null constant: the validation layer misreads those.
-        let lane = |_| g.data.pick(&[-2i64, -1, 1, 2]) as u64;
-        let lanes: Scalars = (0..texture.dimensions()).map(lane).collect();
+        let lanes = offset_lanes(g, texture.dimensions());
         g.constant(I32.with_lanes(texture.dimensions()), &lanes).id
     })
 }
@@ -196,7 +227,9 @@ pub(crate) fn gather(g: &mut Generator) {
         (coordinates(g, &texture), g.dice.below(texture.image.format.channels.into()));
     let mut operands =
         vec![at.id, if compares { reference(g, 1.0) } else { g.splat(I32, component.into()) }];
-    if let Some(offset) = offset(g, &texture) {
+    if g.opts(Feature::ExtendedGather, 35) {
+        operands.extend(extended_offset(g));
+    } else if let Some(offset) = offset(g, &texture) {
         operands.extend([ImageOperands::CONST_OFFSET.bits(), offset]);
     }
 

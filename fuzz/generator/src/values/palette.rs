@@ -26,12 +26,13 @@ impl Generator {
     pub(crate) fn choose_float_modes(&mut self) {
         use {Capability as Needs, ExecutionMode as Mode};
         let others = [
-            (Mode::DenormPreserve, Needs::DenormPreserve),
-            (Mode::DenormFlushToZero, Needs::DenormFlushToZero),
-            (Mode::RoundingModeRTE, Needs::RoundingModeRTE),
-            (Mode::RoundingModeRTZ, Needs::RoundingModeRTZ),
+            (Mode::DenormPreserve, Needs::DenormPreserve, Feature::DenormModes),
+            (Mode::DenormFlushToZero, Needs::DenormFlushToZero, Feature::DenormModes),
+            (Mode::RoundingModeRTE, Needs::RoundingModeRTE, Feature::RoundingModes),
+            (Mode::RoundingModeRTZ, Needs::RoundingModeRTZ, Feature::RoundingModes),
         ];
-        let other = self.dice.chance(25).then(|| self.dice.pick(&others));
+        let (mode, capability, feature) = self.dice.pick(&others);
+        let other = self.opts(feature, 50).then_some((mode, capability));
         let preserve = (Mode::SignedZeroInfNanPreserve, Needs::SignedZeroInfNanPreserve);
         for (mode, capability) in other.into_iter().chain([preserve]) {
             self.module.capability(capability);
