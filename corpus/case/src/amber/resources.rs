@@ -100,7 +100,7 @@ impl Buffer {
                 "DATA" | "FILL" | "SERIES_FROM" | "FILE" => {
                     buffer.initialise(tokens, option, elements, folder)?;
                 }
-                _ => return Err(tokens.unsupported(format!("{option} in BUFFER or IMAGE"))),
+                _ => return Err(tokens.unexpected(option, "BUFFER or IMAGE")),
             }
         }
         let stride = buffer.layout.stride;

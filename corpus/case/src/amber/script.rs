@@ -145,10 +145,7 @@ impl<'t> Script<'t> {
             | "DEBUG"
             | "VIRTUAL_FILE"
             | "ACCELERATION_STRUCTURE" => return Err(tokens.unsupported(command)),
-            _ if command.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_') => {
-                return Err(tokens.unsupported(format!("the command {command}")));
-            }
-            _ => return Err(tokens.invalid(format!("{command:?} is not an Amber command"))),
+            _ => return Err(tokens.unexpected(command, "a script")),
         }
         Ok(())
     }
@@ -189,7 +186,7 @@ impl<'t> Script<'t> {
                 "END" => break,
                 "ATTACH" => self.attach(&mut pipeline)?,
                 "BIND" => self.bind(&mut pipeline)?,
-                other => return Err(self.tokens.unsupported(format!("{other} in PIPELINE"))),
+                other => return Err(self.tokens.unexpected(other, "PIPELINE")),
             }
         }
         self.pipelines.insert(name, pipeline);
@@ -337,6 +334,9 @@ impl<'t> Script<'t> {
     fn repeat(&mut self) -> Result<()> {
         let (line, count) =
             (self.tokens.line, self.tokens.count("the number of repeats", MAX_RUNS)?);
+        if count == 0 {
+            return Err(invalid(line, "REPEAT needs a count above 0"));
+        }
         let body = self.tokens.clone();
         for _ in 0..count {
             self.tokens = body.clone();
@@ -349,7 +349,7 @@ impl<'t> Script<'t> {
                 {
                     "END" => break,
                     command @ ("RUN" | "EXPECT") => self.command(command)?,
-                    other => return Err(self.tokens.unsupported(format!("{other} in REPEAT"))),
+                    other => return Err(self.tokens.unexpected(other, "REPEAT")),
                 }
             }
         }
@@ -385,7 +385,7 @@ impl<'t> Script<'t> {
         match self.tokens.word("IDX or EQ_BUFFER")? {
             "IDX" => {}
             "EQ_BUFFER" => return self.expect_same(name),
-            other => return Err(self.tokens.unsupported(format!("EXPECT with {other}"))),
+            other => return Err(self.tokens.unexpected(other, "EXPECT")),
         }
         let descriptor = self.held_at(name);
         let (tokens, buffer) = (&mut self.tokens, &self.buffers[name]);

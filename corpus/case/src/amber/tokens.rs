@@ -83,6 +83,16 @@ impl<'t> Tokens<'t> {
         unsupported(self.line, what)
     }
 
+    /// A keyword may be one of Amber's that is lacking here; any other word is a mistake.
+    pub(super) fn unexpected(&self, word: &str, place: &str) -> AmberError {
+        let is_keyword = word.starts_with(|first: char| first.is_ascii_uppercase())
+            && word.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+        match is_keyword {
+            true => self.unsupported(format!("{word} in {place}")),
+            false => self.invalid(format!("unexpected {word:?} in {place}")),
+        }
+    }
+
     pub(super) fn word(&mut self, what: &str) -> Result<&'t str> {
         self.next().ok_or_else(|| self.invalid(format!("{what} is missing")))
     }
@@ -139,6 +149,6 @@ impl<'t> Tokens<'t> {
 
     /// Any word left on the line is an option that is not understood.
     pub(super) fn end_line(&mut self, command: &str) -> Result<()> {
-        self.next().map_or(Ok(()), |word| Err(self.unsupported(format!("{word} in {command}"))))
+        self.next().map_or(Ok(()), |word| Err(self.unexpected(word, command)))
     }
 }

@@ -68,6 +68,7 @@ impl Memory<'_> {
         reach: Reach,
         [operand, comparator]: [Value; 2],
     ) -> Result<Value, Stop> {
+        self.check_unaliased(access)?;
         let index = self.locate(access)?;
         let index = index.ok_or_else(|| Stop::unsupported("atomics on memory of mixed widths"))?;
         let (now, has_twin) = (access.by, self.has_twin(access));

@@ -52,6 +52,8 @@ pub(crate) struct Memory<'c> {
     pub(crate) preserves_specials: [bool; 3],
     /// The module synchronises in ways that are not followed, so a race may be only apparent.
     pub(crate) has_other_ordering: bool,
+    /// The sets and bindings that the running stage reaches through undeclared aliases.
+    pub(crate) aliased: Vec<(u32, u32)>,
 }
 
 pub(crate) fn region_of(inputs: &Inputs, descriptor: Descriptor) -> Option<u32> {
@@ -79,6 +81,7 @@ impl<'c> Memory<'c> {
             runs: Runs::Once,
             preserves_specials: [false; 3],
             has_other_ordering: false,
+            aliased: Vec::new(),
         }
     }
 
@@ -163,6 +166,17 @@ impl<'c> Memory<'c> {
         }
     }
 
+    /// A compiler may take it that variables do not overlap unless they are Aliased.
+    #[inline]
+    fn check_unaliased(&self, access: Access) -> Result<(), Stop> {
+        match self.regions[access.region as usize].binding {
+            Some((at, _)) if self.aliased.contains(&(at.set, at.binding)) => {
+                Err(Stop::indeterminate(format_args!("{at} is written and has undeclared aliases")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn load(&mut self, access: Access) -> Result<Value, Stop> {
         let Some(index) = self.locate(access)? else {
             let bytes: Result<Vec<_>, _> = Self::bytes_of(access).map(|b| self.load(b)).collect();
@@ -190,6 +204,7 @@ impl<'c> Memory<'c> {
     }
 
     pub(crate) fn store(&mut self, access: Access, value: Value) -> Result<(), Stop> {
+        self.check_unaliased(access)?;
         let format = FloatFormat::of(access.scalar);
         let preserves_specials =
             format.is_some_and(|width| self.preserves_specials[width as usize]);

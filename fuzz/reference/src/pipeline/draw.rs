@@ -269,7 +269,7 @@ impl<'a> Draw<'_, 'a> {
         } else {
             (&[[1, 0, 0], [0, 1, 0], [0, 0, 1]], Shape::Triangles(vec![0]))
         };
-        let is_at_corners = !self.is_on_device() || self.makes_only_corners(&shape);
+        let is_at_corners = !self.is_on_device() || self.makes_only_corners(entry, &shape);
         if !is_at_corners {
             self.machine.memory.runs = Runs::AnyNumber;
         }

@@ -106,6 +106,25 @@ impl<'a> Entry<'a> {
         all
     }
 
+    /// The bindings that it uses through two variables, one of them not Aliased.
+    fn undeclared_aliases(&self, machine: &Machine) -> Vec<(u32, u32)> {
+        let program = machine.program;
+        let binding = |global: &Global| {
+            let descriptor = machine.descriptor(global.id, 0);
+            ((descriptor.set, descriptor.binding), global.id)
+        };
+        let mut all: Vec<_> =
+            program.globals.iter().filter(|global| global.has_descriptor()).map(binding).collect();
+        all.sort_unstable();
+        if all.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            let used = program.reflection.used_variables(&self.point);
+            all.retain(|(_, id)| used.contains(id));
+        }
+        let is_declared = |(_, id): &(_, _)| program.id(*id).flags.has(Flags::ALIASED);
+        let shared = all.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+        shared.filter(|pair| !pair.iter().all(is_declared)).map(|pair| pair[0].0).collect()
+    }
+
     /// Makes this the running stage, and gives `count` invocations for `begin` to start.
     pub(super) fn prepare(
         &self,
@@ -114,6 +133,7 @@ impl<'a> Entry<'a> {
     ) -> Result<Vec<Invocation<'a>>, Stop> {
         let program = machine.program;
         machine.start_stage(self.point.stage, self.controls(machine));
+        machine.memory.aliased = self.undeclared_aliases(machine);
         let all_registers = program.registers.len().saturating_mul(count);
         if all_registers > MAX_GROUP_REGISTERS {
             return Err(Stop::unsupported(format_args!("room for {count} such invocations")));
@@ -182,7 +202,7 @@ fn pointer_to(machine: &Machine, global: &Global) -> Result<Pointer, Stop> {
         StorageClass::Private | StorageClass::Input | StorageClass::Output => Space::Local,
         StorageClass::Workgroup => Space::Shared(WORKGROUP),
         StorageClass::PushConstant => Space::Bytes(PUSH_CONSTANTS),
-        StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer => {
+        _ if global.has_descriptor() => {
             match machine.memory.find(machine.descriptor(global.id, 0)) {
                 _ if is_array => Space::Descriptors(global.id),
                 Some(region) => Space::Bytes(region),

@@ -70,7 +70,7 @@ impl<'a> Draw<'_, 'a> {
     }
 
     /// Whether the tessellator is sure to make the corners of its domain and nothing else.
-    pub(super) fn makes_only_corners(&self, domain: &Shape) -> bool {
+    pub(super) fn makes_only_corners(&self, entry: &Entry, domain: &Shape) -> bool {
         let (outer, inner) = match domain {
             Shape::Quad => (4, 2),
             Shape::Triangles(_) => (3, 1),
@@ -78,8 +78,14 @@ impl<'a> Draw<'_, 'a> {
         };
         let outer = (0..outer).map(|index| slot(BuiltIn::TessLevelOuter, index));
         let mut levels = outer.chain((0..inner).map(|index| slot(BuiltIn::TessLevelInner, index)));
+        // A stand-in for the control stage sets to 1 each level that is not read.
+        let is_stood_in = |level| {
+            !self.has(Stage::TessellationControl)
+                && entry.inputs.iter().all(|port| port.declared.slot != level)
+        };
+        let is_one = |level| self.number(None, level) == Some(Interval::point(1.0));
         !self.tessellates_with(ExecutionMode::SpacingFractionalEven)
-            && levels.all(|level| self.number(None, level) == Some(Interval::point(1.0)))
+            && levels.all(|level| is_stood_in(level) || is_one(level))
     }
 
     fn among(&self, vertices: Range<u32>, slot: Slot, scalar: ScalarType) -> Value {

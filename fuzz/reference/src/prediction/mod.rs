@@ -99,7 +99,7 @@ impl Prediction {
                 }
             }
         }
-        self.outputs.sort_unstable_by(|a, b| a.place.cmp(&b.place));
+        self.outputs.sort_unstable_by_key(|output| output.place);
     }
 
     /// Every scalar that a shader wrote and a subject can show, in the order of their places.

@@ -22,6 +22,7 @@ impl Flags {
     pub(crate) const GLSL: Self = Self(1 << 8);
     /// The import of a set whose instructions do nothing.
     pub(crate) const NON_SEMANTIC: Self = Self(1 << 9);
+    pub(crate) const ALIASED: Self = Self(1 << 10);
 
     #[inline]
     pub(crate) fn has(self, flag: Self) -> bool {
@@ -34,6 +35,7 @@ impl Flags {
             (Decoration::RelaxedPrecision, _) => Self::RELAXED,
             (Decoration::NoSignedWrap, _) => Self::NO_SIGNED_WRAP,
             (Decoration::NoUnsignedWrap, _) => Self::NO_UNSIGNED_WRAP,
+            (Decoration::Aliased, _) => Self::ALIASED,
             (Decoration::NonUniform, _) => Self::NON_UNIFORM,
             (Decoration::Coherent | Decoration::Volatile, _) => Self::COHERENT,
             (_, [Operand::FPRoundingMode(FPRoundingMode::RTE)]) => Self::ROUND_TO_EVEN,

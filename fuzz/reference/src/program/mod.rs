@@ -54,6 +54,13 @@ pub(crate) struct Global {
     pub(crate) offset: u32,
 }
 
+impl Global {
+    pub(crate) fn has_descriptor(&self) -> bool {
+        use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+        matches!(self.class, StorageBuffer | Uniform | UniformConstant)
+    }
+}
+
 pub(crate) struct Program<'m> {
     pub(crate) module: &'m Module,
     pub(crate) reflection: Reflection<'m>,

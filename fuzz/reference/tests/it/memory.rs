@@ -61,6 +61,21 @@ fn an_index_out_of_bounds_is_undefined_even_unused() {
 }
 
 #[test]
+fn a_written_binding_may_have_only_declared_aliases() {
+    let aliased = |decorations| {
+        let body = format!(
+            "%s = OpTypeStruct %u32; OpDecorate %s Block; OpMemberDecorate %s 0 Offset 0
+            %to_s = OpTypePointer StorageBuffer %s; %twin = OpVariable %to_s StorageBuffer
+            OpDecorate %twin DescriptorSet 0; OpDecorate %twin Binding 9; {decorations}
+            PUT u32 u32(7); %all = OpLoad %s %twin; %x = OpCompositeExtract %u32 %all 0; PUT u32 %x"
+        );
+        outcome(&shader(1, &body))
+    };
+    assert_eq!(aliased(""), "indeterminate");
+    assert_eq!(aliased("OpDecorate %twin Aliased; OpDecorate %out Aliased"), "7, 7");
+}
+
+#[test]
 fn matrices_follow_their_layout() {
     let column = |order| {
         let body = format!(

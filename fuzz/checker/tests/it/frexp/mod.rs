@@ -1,0 +1,122 @@
+//! Frexp must agree between the reference, the C library and the compiler's JIT.
+
+#[allow(unsafe_code)]
+mod c_library;
+mod cases;
+
+use cases::{BLOCK, Form, checksummed, one_by_one};
+use spvhunt_case::Case;
+use spvhunt_checker::{InProcess, Outcome, Scope, Settings};
+use spvhunt_reference::FloatFormat;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+const FORMS: [Form; 2] = [Form::Pointer, Form::Struct];
+/// Few enough inputs for one dimension of a dispatch.
+const CHUNK: usize = 1 << 15;
+
+fn jit(fault: Option<&str>) -> InProcess {
+    let mut settings = Settings::new("compiler");
+    settings.fault = fault.map(str::to_owned);
+    InProcess::open(settings).unwrap()
+}
+
+fn scope(form: Form) -> Scope {
+    Scope::Variant(["jit-gfx1030-O0", "jit-gfx1030-O2"][form as usize].to_owned())
+}
+
+/// The checker holds the JIT to the C library's answers, and then to the reference.
+fn assert_passes(jit: &mut InProcess, case: &Case, form: Form) {
+    let verdict = jit.check(case, &scope(form)).unwrap();
+    assert!(matches!(verdict.outcome, Outcome::Pass(_)), "{form:?}: {}", verdict.outcome.message());
+    assert_eq!((verdict.compared, verdict.uncompared), (case.expectations.len(), 0));
+}
+
+fn assert_agreement(
+    jit: &mut InProcess,
+    format: FloatFormat,
+    lanes: usize,
+    form: Form,
+    inputs: &[u64],
+) {
+    for &bits in inputs {
+        assert_eq!(format.frexp(bits), c_library::split(format, bits), "{bits:#x}");
+    }
+    for chunk in inputs.chunks(CHUNK) {
+        assert_passes(jit, &one_by_one(format, lanes, form, chunk), form);
+    }
+}
+
+fn assert_agreement_in_every_shape(format: FloatFormat, inputs: &[u64]) {
+    let mut jit = jit(None);
+    for (lanes, form) in (1..=4).flat_map(|lanes| FORMS.map(|form| (lanes, form))) {
+        assert_agreement(&mut jit, format, lanes, form, inputs);
+    }
+}
+
+/// Each exponent and sign with the edge significands, and a denormal for each leading bit.
+fn edges(exponent_bits: u32, fraction_bits: u32) -> Vec<u64> {
+    let (top, half) = ((1 << fraction_bits) - 1, 1 << (fraction_bits - 1));
+    let fields = 0..2u64 << exponent_bits;
+    let edges = fields.flat_map(|field| [0, 1, half, top].map(|f| field << fraction_bits | f));
+    edges.chain((0..fraction_bits).map(|bit| 1 << bit)).collect()
+}
+
+#[test]
+fn every_half() {
+    assert_agreement_in_every_shape(FloatFormat::Half, &(0..1 << 16).collect::<Vec<_>>());
+}
+
+#[test]
+fn every_exponent_of_floats_and_doubles() {
+    assert_agreement_in_every_shape(FloatFormat::Single, &edges(8, 23));
+    assert_agreement_in_every_shape(FloatFormat::Double, &edges(11, 52));
+}
+
+#[test]
+fn a_zero_extended_exponent_is_caught() {
+    let case = one_by_one(FloatFormat::Half, 1, Form::Struct, &[0x3000]);
+    let verdict = jit(Some("frexp-f16-zext")).check(&case, &scope(Form::Struct)).unwrap();
+    assert!(verdict.outcome.message().contains("should be -2"), "{}", verdict.outcome.message());
+}
+
+#[test]
+fn what_vulkan_leaves_open_is_allowed() {
+    let half = FloatFormat::Half;
+    assert!(half.allows_frexp(0x7c00, 0x1234, 99) && half.allows_frexp(0xfe01, 0, -1));
+    assert!(half.allows_frexp(0x8001, 0xb800, -23) && half.allows_frexp(0x8001, 0x8000, 0));
+    assert!(!half.allows_frexp(0x8001, 0xb800, -14) && !half.allows_frexp(0x0400, 0, 0));
+}
+
+/// Checks every `stride`th block of the 2^32 floats.
+fn sweep(stride: u64, threads: usize) {
+    let next = AtomicU64::new(0);
+    let work = || {
+        let mut jit = jit(None);
+        while let Ok(first) =
+            u32::try_from(next.fetch_add(stride, Ordering::Relaxed) * u64::from(BLOCK))
+        {
+            let form = FORMS[(first / BLOCK).count_ones() as usize % 2];
+            if f32::from_bits(first).is_normal() {
+                assert_passes(&mut jit, &checksummed(first, form), form);
+            } else {
+                // These have more than one allowed result, so a checksum would say nothing.
+                let inputs: Vec<_> = (0..BLOCK).map(|index| u64::from(first + index)).collect();
+                assert_agreement(&mut jit, FloatFormat::Single, 4, form, &inputs);
+            }
+        }
+    };
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+}
+
+#[test]
+fn a_sample_of_the_floats() {
+    sweep(2503, 1);
+}
+
+#[test]
+#[ignore = "sweeps all 2^32 floats, or one block in SPVHUNT_FREXP_STRIDE"]
+fn every_float() {
+    let stride =
+        std::env::var("SPVHUNT_FREXP_STRIDE").map_or(1, |text| text.parse::<u16>().unwrap());
+    sweep(stride.max(1).into(), std::thread::available_parallelism().map_or(1, usize::from));
+}

@@ -1,0 +1,2 @@
+#[cfg(feature = "llvm")]
+mod frexp;
