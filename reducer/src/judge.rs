@@ -83,7 +83,7 @@ impl<'a> Judge<'a> {
         };
         let hash = is_smaller.then(|| hash(&case))?;
         let rejected = || self.rejected.lock().unwrap_or_else(PoisonError::into_inner);
-        let keeps_rules = || BrokenRules::of(&case, &module).is_within(base.broken_rules);
+        let keeps_rules = || BrokenRules::of(&case, &module).is_within(&base.broken_rules);
         if rejected().contains(&hash) || self.validator.is_some() && !keeps_rules() {
             return None;
         }

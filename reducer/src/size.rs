@@ -1,13 +1,17 @@
 //! The order in which cases count as smaller. Every step descends in it, so reduction ends.
 
 use spvhunt_case::{Case, Pipeline, Resource};
-use spvhunt_spirv::Module;
+use spvhunt_spirv::{InstructionExt, Module};
+
+/// The simplest name for an entry point.
+pub(crate) const PLAIN_NAME: &str = "main";
 
 /// Compared field by field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Size {
     pub instructions: usize,
     in_functions: usize,
+    odd_names: usize,
     words: usize,
     runs: u64,
     input_items: usize,
@@ -41,6 +45,11 @@ impl Size {
         Self {
             instructions: case.instruction_count(),
             in_functions: module.functions.iter().map(|f| f.all_inst_iter().count()).sum(),
+            odd_names: module
+                .entry_points
+                .iter()
+                .filter(|e| e.string_at(2) != Some(PLAIN_NAME))
+                .count(),
             words: case.words.len(),
             runs,
             input_items: input_items + case.expectations.len(),

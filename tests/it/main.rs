@@ -2,8 +2,8 @@
 
 mod campaigns;
 mod commands;
-mod drivers;
 mod corpus;
+mod drivers;
 mod files;
 mod findings;
 #[cfg(feature = "llvm")]

@@ -68,7 +68,7 @@ fn take(at: At, target: Word) -> Edit {
 }
 
 /// A block that was never entered may end in OpUnreachable, which must not run.
-fn enter(draft: &mut Draft, function: usize, label: Word) -> Option<()> {
+pub(super) fn enter(draft: &mut Draft, function: usize, label: Word) -> Option<()> {
     let block = draft.base.flows[function].block(label)?;
     if draft.block(function, block).instructions.last()?.op() == Op::Unreachable {
         let plain_return = draft.plain_return(function)?;

@@ -57,6 +57,8 @@ fn may_need(base: &Base, user: &Instruction, capability: Capability) -> bool {
         |dim| user.op() == Op::TypeImage && user.operands.get(1) == Some(&Operand::Dim(dim));
     let is_multisampled = user.op() == Op::TypeImage && user.literal_at(4) == Some(1);
     match capability {
+        // Others imply it, but a reader should not have to know that.
+        Shader => true,
         ClipDistance => is_built_in(BuiltIn::ClipDistance),
         CullDistance => is_built_in(BuiltIn::CullDistance),
         TessellationPointSize | GeometryPointSize => is_built_in(BuiltIn::PointSize),

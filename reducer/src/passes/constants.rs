@@ -2,7 +2,7 @@
 
 use super::{Edit, FEW_INSTRUCTIONS, change, edit};
 use crate::base::Base;
-use crate::draft::{erase, scalar_constant};
+use crate::draft::{Draft, erase, id_operands, scalar_constant};
 use spvhunt_case::ScalarType;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Decoration, Op, Word};
@@ -28,6 +28,32 @@ pub(super) fn ones_for_values(base: &Base) -> Vec<Edit> {
         Some(to_constant(id, ty, vec![scalar.encode(1.0); lanes as usize]))
     });
     values.collect()
+}
+
+/// For the composites whose parts must differ, such as a matrix that is not to be transposed.
+pub(super) fn patterns_for_values(base: &Base) -> Vec<Edit> {
+    let values = base.body().filter_map(|(_, each)| {
+        let (id, ty) = (each.result_id.filter(|&id| !base.uses(id).is_empty())?, each.result_type?);
+        base.part_count(ty).filter(|_| base.has_zero(ty))?;
+        Some(edit(move |draft| {
+            let constant = pattern(draft, ty, false)?;
+            draft.replace(id, constant);
+            Some(())
+        }))
+    });
+    values.collect()
+}
+
+/// Of ones and twos, with twos in the second part at every level.
+fn pattern(draft: &mut Draft, ty: Word, is_odd: bool) -> Option<Word> {
+    let base = draft.base;
+    if let Some(scalar) = base.scalar(ty) {
+        return draft.constant(ty, &[scalar.encode(if is_odd { 2.0 } else { 1.0 })]);
+    }
+    let count = base.part_count(ty).filter(|&count| count <= 16)?;
+    let parts = (0..count).map(|index| pattern(draft, base.part(ty, index)?, is_odd || index == 1));
+    let parts = id_operands(parts.collect::<Option<Vec<_>>>()?);
+    Some(draft.intern(Op::ConstantComposite, Some(ty), parts))
 }
 
 fn to_constant(id: Word, ty: Word, lanes: Vec<u64>) -> Edit {

@@ -4,6 +4,8 @@ use super::parameters::detach_parameter;
 use super::{Edit, change, edit};
 use crate::base::Base;
 use crate::draft::{Draft, erase, statement};
+use crate::size::PLAIN_NAME;
+use spvhunt_case::{Pipeline, Stage};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Op, Word};
@@ -43,6 +45,29 @@ pub(super) fn unlist_variables(base: &Base) -> Vec<Edit> {
         }
     }
     edits
+}
+
+pub(super) fn rename(base: &Base) -> Vec<Edit> {
+    let rename = |index: usize| {
+        edit(move |draft| {
+            let entry = &mut draft.module.entry_points[index];
+            let (model, old) = (entry.operands.first()?.clone(), entry.string_at(2)?.to_owned());
+            entry.operands[2] = PLAIN_NAME.into();
+            let names = draft.case.pipelines.iter_mut().flat_map(|pipeline| match pipeline {
+                Pipeline::Compute { entry, .. } => vec![(Stage::Compute, entry)],
+                Pipeline::Graphics { stages, .. } => {
+                    stages.iter_mut().map(|each| (each.stage, &mut each.entry)).collect()
+                }
+            });
+            for (_, name) in
+                names.filter(|(stage, name)| model == stage.model().into() && **name == old)
+            {
+                *name = PLAIN_NAME.to_owned();
+            }
+            Some(())
+        })
+    };
+    (0..base.module.entry_points.len()).map(rename).collect()
 }
 
 /// Has one entry point run another's function.

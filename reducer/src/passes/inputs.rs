@@ -77,7 +77,10 @@ fn memories(base: &Base) -> impl Iterator<Item = (Option<Descriptor>, &[u8])> {
     resources.chain([(None, &inputs.push_constants[..])])
 }
 
-fn memory<'d>(draft: &'d mut Draft, place: Option<Descriptor>) -> Option<&'d mut Vec<u8>> {
+pub(super) fn memory<'d>(
+    draft: &'d mut Draft,
+    place: Option<Descriptor>,
+) -> Option<&'d mut Vec<u8>> {
     let inputs = &mut draft.case.inputs;
     let Some(descriptor) = place else { return Some(&mut inputs.push_constants) };
     match inputs.resources.get_mut(&descriptor)? {

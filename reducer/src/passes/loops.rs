@@ -1,5 +1,6 @@
 //! Loops to a single trip.
 
+use super::branches::enter;
 use super::{Edit, edit};
 use crate::base::{At, Base};
 use crate::draft::{Draft, ids_mut, statement};
@@ -24,6 +25,7 @@ fn unloop(draft: &mut Draft, header: At, exit: Word, continuing: Word) -> Option
         |block| At { function, block, index: base.block(function, block).instructions.len() - 1 };
     draft.remove(At { index: header.index - 1, ..header });
     draft.rewire(function);
+    enter(draft, function, exit)?;
     for shortcut in [exit, continuing] {
         for at in flow.predecessors(flow.block(shortcut)?).iter().map(|&block| end_of(block)) {
             let merge = merge_instruction(base.block(function, at.block));

@@ -18,6 +18,7 @@ mod instructions;
 mod isolate;
 mod loops;
 mod merge_types;
+mod offsets;
 mod operands;
 mod parameters;
 mod pipelines;
@@ -111,6 +112,7 @@ pub(crate) static FINE: &[Pass] = &[
     singly("callees", entry_points::start_at_callee),
     singly("parameters", parameters::remove),
     halves("ones", constants::ones_for_values),
+    halves("patterns", constants::patterns_for_values),
     singly("earlier values", forward::earlier_values),
     singly("short outputs", shortcuts::to_new_output),
     singly("short inputs", shortcuts::from_new_input),
@@ -131,6 +133,8 @@ pub(crate) static FINE: &[Pass] = &[
     singly("memory model", capabilities::simplify).for_any_gain(),
     halves("interface lists", entry_points::unlist_variables).for_any_gain(),
     singly("small constants", constants::shrink).for_any_gain(),
+    singly("offsets", offsets::close_leading_gaps).for_any_gain(),
+    singly("entry names", entry_points::rename).for_any_gain(),
     singly("runs", pipelines::shrink).for_any_gain(),
     singly("input sizes", inputs::shrink).for_any_gain(),
     halves("input values", inputs::zero).for_any_gain(),

@@ -13,7 +13,7 @@ fn results_are_as_small_as_their_goal_allows() {
         ("same-module", &["OpEmitVertex"], 13),
         ("sampled-image", &["OpImageSample"], 21),
         ("sampled-image", &["OpImageFetch"], 21),
-        ("unroll-phi-in-body", &["Unroll"], 17),
+        ("unroll-phi-in-body", &["Unroll"], 18),
     ];
     for &(name, needles, most) in goals {
         let reduced = reduce_keeping(&load(name), needles);
@@ -61,4 +61,22 @@ fn an_input_keeps_the_output_that_feeds_it() {
     };
     let reduced = Reducer::new().run(&load("same-module"), &reads_in_fragment).unwrap().case;
     assert!(has_all(&reduced, &["OpTypePointer Output"]), "{}", text(&reduced));
+}
+
+#[test]
+fn a_built_in_keeps_its_type_and_stage() {
+    let reduced = reduce_keeping(&load("same-module"), &["BuiltIn ClipDistance"]);
+    assert!(
+        has_all(&reduced, &["OpTypeArray %float", "OpCapability Shader"]),
+        "{}",
+        text(&reduced)
+    );
+    let reduced = reduce_keeping(&load("patch-vertices"), &["%gl_PatchVerticesIn\n", "OpTypeInt"]);
+    assert!(!has_all(&reduced, &["OpEntryPoint Vertex"]), "{}", text(&reduced));
+}
+
+#[test]
+fn a_loop_keeps_a_way_out() {
+    let reduced = reduce_keeping(&load("unroll-phi-in-body"), &["OpLoopMerge"]);
+    assert!(has_all(&reduced, &["OpReturn"]), "{}", text(&reduced));
 }

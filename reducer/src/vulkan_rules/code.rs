@@ -1,0 +1,54 @@
+//! Rules on constants and control flow.
+
+use super::{Check, Rule};
+use rustc_hash::FxHashMap;
+use spvhunt_spirv::dr::{Function, Instruction};
+use spvhunt_spirv::spirv::{Op, Word};
+use spvhunt_spirv::{InstructionExt, Module, branch_targets};
+
+impl Check<'_, '_> {
+    pub(super) fn constants(&mut self, module: &Module) {
+        let reflection = self.reflection;
+        let composites =
+            module.types_global_values.iter().filter(|each| each.op() == Op::ConstantComposite);
+        let mut parts =
+            composites.flat_map(InstructionExt::ids).filter_map(|id| reflection.definition(id));
+        self.require(
+            Rule::ConstantsHoldNoSpecialisation,
+            parts.all(|part| !part.class.opname.starts_with("Spec")),
+        );
+    }
+
+    /// From every block that can run there must be a way out, with constant conditions decided.
+    pub(super) fn termination(&mut self, function: &Function) {
+        let blocks = function.blocks.iter();
+        let mut unvisited: FxHashMap<Word, &Instruction> =
+            blocks.filter_map(|block| block.label_id().zip(block.instructions.last())).collect();
+        let mut sources: FxHashMap<Word, Vec<Word>> = FxHashMap::default();
+        let mut pending =
+            Vec::from_iter(function.blocks.first().and_then(|block| block.label_id()));
+        sources.extend(pending.iter().map(|&entry| (entry, Vec::new())));
+        let mut exits = Vec::new();
+        while let Some(label) = pending.pop() {
+            let Some(terminator) = unvisited.remove(&label) else { continue };
+            let condition = terminator.id_at(0).and_then(|id| self.reflection.definition(id));
+            let (skipped, taken) = match (terminator.op(), condition.map(InstructionExt::op)) {
+                (Op::BranchConditional, Some(Op::ConstantTrue)) => (0, 1),
+                (Op::BranchConditional, Some(Op::ConstantFalse | Op::ConstantNull)) => (1, 1),
+                _ => (0, usize::MAX),
+            };
+            let before = pending.len();
+            pending.extend(branch_targets(terminator).skip(skipped).take(taken));
+            pending[before..]
+                .iter()
+                .for_each(|&target| sources.entry(target).or_default().push(label));
+            exits.extend(
+                (pending.len() == before && terminator.op() != Op::Unreachable).then_some(label),
+            );
+        }
+        while let Some(label) = exits.pop() {
+            exits.extend(sources.remove(&label).unwrap_or_default());
+        }
+        self.require(Rule::ShadersCanEnd, sources.is_empty());
+    }
+}

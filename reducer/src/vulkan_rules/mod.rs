@@ -1,0 +1,111 @@
+//! Rules of Vulkan that some releases of spirv-val do not check.
+//!
+//! A reproducer that breaks one would be a false alarm, so a step may not break a rule that the case
+//! before it kept.
+
+mod code;
+mod memory;
+mod stages;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spvhunt_case::reflect::{Direction, Reflection, Type};
+use spvhunt_case::{Case, Pipeline, ScalarType, Stage};
+use spvhunt_spirv::Module;
+use spvhunt_spirv::spirv::{BuiltIn, Word};
+
+#[derive(Clone, Copy)]
+enum Rule {
+    EveryEntryPointRuns,
+    InputsHaveOutputs,
+    BuiltInBlocksMatch,
+    PerVertexDataIsArrayed,
+    PerVertexArraysAreLongEnough,
+    PatchIsForTessellation,
+    UninterpolableInputsAreFlat,
+    AttachmentsAndAttributesArePlain,
+    BuiltInsAreUnique,
+    HasOutputVertices,
+    HasDomain,
+    HasSpacing,
+    HasWinding,
+    ResourcesSuitTheirVariables,
+    ConstantIndicesAreInBounds,
+    OnlyBuffersAreLaidOut,
+    MatrixLayoutIsOnMatrices,
+    ConstantsHoldNoSpecialisation,
+    ShadersCanEnd,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum BuiltInUse {
+    In(BuiltIn, Option<Stage>, Direction),
+    /// The scalar type, the lanes and the array length.
+    As(BuiltIn, ScalarType, u32, Option<u32>),
+}
+
+#[derive(Default)]
+pub(crate) struct BrokenRules {
+    /// A bit for each [`Rule`].
+    rules: u32,
+    /// Each built-in has rules of its own, so any use that is new counts as breaking one.
+    built_ins: FxHashSet<BuiltInUse>,
+}
+
+impl BrokenRules {
+    pub(crate) fn of(case: &Case, module: &Module) -> Self {
+        let reflection = Reflection::new(module, &case.inputs.specialisation);
+        let mut check = Check { reflection: &reflection, broken: Self::default() };
+        let runs: FxHashSet<_> = case.pipelines.iter().flat_map(Pipeline::entries).collect();
+        let mut interfaces = FxHashMap::default();
+        for entry in reflection.entry_points() {
+            check.require(Rule::EveryEntryPointRuns, runs.contains(&(entry.stage, entry.name)));
+            let interface = reflection.interface(&entry);
+            check.interface(&entry, &interface);
+            interfaces.insert((entry.stage, entry.name), (entry, interface));
+        }
+        for pipeline in &case.pipelines {
+            if let Pipeline::Graphics { vertices, .. } = pipeline {
+                let entries = pipeline.entries();
+                let stages: Vec<_> = entries.iter().filter_map(|key| interfaces.get(key)).collect();
+                check.draw(&stages, *vertices);
+            }
+        }
+        check.resources(case);
+        check.layouts(module);
+        check.indices(module);
+        check.built_in_types(module);
+        check.constants(module);
+        module.functions.iter().for_each(|function| check.termination(function));
+        check.broken
+    }
+
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
+        self.rules & !other.rules == 0 && self.built_ins.is_subset(&other.built_ins)
+    }
+}
+
+struct Check<'r, 'm> {
+    reflection: &'r Reflection<'m>,
+    broken: BrokenRules,
+}
+
+impl Check<'_, '_> {
+    fn require(&mut self, rule: Rule, holds: bool) {
+        self.broken.rules |= u32::from(!holds) << rule as u32;
+    }
+
+    fn is_struct(&self, variable: Word) -> bool {
+        let ty = self.reflection.variable(variable).map(|(_, ty)| self.innermost_element(ty));
+        matches!(ty, Some((_, Type::Struct(_))))
+    }
+
+    fn innermost_element(&self, mut id: Word) -> (Word, Type) {
+        for _ in 0..32 {
+            match self.reflection.type_of(id) {
+                Type::Array { element, .. } => id = element,
+                ty => return (id, ty),
+            }
+        }
+        (id, Type::Other)
+    }
+}
