@@ -30,6 +30,7 @@ pub(crate) struct Compile {
     stage: Option<Stage>,
     /// The stage after it, which decides where its outputs go [default: the rasteriser]
     #[arg(long, value_name = "STAGE", value_parser = stage)]
+    #[cfg_attr(not(feature = "llvm"), allow(dead_code))]
     next_stage: Option<Stage>,
     /// Any from gfx600 to gfx1201, by LLVM's name
     #[arg(long, default_value_t)]

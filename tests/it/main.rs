@@ -2,6 +2,8 @@
 
 mod campaigns;
 mod commands;
+#[cfg(feature = "llvm")]
+mod compile;
 mod corpus;
 mod drivers;
 mod files;

@@ -5,7 +5,7 @@
 // CHECK 11-12: ds_param_load* attr0.y
 // CHECK 11-12: v_interp_p10_f32
 // CHECK 11-12: v_interp_p2_f32
-// CHECK 6-7: ds_swizzle_b32* swizzle(QUAD_PERM,1,1,3,3)
+// CHECK 6-7: ds_swizzle_b32 *swizzle(QUAD_PERM,1,1,3,3)
 // CHECK 8-12: quad_perm:[1,1,3,3]
 // CHECK 6-12: call void @llvm.amdgcn.kill(i1 false)
 // CHECK 6-12: call void @llvm.amdgcn.wqm.demote(i1 false)

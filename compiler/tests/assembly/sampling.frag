@@ -1,13 +1,13 @@
-// CHECK 6-12: image_sample v* dmask:0xf
-// CHECK 6-12: image_sample_b_o v
-// CHECK 6-12: image_sample_c_l v* dmask:0x1
-// CHECK 6-12: image_sample_d v
+// CHECK 6-12: image_sample *dmask:0xf
+// CHECK 6-12: image_sample_b_o *dmask
+// CHECK 6-12: image_sample_c_l *dmask:0x1
+// CHECK 6-12: image_sample_d *dmask
 // CHECK 6-12: v_cubeid_f32
 // CHECK 10-12: image_sample_d * dim:SQ_RSRC_IMG_CUBE
-// CHECK 6-12: image_gather4_lz v* dmask:0x4
-// CHECK 6-12: image_get_lod v
-// CHECK 6-12: image_load_mip v
-// CHECK 6-12: image_get_resinfo v
+// CHECK 6-12: image_gather4_lz *dmask:0x4
+// CHECK 6-12: image_get_lod *dmask
+// CHECK 6-12: image_load_mip *dmask
+// CHECK 6-12: image_get_resinfo *dmask
 // CHECK 9-9: @llvm.amdgcn.image.load.mip.2d
 // CHECK 10-12: image_load_mip * dim:SQ_RSRC_IMG_1D
 #version 450

@@ -2,7 +2,6 @@
 
 use crate::backend::emit::{Ty, function_type, pointer_type, scalar_type, vector_type};
 use crate::backend::llvm::Unit;
-use crate::backend::{Result, within_limit};
 use crate::ir::{Scalar, Shader, Stage};
 use crate::{Generation, Gpu};
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -11,7 +10,6 @@ use inkwell::values::FunctionValue;
 
 pub(super) const LDS: u16 = 3;
 pub(super) const CONSTANT: u16 = 4;
-const MAX_WORKGROUP_INVOCATIONS: u64 = 1024;
 
 /// The values are LLVM's numbers for the calling conventions.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -131,7 +129,7 @@ pub(super) fn declare<'c>(
     shader: &Shader,
     hardware: HardwareStage,
     gpu: Gpu,
-) -> Result<FunctionValue<'c>> {
+) -> FunctionValue<'c> {
     let context = unit.context;
     let ty = function_type(context, None, arguments(shader.stage).map(|a| a.ty(context)));
     let function = unit.module.add_function(&symbol(&shader.name), ty, None);
@@ -158,11 +156,10 @@ pub(super) fn declare<'c>(
         set("denormal-fp-math-f32", "preserve-sign,preserve-sign");
     }
     if let Some(size) = shader.modes.local_size.filter(|_| shader.stage == Stage::Compute) {
-        let invocations = size.iter().fold(1u64, |count, &n| count.saturating_mul(n.into())).max(1);
-        within_limit(invocations, MAX_WORKGROUP_INVOCATIONS, "invocations in a workgroup")?;
+        let invocations = size.into_iter().fold(1, u32::saturating_mul).max(1);
         set("amdgpu-flat-work-group-size", &format!("{invocations},{invocations}"));
     }
-    Ok(function)
+    function
 }
 
 /// An entry point may have any name, but LLVM and its assembler give some a meaning.

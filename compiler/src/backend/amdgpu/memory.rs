@@ -12,8 +12,6 @@ use inkwell::values::InstructionOpcode as Opcode;
 
 const DESCRIPTOR_BYTES: u32 = 64;
 const SAMPLER_OFFSET: u32 = 32;
-/// Half of the scratch that the oldest GPU gives a lane; the rest is left for spills.
-const MAX_PRIVATE_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum DescriptorPart {
@@ -22,19 +20,15 @@ pub(super) enum DescriptorPart {
     Sampler,
 }
 
+pub(super) fn check_lds_size(shader: &Shader, generation: Generation) -> Result<()> {
+    let in_lds = shader.variables.iter().filter(|variable| variable.mode == Mode::Workgroup);
+    let bytes = in_lds.map(|variable| u64::from(variable.size).next_multiple_of(8)).sum();
+    let limit = if generation == Generation::Gfx6 { 32 << 10 } else { 64 << 10 };
+    within_limit(bytes, limit, "bytes of workgroup memory")
+}
+
 /// Gives the address of each private and workgroup variable.
-pub(super) fn allocate_variables<'c>(
-    e: &Emitter<'c, '_>,
-    shader: &Shader,
-    generation: Generation,
-) -> Result<Vec<Option<Val<'c>>>> {
-    let total = |mode| {
-        let variables = shader.variables.iter().filter(|variable| variable.mode == mode);
-        variables.map(|variable| u64::from(variable.size).next_multiple_of(8)).sum()
-    };
-    let lds_bytes = if generation == Generation::Gfx6 { 32 << 10 } else { 64 << 10 };
-    within_limit(total(Mode::Workgroup), lds_bytes, "bytes of workgroup memory")?;
-    within_limit(total(Mode::Private), MAX_PRIVATE_BYTES, "bytes of private memory")?;
+pub(super) fn allocate_variables<'c>(e: &Emitter<'c, '_>, shader: &Shader) -> Vec<Option<Val<'c>>> {
     let allocate = |variable: &Variable| {
         let ty = e.context.i32_type().array_type(variable.size.div_ceil(4).max(1));
         match variable.mode {
@@ -49,7 +43,7 @@ pub(super) fn allocate_variables<'c>(
             _ => None,
         }
     };
-    Ok(shader.variables.iter().map(allocate).collect())
+    shader.variables.iter().map(allocate).collect()
 }
 
 impl<'c> AmdgpuAbi<'c, '_> {

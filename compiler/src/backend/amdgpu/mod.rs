@@ -22,7 +22,10 @@ use inkwell::targets::FileType;
 use stage::AmdgpuAbi;
 
 /// The target triple of every [`AmdgpuModule`].
-pub const TRIPLE: &str = "amdgcn-mesa-mesa3d";
+///
+/// It names no system. Those of Mesa and PAL claim the first SGPRs for scratch, and LLVM 22 reads
+/// Mesa's without making them live, which its own machine verifier rejects.
+pub const TRIPLE: &str = "amdgcn--";
 
 /// Outputs are built as stack slots, which even unoptimised code should keep in registers.
 const UNOPTIMISED_PIPELINE: &str = "function(mem2reg)";
@@ -56,7 +59,7 @@ impl<'c> AmdgpuModule<'c> {
         }
         let _injection = Injection::new(self.fault);
         let hardware = HardwareStage::of(shader.stage, next);
-        let function = arguments::declare(&self.unit, shader, hardware, self.gpu)?;
+        let function = arguments::declare(&self.unit, shader, hardware, self.gpu);
         let e = Emitter::new(self.unit.context, &self.unit.module, function);
         let mut abi = AmdgpuAbi::new(&e, shader, hardware, self.gpu)?;
         translate(&e, &mut abi, shader, self.gpu.generation())

@@ -1,7 +1,7 @@
 //! One shader's state while it is built, its system values, and its side of the [`Abi`] trait.
 
 use super::arguments::{Argument, HardwareStage, arguments};
-use super::memory::{DescriptorPart, allocate_variables};
+use super::memory::{DescriptorPart, allocate_variables, check_lds_size};
 use super::varyings::{Interface, dword_of};
 use crate::backend::abi::{Abi, Address, ImageOperation, Lanes};
 use crate::backend::emit::{Emitter, Ty, Val};
@@ -59,7 +59,8 @@ impl<'c, 'a> AmdgpuAbi<'c, 'a> {
         gpu: Gpu,
     ) -> Result<Self> {
         let generation = gpu.generation();
-        let allocations = allocate_variables(e, shader, generation)?;
+        check_lds_size(shader, generation)?;
+        let allocations = allocate_variables(e, shader);
         let interface = Interface::new(e, shader)?;
         let (descriptors, driver_values) = Default::default();
         set_rounding_mode(e, shader);

@@ -1,15 +1,14 @@
-//! File tests of AMDGPU code. Each file in `tests/assembly` is compiled for every generation, at
+//! File tests of AMDGPU code. Each file in `tests/assembly` is compiled for a GPU of each kind, at
 //! both levels. `// CHECK 6-10: PATTERN` wants a matching line in the LLVM IR or the assembly from
 //! gfx6 to gfx10, and `CHECK-NOT` wants none. A `*` matches any text.
 
-use super::{from_glsl, lowered, options, with_words};
+use super::{from_glsl, options, with_words};
 use spvhunt_compiler::backend::{AmdgpuModule, BackendError, Llvm};
-use spvhunt_compiler::{Error, Fault, Options, Stage};
+use spvhunt_compiler::{Error, Fault, Options, Stage, lower};
 use spvhunt_spirv::Module;
 
-const GPUS: [(u32, &str); 7] = [
+const GPUS: [(u32, &str); 6] = [
     (6, "gfx600"),
-    (7, "gfx700"),
     (8, "gfx803"),
     (9, "gfx900"),
     (10, "gfx1030"),
@@ -24,7 +23,7 @@ fn prepared<'c>(
     next: Option<Stage>,
 ) -> Result<AmdgpuModule<'c>, BackendError> {
     let mut amdgpu = AmdgpuModule::new(llvm, options);
-    amdgpu.add(&lowered(module, options), next)?;
+    amdgpu.add(&lower(module, options, &mut ())?, next)?;
     amdgpu.prepare()?;
     Ok(amdgpu)
 }

@@ -8,8 +8,10 @@ use crate::config::Config;
 use crate::subject::{Stop, Subject};
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, LlvmRun, Settings, SetupError, SubjectInfo, crash};
+use regex_lite::Regex;
 use spvhunt_case::FeatureSet;
 use spvhunt_compiler::{Fault, Gpu};
+use std::sync::LazyLock;
 
 const GLOBAL_ISEL: &str = "-global-isel";
 
@@ -135,14 +137,34 @@ impl Subject for Llc {
     }
 }
 
-/// GlobalISel prints the whole instruction that it failed on. Only its opcode and the type of its
-/// result are the same from one case to the next.
+/// GlobalISel prints the whole instruction that it failed on. Only the type of its result, its
+/// opcode and its intrinsic are the same from one case, and one GPU, to the next.
 fn one_per_bug(mut failure: Failure) -> Failure {
-    if let Some(opcode) = failure.signature.find(" G_") {
-        let rest = &failure.signature[opcode + 1..];
-        let is_intrinsic = rest.starts_with("G_INTRINSIC") || rest.starts_with("G_AMDGPU_INTRIN");
-        let length = if is_intrinsic { rest.find(')').map(|end| end + 1) } else { rest.find(' ') };
-        failure.signature.truncate(opcode + 1 + length.unwrap_or(rest.len()));
-    }
+    static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r": (?:%:\w+(\([^)]*\))[^=]*= )?(?:\w+ )*?(G_\w+(?: intrinsic\([^)]*\))?).*";
+        Regex::new(pattern).expect("the pattern is constant")
+    });
+    failure.signature = INSTRUCTION.replace(&failure.signature, ": $2$1").into_owned();
     failure
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn global_isel_failures_keep_the_opcode_and_the_type() {
+        let signature =
+            |text| one_per_bug(Failure::new(Kind::Selection, "", text, String::new())).signature;
+        assert_eq!(
+            signature("LLVM ERROR: cannot select: %7:sreg_64_xexec(s1) = G_PHI %6:vcc(s1), %bb.2"),
+            "selection: LLVM ERROR: cannot select: G_PHI(s1)"
+        );
+        assert_eq!(
+            signature(
+                "unable to legalize instruction: %3:_(s16) = nnan G_INTRINSIC intrinsic(@llvm.a), %1"
+            ),
+            "selection: unable to legalize instruction: G_INTRINSIC intrinsic(@llvm.a)(s16)"
+        );
+    }
 }

@@ -1,12 +1,13 @@
 //! Runs a case in the JIT, chaining its stages as `docs/execution.md` says.
 
-use super::selection::{BACKEND_STEP, stop};
+use super::selection::{self, BACKEND_STEP};
 use super::{Build, bindings};
 use crate::subject::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Slot, Stage, StageEntry, Varying};
 use spvhunt_compiler::Shader;
+use spvhunt_compiler::backend::BackendError;
 use spvhunt_compiler::backend::host::{Group, Jit, Memory, Outputs, RunError};
 use spvhunt_compiler::ir::{self, BuiltIn, Primitive};
 use std::collections::BTreeMap;
@@ -38,7 +39,16 @@ pub(super) fn ample_fuel(trial: &mut Trial, shaders: &[Shader]) -> Result<u64, S
 pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Result<(), Stop> {
     let fuel = ample_fuel(trial, shaders)?;
     trial.step(BACKEND_STEP);
-    let jit = Jit::compile(shaders, &build.options()).map_err(|error| stop(trial, error))?;
+    let jit = match Jit::compile(shaders, &build.options()) {
+        Ok(jit) => jit,
+        Err(error) => {
+            // Whether a GPU has the instruction is for LLVM to say, in its own words.
+            if matches!(error, BackendError::NoInstruction(_)) {
+                selection::check(trial, build, shaders)?;
+            }
+            return Err(selection::stop(trial, error));
+        }
+    };
     trial.step("execution");
     match execute(trial.case, shaders, &jit, fuel).0 {
         Ok(observed) => trial.compare(observed, Rasteriser::Chained),

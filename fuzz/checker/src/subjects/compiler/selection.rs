@@ -71,7 +71,6 @@ pub(super) fn stop(trial: &Trial, error: BackendError) -> Stop {
     match error {
         BackendError::Refused(error) => lowering::stop(trial, error),
         BackendError::Verifier(_) => trial.fail(Kind::Validator, error.to_string()),
-        // Code generation for the GPU reports this in LLVM's words, and one bug is one finding.
         BackendError::NoInstruction(name) => Stop::Unsupported(name),
         _ => trial.fail_as(Kind::Selection, diagnostic_gist(&error.to_string()), error.to_string()),
     }
