@@ -64,8 +64,12 @@ impl Builder {
         self.last_id
     }
 
+    pub(crate) fn declares(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
     pub(crate) fn capability(&mut self, capability: Capability) {
-        if !self.capabilities.contains(&capability) {
+        if !self.declares(capability) {
             self.capabilities.push(capability);
         }
     }

@@ -4,7 +4,7 @@ use crate::generator::Generator;
 use crate::memory::{BlockKind, Variable};
 use crate::module::{Part, Ty};
 use crate::values::{Fact, Value};
-use spvhunt_case::Feature;
+use spvhunt_case::{Feature, Stage};
 use spvhunt_spirv::spirv::{Capability, Op, Scope, StorageClass, Word};
 
 /// Those whose final result is the same in every order.
@@ -44,6 +44,11 @@ pub(super) fn emit(g: &mut Generator, op: Op, ty: Ty, pointer: Word, scope: Scop
         _ => operands.push(g.second(ty, Fact::WIDE).id),
     }
     g.op(op, ty, &operands)
+}
+
+/// In a helper invocation the result is undefined, so a fragment stage does no more than store it.
+pub(super) fn deliver(g: &mut Generator, result: Value) {
+    if g.entry.stage == Stage::Fragment { g.store_result(result) } else { g.offer(result) }
 }
 
 fn load(g: &mut Generator, ty: Ty, pointer: Word, scope: Scope) -> Value {
@@ -108,6 +113,6 @@ pub(crate) fn on_own_place(g: &mut Generator) {
             };
             emit(g, op, ty, pointer, scope)
         };
-        g.offer(value);
+        deliver(g, value);
     }
 }

@@ -129,7 +129,7 @@ pub(crate) fn atomic(g: &mut Generator) {
     let pointer = g.emit_typed(Op::ImageTexelPointer, pointer_type, &operands);
     let op = atomic::commutative(g, ty);
     let value = atomic::emit(g, op, ty, pointer, Scope::Device);
-    g.offer(value);
+    atomic::deliver(g, value);
 }
 
 pub(crate) fn read_input_attachment(g: &mut Generator) {

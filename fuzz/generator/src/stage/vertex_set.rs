@@ -84,7 +84,10 @@ impl Generator {
             (BuiltIn::ClipDistance, Feature::ClipDistance, Capability::ClipDistance),
             (BuiltIn::CullDistance, Feature::CullDistance, Capability::CullDistance),
         ] {
-            let is_written = self.opts(feature, 30);
+            // Under its capability, a distance that is listed and not written might clip the pixel.
+            let might_clip =
+                lists_all && self.entry.feeds_rasteriser && self.module.declares(capability);
+            let is_written = self.opts(feature, 30) || might_clip;
             if is_written {
                 self.module.capability(capability);
             }

@@ -1,7 +1,7 @@
 //! How bytes map to cases.
 
 use arbitrary::Unstructured;
-use spvhunt_case::{Case, FeatureSet, ValidatorOptions, validate};
+use spvhunt_case::{Case, FeatureSet};
 use spvhunt_generator::{generate, generate_seeded};
 use std::collections::BTreeMap;
 
@@ -57,7 +57,7 @@ fn a_small_change_of_bytes_is_a_small_change_of_module() {
 }
 
 #[test]
-fn any_bytes_give_a_valid_case() {
+fn any_bytes_give_a_valid_and_well_defined_case() {
     let mut random = fastrand::Rng::with_seed(3);
     let mut inputs: Vec<_> = (0..64).map(|length| random_bytes(&mut random, length)).collect();
     // Fuzzers repeat bytes and records, which drives one kind of statement to its limits.
@@ -67,8 +67,7 @@ fn any_bytes_give_a_valid_case() {
         inputs.push([random_bytes(&mut random, HEADER_BYTES), record.repeat(40)].concat());
     }
     for bytes in inputs {
-        let verdict = validate(&case_of(&bytes).words, &ValidatorOptions::default());
-        assert_eq!(verdict, Ok(()), "{:?}", &bytes[..bytes.len().min(32)]);
+        assert_eq!(crate::flaw(&case_of(&bytes)), None, "{:?}", &bytes[..bytes.len().min(32)]);
     }
 }
 

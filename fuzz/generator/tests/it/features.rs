@@ -1,6 +1,6 @@
 //! A case keeps to the features that it is allowed, and owns up to those that it uses.
 
-use spvhunt_case::{Feature, FeatureSet, ValidatorOptions, validate};
+use spvhunt_case::{Feature, FeatureSet};
 use spvhunt_generator::generate_seeded;
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
@@ -25,7 +25,7 @@ fn shown_by(instruction: &Instruction) -> Option<Feature> {
         Op::SpecConstant => F::SpecConstants,
         Op::SpecConstantOp => F::SpecConstantOps,
         Op::TypeMatrix => F::Matrices,
-        Op::TypeRuntimeArray => F::RuntimeArrays,
+        Op::ArrayLength => F::RuntimeArrays,
         Op::TypeImage => F::Images,
         Op::CopyMemory => F::CopyMemory,
         Op::CopyLogical => F::CopyLogical,
@@ -35,7 +35,7 @@ fn shown_by(instruction: &Instruction) -> Option<Feature> {
         Op::AtomicIAdd => F::Atomics,
         Op::AtomicLoad | Op::AtomicStore => F::AtomicLoadStore,
         Op::ControlBarrier | Op::MemoryBarrier => F::Barriers,
-        Op::ImageWrite | Op::ImageRead => F::StorageImages,
+        Op::ImageWrite => F::StorageImages,
         Op::ExtInst if is_glsl(Glsl::FrexpStruct) => F::FrexpStruct,
         Op::ExtInst if is_glsl(Glsl::Frexp) => F::FrexpPointer,
         Op::ExtInst if is_glsl(Glsl::Modf) => F::ModfPointer,
@@ -52,8 +52,7 @@ fn shown_by(instruction: &Instruction) -> Option<Feature> {
 
 fn check(index: u64, allowed: FeatureSet) {
     let generated = generate_seeded(2, index, allowed);
-    let validity = validate(&generated.case.words, &ValidatorOptions::default());
-    assert_eq!(validity, Ok(()), "case {index}");
+    assert_eq!(crate::flaw(&generated.case), None, "case {index}");
     // A dispatch is the last resort.
     let forbidden = generated.features.without(allowed.with(Feature::Compute).iter());
     assert_eq!(forbidden.iter().collect::<Vec<_>>(), [], "case {index}");
