@@ -91,7 +91,7 @@ fn features_name_operations_shapes_and_interfaces() {
                 "tessellation-control output patch i32",
             ],
         ),
-        ("same-module", &["entry points vertex fragment sharing a name"]),
+        ("same-module", &["entry points geometry fragment"]),
     ] {
         let case = Case::load(&sandbox.path(&format!("{file}.spvasm"))).unwrap();
         let names = coverage(&case);

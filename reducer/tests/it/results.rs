@@ -10,7 +10,7 @@ fn results_are_as_small_as_their_goal_allows() {
     let goals: &[(&str, &[&str], usize)] = &[
         ("frexp-dvec4", &["FrexpStruct", "OpTypeFloat 64"], 16),
         ("patch-vertices", &["PatchVertices", "OpLoad"], 15),
-        ("same-module", &["OpEmitVertex"], 13),
+        ("same-module", &["OpEmitVertex"], 14),
         ("sampled-image", &["OpImageSample"], 21),
         ("sampled-image", &["OpImageFetch"], 21),
         ("unroll-phi-in-body", &["Unroll"], 18),

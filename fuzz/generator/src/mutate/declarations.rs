@@ -4,7 +4,7 @@ use super::mutant::Mutant;
 use spvhunt_case::{Pipeline, Stage};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::{FunctionControl, LoopControl, Op, SelectionControl};
+use spvhunt_spirv::spirv::{Decoration, FunctionControl, LoopControl, Op, SelectionControl};
 
 pub(super) fn change_hint(mutant: &mut Mutant) -> Option<()> {
     let merge = mutant.pick(|_, each| matches!(each.op(), Op::SelectionMerge | Op::LoopMerge));
@@ -27,6 +27,11 @@ pub(super) fn change_hint(mutant: &mut Mutant) -> Option<()> {
 
 /// A second name for an entry point, under which its pipeline then runs it.
 pub(super) fn duplicate_entry_point(mutant: &mut Mutant) -> Option<()> {
+    // Older releases of spirv-val count built-in blocks by function, and would see each twice.
+    let built_in = Operand::Decoration(Decoration::BuiltIn);
+    if mutant.module.annotations.iter().any(|each| each.operands.get(2) == Some(&built_in)) {
+        return None;
+    }
     let mut copy = mutant.random.choice(&mutant.module.entry_points)?.clone();
     let Operand::ExecutionModel(model) = *copy.operands.first()? else { return None };
     let (stage, old) = (Stage::from_model(model)?, copy.string_at(2)?.to_owned());
