@@ -184,6 +184,25 @@ fn an_invalid_pipeline_never_reaches_a_driver() {
 }
 
 #[test]
+fn narrow_varyings_are_checked_whatever_the_capabilities() {
+    let sandbox = Sandbox::new();
+    let module = |bits| {
+        format!(
+            "OpCapability Shader OpCapability Int{bits} OpMemoryModel Logical GLSL450
+            OpEntryPoint Vertex %main \"main\" %out OpDecorate %out Location 0
+            %void = OpTypeVoid %signature = OpTypeFunction %void %int = OpTypeInt {bits} 0
+            %pointer = OpTypePointer Output %int %out = OpVariable %pointer Output
+            %main = OpFunction %void None %signature %start = OpLabel OpReturn OpFunctionEnd"
+        )
+    };
+    for (bits, cause) in [(8, "output is u8"), (16, "storageInputOutput16")] {
+        sandbox.write("narrow.spvasm", module(bits));
+        let ran = sandbox.expect(0, "check narrow.spvasm --subject lavapipe");
+        assert!(ran.stdout.contains(cause), "{}", ran.stdout);
+    }
+}
+
+#[test]
 fn generated_cases_are_valid_vulkan() {
     let sandbox = Sandbox::new();
     sandbox.expect(0, "gen --subject lavapipe --seed 1 --count 25 --out cases");

@@ -7,6 +7,7 @@ use crate::oracles::Changes;
 use crate::subject::{Stop, Subject};
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, crash};
+use regex_lite::{Captures, Regex};
 use spvhunt_case::{Feature, FeatureSet, Stage};
 use spvhunt_spirv::words_to_bytes;
 use std::process::Command;
@@ -36,6 +37,7 @@ const PLACEHOLDER: &str = "// unimplemented";
 /// glslang's errors that show a limit of glslang or of GLSL, and no mistake in the source.
 const GLSLANG_GAPS: &[&str] = &[
     "not supported",
+    "ambiguous best function",
     "is too large",
     "must be less than",
     "condition must be a scalar integer expression",
@@ -136,8 +138,37 @@ impl SpirvCross {
             let reason = first_line(&invalid.message);
             return Err(Stop::Inconclusive(format!("glslang wrote an invalid module: {reason}")));
         }
-        trial.check_entry_translation(&words, entry, &Changes::default())
+        let verdict = trial.check_entry_translation(&words, entry, &Changes::default());
+        if matches!(&verdict, Err(Stop::Failed(failure)) if failure.kind == Kind::WrongResult)
+            && let Ok(words) = self.glslang.compile(
+                trial,
+                &unfoldable(&source),
+                entry.0,
+                &glslang_arguments(trial),
+            )
+            && trial.check_entry_translation(&words, entry, &Changes::default()).is_ok()
+        {
+            return Err(Stop::Inconclusive("glslang folds a constant wrongly".to_owned()));
+        }
+        verdict
     }
+}
+
+/// The same GLSL with each number in a statement as `(0, number)`, which is never folded.
+fn unfoldable(source: &str) -> String {
+    let number = Regex::new(r"\[[^\]]*\]|\b(\d(?:[eE][+-]|[\w.])*)").expect("a constant pattern");
+    let needs_constants = ["case ", "layout(", "const ", "Offset", "Gather"];
+    let hide = |found: &Captures| match found.get(1) {
+        Some(number) => format!("(0, {})", number.as_str()),
+        None => found[0].to_owned(),
+    };
+    let line = |line: &str| match line.starts_with(' ')
+        && !needs_constants.iter().any(|word| line.contains(word))
+    {
+        true => number.replace_all(line, hide).into_owned(),
+        false => line.to_owned(),
+    };
+    source.split_inclusive('\n').map(line).collect()
 }
 
 impl Subject for SpirvCross {
@@ -190,5 +221,16 @@ impl Subject for SpirvCross {
             }
         }
         explanation
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_are_hidden_only_where_a_variable_may_stand() {
+        let source = "const int c = 1;\n    case 2:\n    _3[4] = sign(int8_t(-4)) * 1.5e-07lf;\n";
+        let hidden =
+            "const int c = 1;\n    case 2:\n    _3[4] = sign(int8_t(-(0, 4))) * (0, 1.5e-07lf);\n";
+        assert_eq!(super::unfoldable(source), hidden);
     }
 }

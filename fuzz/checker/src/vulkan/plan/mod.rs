@@ -5,6 +5,7 @@ mod draw;
 mod images;
 mod interface;
 mod modes;
+mod narrow;
 mod shader;
 mod specialisation;
 mod stand_in;

@@ -28,6 +28,7 @@ impl<'a> Context<'a> {
         self.check_float_modes(entry, &DENORM_MODES, self.abilities.denorm_independence)?;
         self.check_float_modes(entry, &ROUNDING_MODES, self.abilities.rounding_independence)?;
         self.check_float_modes(entry, &SPECIAL_VALUE_MODES, Independence::ALL)?;
+        self.check_narrow_values(entry)?;
         if entry.stage == Stage::Compute {
             self.check_workgroup(entry)?;
         }
