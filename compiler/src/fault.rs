@@ -114,7 +114,7 @@ faults! {
     Shift64Masked "shift-64-masked", "backend", WrongResult,
         "The amount of a 64-bit shift is cut to five bits, like that of a 32-bit one";
     DivideGuardTooWide "divide-guard-too-wide", "backend", WrongResult,
-        "The guard against overflow in signed division replaces every divisor of -1";
+        "The guard against overflow in signed division replaces every negative divisor";
     RoundEvenTiesAway "round-even-ties-away", "backend", WrongResult,
         "RoundEven becomes llvm.round, which takes ties away from zero";
     UnsignedToFloatSigned "unsigned-to-float-signed", "backend", WrongResult,

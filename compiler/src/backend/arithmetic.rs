@@ -135,11 +135,12 @@ impl<'c> Arithmetic<'c, '_> {
         let equals = |value, bits| e.compare(EQ, value, e.constant(to, bits));
         let mut undefined = equals(divisor, 0);
         if signed {
-            let mut overflows = equals(divisor, to.mask());
-            if !Fault::DivideGuardTooWide.is_active() {
-                overflows =
-                    e.binary(Opcode::And, overflows, equals(dividend, 1 << (to.bits() - 1)));
-            }
+            let overflows = if Fault::DivideGuardTooWide.is_active() {
+                e.compare(SLE, divisor, e.constant(to, to.mask()))
+            } else {
+                let is_least = equals(dividend, 1 << (to.bits() - 1));
+                e.binary(Opcode::And, equals(divisor, to.mask()), is_least)
+            };
             undefined = e.binary(Opcode::Or, undefined, overflows);
         }
         e.select(undefined, e.constant(to, 1), divisor)
