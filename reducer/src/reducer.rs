@@ -87,7 +87,7 @@ impl<'a> Reducer<'a> {
     /// Reduces `case`. The predicate's first argument is a job index below `jobs`, which no two
     /// calls share at one time.
     pub fn run(
-        self,
+        &mut self,
         case: &Case,
         is_interesting: &(dyn Fn(usize, &Case) -> bool + Sync),
     ) -> Result<Reduced, ReduceError> {
@@ -96,7 +96,7 @@ impl<'a> Reducer<'a> {
         if let Some(options) = &self.validator {
             validate(&case.words, options).map_err(|error| invalid(&error))?;
         }
-        let judge = Judge::new(is_interesting, self.should_stop, self.validator);
+        let judge = Judge::new(is_interesting, self.should_stop, self.validator.clone());
         let reduced =
             |case: &Case, finished| Reduced { case: case.clone(), tests: judge.tests(), finished };
         match check_predicate(&judge, case) {
@@ -105,8 +105,8 @@ impl<'a> Reducer<'a> {
             checked => checked?,
         }
         let mut ignore = |_: &Case, _| {};
-        let on_best: Observer = match self.on_best {
-            Some(on_best) => on_best,
+        let on_best: Observer = match &mut self.on_best {
+            Some(on_best) => &mut **on_best,
             None => &mut ignore,
         };
         let instructions = case.instruction_count();

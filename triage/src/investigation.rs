@@ -103,12 +103,41 @@ pub fn reduce_failure(
 ) -> Result<Result<Reduced, ReduceError>, SetupError> {
     let settings = checkers.first().map(Checker::settings).filter(|s| !s.accepts_invalid_input);
     let validator = settings.map(|settings| settings.validator.clone());
+    let mut reducer = reducer.jobs(checkers.len()).validator(validator);
+    // An Amber file's expectations would turn any change of the module into a wrong result.
+    let case = Case { expectations: Vec::new(), ..case.clone() };
+    let mut best = match reduce_in_variant(checkers, &case, failure, &mut reducer)? {
+        Ok(reduced) => reduced,
+        refused => return Ok(refused),
+    };
+    // The result may show the failure in a more basic variant, where it can shrink further.
+    let mut current = failure.clone();
+    while best.finished && failure.kind != Kind::Hang {
+        match basic_failure(&mut checkers[0], &best.case, &current)? {
+            Some(basic) if basic.variant != current.variant => current = basic,
+            _ => break,
+        }
+        let Ok(mut next) = reduce_in_variant(checkers, &best.case, &current, &mut reducer)? else {
+            break;
+        };
+        next.tests += best.tests;
+        if std::mem::replace(&mut best, next).case == best.case {
+            break;
+        }
+    }
+    Ok(Ok(best))
+}
+
+fn reduce_in_variant(
+    checkers: &mut [Checker],
+    case: &Case,
+    failure: &Failure,
+    reducer: &mut Reducer,
+) -> Result<Result<Reduced, ReduceError>, SetupError> {
     let checkers: Vec<_> = checkers.iter_mut().map(Mutex::new).collect();
     let scope = Scope::Variant(failure.variant.clone());
     let broken = OnceLock::new();
-    // An Amber file's expectations would turn any change of the module into a wrong result.
-    let case = Case { expectations: Vec::new(), ..case.clone() };
-    let result = reducer.jobs(checkers.len()).validator(validator).run(&case, &|job, candidate| {
+    let result = reducer.run(case, &|job, candidate| {
         let mut checker = checkers[job].lock().expect("a job has panicked");
         broken.get().is_none()
             && checker

@@ -4,7 +4,7 @@ use super::{Check, Rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::reflect::{DescriptorKind, ImageType, Type};
 use spvhunt_case::{Case, Descriptor, Image, Numeric, Resource, ScalarType};
-use spvhunt_spirv::spirv::{Decoration, Op, StorageClass};
+use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 use spvhunt_spirv::{InstructionExt, Module};
 
 impl Check<'_, '_> {
@@ -33,6 +33,37 @@ impl Check<'_, '_> {
                 _ => true,
             });
             self.require(Rule::ResourcesSuitTheirVariables, suits);
+        }
+    }
+
+    /// With Int16, Float16 or Int8 declared, spirv-val no longer asks for the storage capability.
+    pub(super) fn narrow_members(&mut self) {
+        use Capability::*;
+        let uniform = [UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess];
+        for (_, block) in self.reflection.push_constants() {
+            self.require_storage(block, &[[StoragePushConstant8, StoragePushConstant16]]);
+        }
+        for variable in self.reflection.resources() {
+            let storage = [StorageBuffer8BitAccess, StorageBuffer16BitAccess];
+            match variable.kind {
+                DescriptorKind::UniformBuffer => {
+                    self.require_storage(variable.element_type, &[uniform])
+                }
+                DescriptorKind::StorageBuffer => {
+                    self.require_storage(variable.element_type, &[uniform, storage])
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Each row has a capability that allows members of one byte, and one for those of two.
+    fn require_storage(&mut self, block: Word, rows: &[[Capability; 2]]) {
+        let scalars = self.reflection.block_scalars(block, 1).unwrap_or_default();
+        for size in [1, 2] {
+            let is_used = scalars.iter().any(|(_, scalar)| scalar.size() == size);
+            let holds = !is_used || rows.iter().any(|row| self.declares(row[size - 1]));
+            self.require(Rule::NarrowMembersAreEnabled, holds);
         }
     }
 

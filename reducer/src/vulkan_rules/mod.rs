@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::reflect::{Direction, Reflection, Type};
 use spvhunt_case::{Case, Pipeline, ScalarType, Stage};
 use spvhunt_spirv::Module;
-use spvhunt_spirv::spirv::{BuiltIn, Word};
+use spvhunt_spirv::spirv::{BuiltIn, Capability, Word};
 
 #[derive(Clone, Copy)]
 enum Rule {
@@ -34,6 +34,8 @@ enum Rule {
     MatrixLayoutIsOnMatrices,
     ConstantsHoldNoSpecialisation,
     ShadersCanEnd,
+    NarrowVaryingsAreEnabled,
+    NarrowMembersAreEnabled,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -54,7 +56,7 @@ pub(crate) struct BrokenRules {
 impl BrokenRules {
     pub(crate) fn of(case: &Case, module: &Module) -> Self {
         let reflection = Reflection::new(module, &case.inputs.specialisation);
-        let mut check = Check { reflection: &reflection, broken: Self::default() };
+        let mut check = Check { module, reflection: &reflection, broken: Self::default() };
         let runs: FxHashSet<_> = case.pipelines.iter().flat_map(Pipeline::entries).collect();
         let mut interfaces = FxHashMap::default();
         for entry in reflection.entry_points() {
@@ -71,6 +73,7 @@ impl BrokenRules {
             }
         }
         check.resources(case);
+        check.narrow_members();
         check.layouts(module);
         check.indices(module);
         check.built_in_types(module);
@@ -85,6 +88,7 @@ impl BrokenRules {
 }
 
 struct Check<'r, 'm> {
+    module: &'m Module,
     reflection: &'r Reflection<'m>,
     broken: BrokenRules,
 }
@@ -92,6 +96,10 @@ struct Check<'r, 'm> {
 impl Check<'_, '_> {
     fn require(&mut self, rule: Rule, holds: bool) {
         self.broken.rules |= u32::from(!holds) << rule as u32;
+    }
+
+    fn declares(&self, capability: Capability) -> bool {
+        self.module.capabilities.iter().any(|each| each.operands == [capability.into()])
     }
 
     fn is_struct(&self, variable: Word) -> bool {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar, Type};
 use spvhunt_case::{ScalarType, Slot, Stage};
 use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::{BuiltIn, ExecutionMode};
+use spvhunt_spirv::spirv::{BuiltIn, Capability, ExecutionMode};
 use spvhunt_spirv::{InstructionExt, Module};
 
 impl Check<'_, '_> {
@@ -15,6 +15,10 @@ impl Check<'_, '_> {
         use Stage::{Fragment, Geometry, TessellationControl, TessellationEvaluation, Vertex};
         let mut built_ins = FxHashSet::default();
         for scalar in interface {
+            let bits = scalar.scalar.bits();
+            let is_enabled =
+                bits > 16 || bits == 16 && self.declares(Capability::StorageInputOutput16);
+            self.require(Rule::NarrowVaryingsAreEnabled, is_enabled);
             let side = (entry.stage, scalar.direction);
             let is_patch_side =
                 matches!(side, (TessellationControl, Output) | (TessellationEvaluation, Input));

@@ -48,7 +48,7 @@ fn can_split(mutant: &Mutant, at: At) -> bool {
         matches!(each.op(), Op::Phi | Op::Variable) || at.block == 0 && is_debug(each)
     };
     merge_instruction(block).is_none_or(|merge| merge.op() != Op::LoopMerge)
-        && !head.last().is_some_and(|last| last.op() == Op::SelectionMerge)
+        && head.last().is_none_or(|last| last.op() != Op::SelectionMerge)
         && !rest.iter().any(|each| is_fixed(each) || each.ids().any(|id| handles.contains(&id)))
 }
 
