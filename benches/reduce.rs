@@ -1,7 +1,7 @@
 //! `spvhunt reduce` beside spirv-reduce, on the same inputs with the same scripts.
 //!
 //! `cargo bench --bench reduce -- [MODULES [MOST]]`. The cases are findings on generated modules,
-//! and the largest modules in the folder MODULES; MOST bounds how many there are of each sort.
+//! and large modules in the folder MODULES; MOST bounds how many there are of each sort.
 
 use serde_json::Value;
 use spvhunt_case::{Case, ValidatorOptions, validate};
@@ -25,6 +25,8 @@ const SUBJECTS: &[(&str, usize)] = &[
 ];
 /// spirv-reduce takes minutes on a larger finding.
 const LARGEST_FINDING: usize = 200;
+/// spirv-reduce takes minutes on a larger module too.
+const LARGEST_MODULE: usize = 1000;
 const LARGE_MODULES: usize = 12;
 
 struct Job {
@@ -175,6 +177,7 @@ fn findings(pool: &Path, subject: &str, count: usize) -> Vec<Job> {
 /// A module stays interesting while it has its rarest operation.
 fn large_modules(source: &Path, folder: &Path) -> Vec<Job> {
     let mut modules = modules_in(source);
+    modules.retain(|(_, case)| case.instruction_count() <= LARGEST_MODULE);
     modules.sort_by_key(|(_, case)| std::cmp::Reverse(case.instruction_count()));
     let job = |(index, (path, case)): (usize, (PathBuf, Case))| {
         let mut counts = BTreeMap::new();
