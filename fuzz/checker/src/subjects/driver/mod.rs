@@ -77,9 +77,7 @@ pub(super) fn worker_environment(
 /// A CPU driver that hands LLVM invalid IR makes it crash somewhere new each time, so those frames
 /// tell nothing about the bug.
 pub(crate) fn without_llvm_frames(crash: Failure) -> Failure {
-    let top_frame =
-        crash.signature.split_once(" in ").and_then(|(_, frames)| frames.split(' ').next());
-    let is_in_llvm = top_frame.is_some_and(|frame| frame.to_lowercase().contains("llvm"));
+    let is_in_llvm = crash.signature.to_lowercase().contains("llvm");
     if crash.step != RUNNING || !is_in_llvm || !crash.message.starts_with("SIG") {
         return crash;
     }
