@@ -69,7 +69,9 @@ pub(super) fn compare_varyings(
         let (was, is) = (old.interpolation, new.interpolation);
         let interpolated =
             original.entry.stage == Stage::Fragment && *direction == Direction::Input;
-        if interpolated && was != is && !(was.flat && is.flat) {
+        let is_read =
+            || original.reflection.used_variables(&original.entry).contains(&old.variable);
+        if interpolated && was != is && !(was.flat && is.flat) && is_read() {
             return differ(
                 "interpolation changes",
                 format!("{} was {} and is {}", name(), describe(was), describe(is)),
