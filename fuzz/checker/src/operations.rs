@@ -4,7 +4,7 @@ use crate::{Failure, Kind};
 use spvhunt_case::Case;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::StorageClass::{StorageBuffer, Uniform, UniformConstant};
-use spvhunt_spirv::spirv::{Decoration, GlslStd450Op, Op};
+use spvhunt_spirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::BTreeSet;
 
@@ -95,6 +95,7 @@ fn declaration(module: &Module, global: &Instruction) -> Option<String> {
                 | Decoration::NoSignedWrap
                 | Decoration::NoUnsignedWrap),
             ) => Some(format!("{decoration:?}")),
+            Operand::BuiltIn(BuiltIn::WorkgroupSize) => Some("WorkgroupSize".to_owned()),
             _ => None,
         }),
     }
@@ -123,6 +124,9 @@ fn operation(instruction: &Instruction) -> Option<(Rank, String)> {
                 Rank::Specific,
                 known.map_or("OpExtInst".to_owned(), |op| format!("{op:?}")),
             ));
+        }
+        Op::Switch if matches!(instruction.operands.get(2), Some(Operand::LiteralBit64(_))) => {
+            return named(Rank::Declaration, "a 64-bit switch");
         }
         Op::Switch => return named(Rank::Switch, "a switch"),
         Op::LoopMerge => return named(Rank::Loop, "a loop"),

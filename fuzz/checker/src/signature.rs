@@ -9,6 +9,8 @@ const MAX_CHARACTERS: usize = 240;
 const RULES: &[(&str, &str)] = &[
     // A selection failure keeps the node's types and operation, and drops its operands.
     (r"Cannot select: (?:t\d+|0x[0-9a-f]+): (\S+ = [\w:]+).*", "Cannot select: $1"),
+    // The fields of a value that Rust prints vary by case.
+    (r"(\b[A-Z]\w+) \{ .*", "$1"),
     (r"\(in function: .*", ""),
     (r#"(^|[\s'"`(=])(?:[\w.+@~-]*/)+([\w+-]+\.\w+)"#, "$1$2"),
     (r"(\.\w+)(?::\d+)+", "$1"),
@@ -52,6 +54,7 @@ mod tests {
             "nir_validate.c: x: Assertion `a < N' failed."
         );
         assert_eq!(normalise("no member_3 in _e17"), normalise("no member_12 in _e4"));
+        assert_eq!(normalise("bad type: Array { size: Dynamic }"), "bad type: Array");
     }
 
     #[test]

@@ -1,20 +1,54 @@
 //! Telling naga's errors apart: by the names of their variants, since their text holds handles.
 
-use crate::Kind;
 use crate::subject::Stop;
 use crate::trial::Trial;
+use crate::{Failure, Kind};
 use std::error::Error;
 
-/// An error with its causes, one a line.
+/// Limits that naga states in so many words. They excuse it from reading a module, but not from
+/// reading back what it wrote.
+const STATED_LIMITS: [&str; 6] = [
+    "Only numeric scalars and vectors are allowed",
+    "Depth sample level can only be",
+    "Bias can't be done for image dimension",
+    "ClipDistances is not available at this stage",
+    "only supports",
+    "supported only",
+];
+
+/// What the validator calls a value of the wrong type. That depends on what happens to use it.
+const TYPE_ERRORS: [&str; 16] = [
+    "ArgumentType",
+    "BuiltinArgumentsInvalid",
+    "ComponentCount",
+    "ComponentType",
+    "IncompatibleOperands",
+    "IndexOutOfBounds",
+    "InvalidAccess",
+    "InvalidBinaryOperandTypes",
+    "InvalidBitcast",
+    "InvalidImageCoordinateType",
+    "InvalidReturnType",
+    "InvalidStoreTypes",
+    "InvalidSwizzleComponent",
+    "OutOfBoundsIndex",
+    "SelectValuesTypeMismatch",
+    "WrongArgumentType",
+];
+
+/// An error with its causes, on one line.
 pub(super) fn chain(error: &dyn Error) -> String {
     let causes = std::iter::successors(Some(error), |error| (*error).source());
     causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
+fn innermost(error: &dyn Error) -> &dyn Error {
+    error.source().map_or(error, |source| innermost(source))
+}
+
 /// The variant names of an error's innermost cause, such as `InvalidBinaryOperandTypes`.
-pub(super) fn cause_name(error: &dyn Error) -> String {
-    let causes = std::iter::successors(Some(error), |error| (*error).source());
-    let text = causes.last().map(|cause| format!("{cause:?}")).unwrap_or_default();
+fn cause_name(error: &dyn Error) -> String {
+    let text = format!("{:?}", innermost(error));
     let head = text.split(['"', '[', ',']).next().unwrap_or_default();
     let words = head.split(|c: char| !c.is_ascii_alphanumeric());
     let names: Vec<_> = words.filter(|word| word.starts_with(char::is_uppercase)).collect();
@@ -24,7 +58,7 @@ pub(super) fn cause_name(error: &dyn Error) -> String {
 }
 
 /// Whether naga itself calls this a feature that it lacks.
-pub(super) fn names_missing_feature(error: &dyn Error) -> bool {
+fn names_missing_feature(error: &dyn Error) -> bool {
     let text = format!("{} {}", cause_name(error), chain(error)).to_lowercase();
     let phrases = [
         "unsupported",
@@ -43,11 +77,32 @@ pub(super) fn names_missing_feature(error: &dyn Error) -> bool {
 pub(super) fn refusal(trial: &Trial, kind: Kind, error: &dyn Error) -> Stop {
     let step = &trial.activity.step;
     if names_missing_feature(error) {
-        let causes = std::iter::successors(Some(error), |error| (*error).source());
-        return Stop::Unsupported(causes.last().map(ToString::to_string).unwrap_or_default());
+        return Stop::Unsupported(innermost(error).to_string());
     }
     let name = cause_name(error);
     // These variants hold nothing but their text.
     let name = if name.starts_with("Custom") || name == "Validation" { chain(error) } else { name };
     trial.fail_as(kind, &format!("{step}: {name}"), format!("{step}: {}", chain(error)))
+}
+
+/// As [`refusal`], for an error of the SPIR-V reader or of the validator after it.
+pub(super) fn input_refusal(trial: &Trial, error: &dyn Error) -> Stop {
+    let cause = innermost(error).to_string();
+    if STATED_LIMITS.iter().any(|limit| cause.contains(limit)) {
+        return Stop::Unsupported(cause);
+    }
+    refusal(trial, Kind::Rejected, error)
+}
+
+/// As [`input_refusal`], but all type errors are one symptom, so that the operation that is left
+/// after reduction names the bug.
+pub(super) fn validation_refusal(trial: &Trial, error: &dyn Error) -> Stop {
+    let is_type_error = cause_name(error).split(' ').any(|name| TYPE_ERRORS.contains(&name));
+    match input_refusal(trial, error) {
+        Stop::Failed(failure) if is_type_error => {
+            let gist = format!("{}: a type error", failure.step);
+            Failure::new(failure.kind, &failure.step, &gist, failure.message).vague().into()
+        }
+        stop => stop,
+    }
 }

@@ -28,7 +28,7 @@ pub(super) fn supported() -> FeatureSet {
         ImageAtomics,
         NonSemanticInfo,
     ];
-    // It calls the instruction, the built-in or the stride unsupported.
+    // It calls the instruction, the built-in, the type or the stride unsupported.
     let instructions = [
         DecorationGroups,
         GlobalLineInfo,
@@ -44,6 +44,7 @@ pub(super) fn supported() -> FeatureSet {
         HelperInvocation,
         SamplePosition,
         LooseMatrixStrides,
+        IoAggregates,
     ];
     FeatureSet::ALL.without(declarations).without(instructions)
 }

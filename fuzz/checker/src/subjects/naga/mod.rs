@@ -28,10 +28,11 @@ struct Naga {
     glslang: Option<Glslang>,
     /// The current case as naga read it, which all writers share.
     input: Option<Result<Rc<Validated>, Stop>>,
+    specialised: Option<Result<Rc<Validated>, Stop>>,
 }
 
 pub(super) fn open(_: &Settings, _: &Config) -> Result<Box<dyn Subject>, SetupError> {
-    Ok(Box::new(Naga { glslang: Glslang::find(), input: None }))
+    Ok(Box::new(Naga { glslang: Glslang::find(), input: None, specialised: None }))
 }
 
 impl Naga {
@@ -39,9 +40,19 @@ impl Naga {
         self.input.get_or_insert_with(|| read::spirv(trial).map(Rc::new)).clone()
     }
 
+    fn specialised(&mut self, trial: &mut Trial) -> Result<Rc<Validated>, Stop> {
+        let input = self.input(trial)?;
+        self.specialised.get_or_insert_with(|| read::specialise(input, trial)).clone()
+    }
+
+    /// The module that this variant's writer is given. Like naga's command, WGSL keeps overrides.
+    fn writer_input(&mut self, variant: &str, trial: &mut Trial) -> Result<Rc<Validated>, Stop> {
+        if variant == WGSL { self.input(trial) } else { self.specialised(trial) }
+    }
+
     /// What naga wrote on the way to a failure, by file name.
     fn written_text(&mut self, variant: &str, trial: &mut Trial) -> Option<(String, String)> {
-        let input = self.input(trial).ok()?;
+        let input = self.writer_input(variant, trial).ok()?;
         match variant {
             WGSL => Some(("output.wgsl".to_owned(), write::wgsl(&input, trial).ok()?)),
             SPIRV => {
@@ -72,11 +83,11 @@ impl Subject for Naga {
     }
 
     fn begin_case(&mut self) {
-        self.input = None;
+        (self.input, self.specialised) = (None, None);
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
-        let input = match self.input(trial) {
+        let input = match self.writer_input(variant, trial) {
             Ok(_) | Err(Stop::Failed(_)) if variant == FREXP => return frexp::check(trial),
             input => input?,
         };
@@ -87,10 +98,16 @@ impl Subject for Naga {
             }
             (WGSL, _) => {
                 let text = write::wgsl(&input, trial)?;
-                let words = write::spirv(&read::wgsl(&text, trial)?, trial)?;
-                // WGSL has one name space for all stages, and reserved words.
-                let changes = Changes { renames_entry_points: true, ..Changes::default() };
-                trial.check_translation(&words, &changes)
+                let mut reread = read::wgsl(&text, trial)?;
+                // WGSL has one name space for all stages, and reserved words. Its entry points are
+                // in the order of naga's module, which is not that of the OpEntryPoints.
+                let entries = reread.module.entry_points.iter_mut();
+                for (new, old) in entries.zip(&input.module.entry_points) {
+                    new.name.clone_from(&old.name);
+                }
+                let output = read::specialise(Rc::new(reread), trial)?;
+                let words = write::spirv(&output, trial)?;
+                trial.check_translation(&words, &Changes::default())
             }
             (GLSL, _) => glsl::write_all(&input, trial),
             (GLSLANG, Some(glslang)) => glsl::check_all(&input, glslang, trial),
@@ -113,7 +130,7 @@ impl Subject for Naga {
         };
         let naga = |from: &str, to: &str| {
             let mut words = vec!["naga".to_owned(), "--keep-coordinate-space".to_owned()];
-            if from == "reduced.spv" {
+            if variant != FREXP && to != "output.wgsl" {
                 let overrides = read::override_values(trial).into_iter();
                 let option = |(id, value)| ["--override".to_owned(), format!("{id}={value}")];
                 words.extend(overrides.flat_map(option));

@@ -1,15 +1,18 @@
 //! naga's readers, each followed by its validator.
 
-use super::errors::refusal;
-use crate::Kind;
+use super::errors::{input_refusal, refusal, validation_refusal};
 use crate::subject::Stop;
 use crate::trial::Trial;
+use crate::{Failure, Kind};
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use regex_lite::Regex;
 use spvhunt_case::reflect::{Reflection, Type};
-use spvhunt_spirv::spirv::Decoration;
+use spvhunt_spirv::spirv::{Decoration, Op};
+use std::rc::Rc;
 use std::sync::LazyLock;
+
+const HEADER_WORDS: usize = 5;
 
 static NAMES_AND_TYPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"`[^`]*`|\w+<[^ ]*>|\b[iuf](?:16|32|64)\b").expect("the pattern is constant")
@@ -20,7 +23,7 @@ pub(super) struct Validated {
     pub(super) info: ModuleInfo,
 }
 
-/// Reads the case's module and specialises it.
+/// Reads the case's module.
 pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
     trial.step("spv-in");
     let options = naga::front::spv::Options {
@@ -28,17 +31,42 @@ pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
         strict_capabilities: true,
         block_ctx_dump_prefix: None,
     };
-    let reader = naga::front::spv::Frontend::new(trial.case.words.iter().copied(), &options);
-    let module = reader.parse().map_err(|error| match refusal(trial, Kind::Rejected, &error) {
-        // One error, such as InvalidId, stands for many causes.
-        Stop::Failed(failure) => failure.vague().into(),
+    let mut unread = trial.case.words.iter().copied();
+    let parsed = naga::front::spv::Frontend::new(&mut unread, &options).parse();
+    let module = parsed.map_err(|error| match input_refusal(trial, &error) {
+        Stop::Failed(failure) => locate(*failure, &trial.case.words, unread.len()).into(),
         stop => stop,
     })?;
     trial.step("validation after spv-in");
     let info = validate(&module, Capabilities::all())
-        .map_err(|error| refusal(trial, Kind::Rejected, &*error))?;
+        .map_err(|error| validation_refusal(trial, &*error))?;
+    Ok(Validated { module, info })
+}
+
+/// Names the instruction at which the reader stopped. A declaration identifies the bug; in a
+/// function one error, such as InvalidId, stands for many causes.
+fn locate(mut failure: Failure, words: &[u32], unread: usize) -> Failure {
+    let read = &words[..words.len() - unread];
+    let next = |&at: &usize| Some(at + (*read.get(at)? >> 16).max(1) as usize);
+    let starts = std::iter::successors(Some(HEADER_WORDS), next);
+    let ops: Vec<_> = starts.filter_map(|at| Op::from_u32(read.get(at)? & 0xffff)).collect();
+    // What it refuses at the end of a function lies anywhere in that function.
+    let Some(last) = ops.last().filter(|&&op| op != Op::FunctionEnd) else {
+        return failure.vague();
+    };
+    failure.message += &format!("\nThe reader had come to an Op{last:?}.");
+    if ops.contains(&Op::Function) {
+        return failure.vague();
+    }
+    failure.signature += &format!(" at Op{last:?}");
+    failure
+}
+
+/// Gives the module's overrides the case's values, as every writer but WGSL's needs.
+pub(super) fn specialise(input: Rc<Validated>, trial: &mut Trial) -> Result<Rc<Validated>, Stop> {
+    let Validated { module, info } = &*input;
     if module.overrides.is_empty() {
-        return Ok(Validated { module, info });
+        return Ok(input);
     }
     trial.step("overrides");
     let is_kept = |id: &u32| module.overrides.iter().any(|(_, o)| o.id.map(u32::from) == Some(*id));
@@ -47,9 +75,9 @@ pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
         return Err(Stop::Unsupported("an override that is no finite double".to_owned()));
     }
     let constants = values.into_iter().map(|(id, value)| (id.to_string(), value)).collect();
-    let (module, info) = process_overrides(&module, &info, None, &constants)
+    let (module, info) = process_overrides(module, info, None, &constants)
         .map_err(|error| refusal(trial, Kind::Rejected, &error))?;
-    Ok(Validated { module: module.into_owned(), info: info.into_owned() })
+    Ok(Rc::new(Validated { module: module.into_owned(), info: info.into_owned() }))
 }
 
 /// The case's specialisation as naga takes it.
