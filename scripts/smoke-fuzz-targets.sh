@@ -14,8 +14,13 @@ fuzz() {
 
 cargo fuzz build -s none
 for target in $(cargo fuzz list); do
-    fuzz "$target" 200 || { tail -n 60 "$scratch/log"; exit 1; }
-    echo "$target: $(grep DONE "$scratch/log")"
+    if fuzz "$target" 200; then
+        echo "$target: $(grep DONE "$scratch/log")"
+    # A bug in naga that is not known yet is the target doing its job.
+    elif ! grep '^naga: ' "$scratch/log"; then
+        tail -n 60 "$scratch/log"
+        exit 1
+    fi
 done
 if SPVHUNT_INJECT=sampled-image-as-image fuzz multi_stage 5000 || ! grep 'compiler: validator' "$scratch/log"; then
     echo "multi_stage missed an injected fault" >&2

@@ -6,10 +6,8 @@ use spvhunt_case::{
 };
 use spvhunt_reference::FloatFormat;
 
-/// The floats in one checksum, which is about what the reference has fuel for.
-pub(super) const BLOCK: u32 = 1 << 18;
-/// Odd, so that a change in any one term changes a checksum.
-const MULTIPLIER: u32 = 0x9e37_79b1;
+/// The floats in one run of a sweep.
+pub(super) const BLOCK: u32 = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Form {
@@ -81,7 +79,7 @@ fn case(width: usize, lanes: usize, body: &str, buffers: [Vec<u8>; 2], groups: u
         %void = OpTypeVoid %bool = OpTypeBool %signature = OpTypeFunction %void {types} {variables}
         %uint = OpTypeInt 32 0 %uints = OpTypeVector %uint 3 %pair = OpTypeStruct %floats %ints
         %to_id = OpTypePointer Input %uints %to_local = OpTypePointer Function %ints
-        %zero = OpConstant %uint 0 %one = OpConstant %uint 1 %two = OpConstant %uint 2
+        %zero = OpConstant %uint 0 %one = OpConstant %uint 1
         %trips = OpConstant %uint {trips} %id = OpVariable %to_id Input
         %main = OpFunction %void None %signature %start = OpLabel
         %local = OpVariable %to_local Function
@@ -123,37 +121,19 @@ pub(super) fn one_by_one(format: FloatFormat, lanes: usize, form: Form, inputs: 
     Case { expectations: claims, ..case(scalar.bits() as usize, lanes, &body, buffers, groups) }
 }
 
-/// Folds both parts of the `BLOCK` normal floats from `first` into a checksum for each lane.
-pub(super) fn checksummed(first: u32, form: Form) -> Case {
+/// Does the same to `BLOCK` floats in one invocation, four at a time. The buffers are the caller's.
+pub(super) fn whole_block(form: Form) -> Case {
     let body = format!(
-        "%at0 = OpAccessChain %to_ints %all_ints %zero %zero %first = OpLoad %ints %at0
-        %at1 = OpAccessChain %to_ints %all_ints %zero %one %step = OpLoad %ints %at1
-        %at2 = OpAccessChain %to_ints %all_ints %zero %two %multiplier = OpLoad %ints %at2
-        OpBranch %loop %loop = OpLabel
+        "OpBranch %loop %loop = OpLabel
         %trip = OpPhi %uint %zero %start %next_trip %loop
-        %bits = OpPhi %ints %first %start %next_bits %loop
-        %sum = OpPhi %ints %step %start %next_sum %loop
-        %x = OpBitcast %floats %bits
+        %first = OpAccessChain %to_floats %all_floats %zero %trip %x = OpLoad %floats %first
         {}
-        %part = OpBitcast %ints %significand %a = OpIAdd %ints %sum %part
-        %b = OpIMul %ints %a %multiplier %next_sum = OpIAdd %ints %b %exponent
-        %next_bits = OpIAdd %ints %bits %step %next_trip = OpIAdd %uint %trip %one
-        %again = OpULessThan %bool %next_trip %trips
+        %second = OpAccessChain %to_ints %all_ints %zero %trip
+        OpStore %first %significand OpStore %second %exponent
+        %next_trip = OpIAdd %uint %trip %one %again = OpULessThan %bool %next_trip %trips
         OpLoopMerge %end %loop None OpBranchConditional %again %loop %end
-        %end = OpLabel OpStore %at0 %next_sum",
+        %end = OpLabel",
         form.code()
     );
-    let mut sums = [4u32; 4];
-    for bits in first..=first + (BLOCK - 1) {
-        let (significand, exponent) = split(FloatFormat::Single, bits.into()).unwrap();
-        let sum = &mut sums[bits as usize % 4];
-        *sum = sum
-            .wrapping_add(significand as u32)
-            .wrapping_mul(MULTIPLIER)
-            .wrapping_add_signed(exponent);
-    }
-    let ints = [[0, 1, 2, 3].map(|lane| first + lane), [4; 4], [MULTIPLIER; 4]];
-    let ints = ints.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect();
-    let claims = (0..4).map(|lane| claim(1, lane, ScalarType::Sint(32), sums[lane].into()));
-    Case { expectations: claims.collect(), ..case(32, 4, &body, [vec![0; 16], ints], 1) }
+    case(32, 4, &body, [Vec::new(), Vec::new()], 1)
 }

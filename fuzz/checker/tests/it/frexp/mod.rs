@@ -3,12 +3,12 @@
 #[allow(unsafe_code)]
 mod c_library;
 mod cases;
+mod sweep;
 
-use cases::{BLOCK, Form, checksummed, one_by_one};
+use cases::{Form, one_by_one};
 use spvhunt_case::Case;
 use spvhunt_checker::{InProcess, Outcome, Scope, Settings};
 use spvhunt_reference::FloatFormat;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 const FORMS: [Form; 2] = [Form::Pointer, Form::Struct];
 /// Few enough inputs for one dimension of a dispatch.
@@ -87,43 +87,9 @@ fn what_vulkan_leaves_open_is_allowed() {
     assert!(!half.allows_frexp(0x8001, 0xb800, -14) && !half.allows_frexp(0x0400, 0, 0));
 }
 
-/// Checks every `stride`th block of the 2^32 floats.
-fn sweep(stride: u64, threads: usize) {
-    let next = AtomicU64::new(0);
-    let work = || {
-        let mut jit = jit(None);
-        while let Ok(first) =
-            u32::try_from(next.fetch_add(stride, Ordering::Relaxed) * u64::from(BLOCK))
-        {
-            let form = FORMS[(first / BLOCK).count_ones() as usize % 2];
-            if f32::from_bits(first).is_normal() {
-                assert_passes(&mut jit, &checksummed(first, form), form);
-            } else {
-                // These have more than one allowed result, so a checksum would say nothing.
-                let inputs: Vec<_> = (0..BLOCK).map(|index| u64::from(first + index)).collect();
-                assert_agreement(&mut jit, FloatFormat::Single, 4, form, &inputs);
-            }
-        }
-    };
-    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
-}
-
 #[test]
 fn infinities_and_nans_raise_no_alarm() {
     // Twelve fill vectors of every size.
     let inputs = [0x7f80_0000, 0xff80_0000, 0x7f80_0001, 0xffff_ffff].repeat(3);
     assert_agreement_in_every_shape(FloatFormat::Single, &inputs);
-}
-
-#[test]
-fn a_sample_of_the_floats() {
-    sweep(2503, 1);
-}
-
-#[test]
-#[ignore = "sweeps all 2^32 floats, or one block in SPVHUNT_FREXP_STRIDE"]
-fn every_float() {
-    let stride =
-        std::env::var("SPVHUNT_FREXP_STRIDE").map_or(1, |text| text.parse::<u16>().unwrap());
-    sweep(stride.max(1).into(), std::thread::available_parallelism().map_or(1, usize::from));
 }
