@@ -93,7 +93,7 @@ impl SubjectArgs {
 #[derive(Args, Default)]
 #[command(next_help_heading = "Options of spirv-val")]
 pub(crate) struct ValidatorArgs {
-    /// Such as vulkan1.2 [default: the oldest Vulkan that takes the module's version]
+    /// Such as vulkan1.2 [default: the oldest Vulkan from 1.1 that takes the module]
     #[arg(long, value_name = "ENV")]
     target_env: Option<String>,
     /// Check layouts by VK_KHR_relaxed_block_layout

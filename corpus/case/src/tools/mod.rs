@@ -4,6 +4,8 @@
 mod ffi;
 
 use serde::{Deserialize, Serialize};
+use spvhunt_spirv::raw_instructions;
+use spvhunt_spirv::spirv::{ExecutionMode, Op};
 
 /// The release of the linked SPIRV-Tools.
 pub const SPIRV_TOOLS_VERSION: &str = env!("SPIRV_TOOLS_VERSION");
@@ -22,7 +24,7 @@ pub struct ToolError {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ValidatorOptions {
-    /// As for `--target-env`. The default is the oldest Vulkan that takes the module's version.
+    /// As for `--target-env`. The default is the oldest Vulkan from 1.1 that takes the module.
     pub target_env: Option<String>,
     pub relax_block_layout: bool,
     pub uniform_buffer_standard_layout: bool,
@@ -40,8 +42,9 @@ impl ValidatorOptions {
     pub fn target_env_for(&self, words: &[u32]) -> &str {
         let minor = words.get(1).map_or(0, |version| version >> 8 & 0xff);
         self.target_env.as_deref().unwrap_or(match minor {
-            0 => "vulkan1.0",
-            1..=3 => "vulkan1.1",
+            _ if raw_instructions(words).any(is_local_size_id) => "vulkan1.3",
+            // Not Vulkan 1.0, which refuses the relaxed layouts that DXC writes at any version.
+            0..=3 => "vulkan1.1",
             4 => "vulkan1.1spv1.4",
             5 => "vulkan1.2",
             _ => "vulkan1.3",
@@ -59,6 +62,11 @@ impl ValidatorOptions {
         let target = ["--target-env", self.target_env_for(words)];
         target.into_iter().chain(flags).map(str::to_owned).collect()
     }
+}
+
+fn is_local_size_id(instruction: &[u32]) -> bool {
+    instruction[0] & 0xffff == Op::ExecutionModeId as u32
+        && instruction.get(2) == Some(&(ExecutionMode::LocalSizeId as u32))
 }
 
 /// Runs spirv-val.
