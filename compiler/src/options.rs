@@ -51,8 +51,10 @@ pub trait Observer {
     /// Called before the validator sees the shader, which prints with `Display`.
     fn after_pass(&mut self, _pass: PassRun, _progress: bool, _shader: &Shader) {}
 
-    /// An algebraic rule has rewritten an instruction.
-    fn rule_fired(&mut self, _rule: &'static str) {}
+    /// An optional pass is about to rewrite something by this rule. Answering false holds it back.
+    fn allows_rule(&mut self, _rule: &'static str) -> bool {
+        true
+    }
 }
 
 impl Observer for () {}

@@ -138,8 +138,9 @@ impl Observer for Fired {
         self.0.extend(progress.then_some(Feature::Pass(pass.name)));
     }
 
-    fn rule_fired(&mut self, rule: &'static str) {
+    fn allows_rule(&mut self, rule: &'static str) -> bool {
         self.0.insert(Feature::Rule(rule));
+        true
     }
 }
 

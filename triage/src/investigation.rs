@@ -67,7 +67,7 @@ pub fn investigate(
         }
     };
     let explanation = checker.explain(&reduced, &failure)?;
-    let signature = failure.refined_signature(&reduced, explanation.culprit.as_deref());
+    let signature = failure.refined_signature(&reduced, &explanation);
     Ok(Some(Investigation {
         sighting,
         reduced,

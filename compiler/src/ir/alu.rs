@@ -1,6 +1,6 @@
 //! The table of arithmetic opcodes. Each works lane by lane and has no effect but its result.
 
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 /// The operand and result types of an opcode. All of them have the same number of lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl Signature {
 
 macro_rules! opcodes {
     ($($(#[$doc:meta])* $name:ident: $signature:expr $(, $commutes:ident)?;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray)]
         #[strum(serialize_all = "lowercase")]
         pub enum Alu {
             $($(#[$doc])* $name,)*

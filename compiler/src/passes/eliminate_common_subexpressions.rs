@@ -6,7 +6,7 @@ use crate::edit::{Dominators, Edit, rewrite};
 use crate::ir::{Effect, Op, Shader, TypeId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
+pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
     let dominators = Dominators::new(shader.entry());
     let count = shader.entry().blocks.iter().map(|block| block.instructions.len()).sum();
     let mut seen = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
@@ -26,7 +26,8 @@ pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
         let earlier = seen.entry(key).or_insert((block, value));
         let dominates =
             dominators.dominates(earlier.0, block) || Fault::CseIgnoresDominance.is_active();
-        if earlier.1 != value && dominates {
+        let rule = if matches!(op, Op::Alu(_)) { "same-arithmetic" } else { "same-read" };
+        if earlier.1 != value && dominates && context.observer.allows_rule(rule) {
             return Ok(Edit::Replace(earlier.1));
         }
         *earlier = (block, value);

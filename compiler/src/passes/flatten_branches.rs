@@ -10,11 +10,11 @@ use std::mem::take;
 
 const MOST_INSTRUCTIONS: usize = 8;
 
-pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
+pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
     let function = &mut shader.functions[0];
     let mut progress = false;
     for head in function.block_ids() {
-        progress |= flatten(function, head).is_some();
+        progress |= flatten(function, head, context).is_some();
     }
     if progress {
         cfg::tidy(function);
@@ -46,13 +46,18 @@ fn follow(function: &Function, head: BlockId, target: BlockId) -> (BlockId, Bloc
     }
 }
 
-fn flatten(function: &mut Function, head: BlockId) -> Option<()> {
+fn flatten(function: &mut Function, head: BlockId, context: &mut Context) -> Option<()> {
     let Terminator::Branch(condition, targets) = function[head].terminator else { return None };
     let [(if_true, join), (if_false, other_join)] =
         targets.map(|target| follow(function, head, target));
     if join != other_join || if_true == if_false || function[join].predecessors.len() != 2 {
         return None;
     }
+    let has_phis = cfg::phis(function, join).next().is_some();
+    context
+        .observer
+        .allows_rule(if has_phis { "if-to-select" } else { "if-with-no-result" })
+        .then_some(())?;
     for arm in [if_true, if_false].into_iter().filter(|&arm| arm != head) {
         let instructions = take(&mut function[arm]).instructions;
         function[head].instructions.extend(instructions);

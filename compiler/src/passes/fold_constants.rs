@@ -3,21 +3,23 @@
 use super::{Context, Progress};
 use crate::edit::evaluate::{evaluate, float_value};
 use crate::edit::{Builder, Edit, rewrite};
-use crate::ir::{Modes, Op, Scalar, Shader, Signature, Value};
+use crate::ir::{Alu, Modes, Op, Scalar, Shader, Signature, Value};
 use smallvec::SmallVec;
 
-pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
+pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
     rewrite(&mut shader.types, &mut shader.functions[0], |b, _, value| {
-        Ok(match fold(b, &shader.modes, value) {
-            Some(bits) => Edit::Replace(b.constant(b[value].ty, bits)),
-            None => Edit::Keep,
+        let Op::Alu(alu) = b[value].op else { return Ok(Edit::Keep) };
+        Ok(match fold(b, &shader.modes, alu, value) {
+            Some(bits) if context.observer.allows_rule(alu.into()) => {
+                Edit::Replace(b.constant(b[value].ty, bits))
+            }
+            _ => Edit::Keep,
         })
     })
 }
 
-fn fold(b: &Builder, modes: &Modes, value: Value) -> Option<u64> {
+fn fold(b: &Builder, modes: &Modes, alu: Alu, value: Value) -> Option<u64> {
     let instruction = &b[value];
-    let Op::Alu(alu) = instruction.op else { return None };
     let operands = instruction.operands.iter();
     let bits: SmallVec<[u64; 3]> =
         operands.map(|&x| b.function.constant(x)).collect::<Option<_>>()?;

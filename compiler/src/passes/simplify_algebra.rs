@@ -30,8 +30,7 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
             {
                 let emitted = b.emitted.len();
                 let result = build(b, &rule.to, &bindings, scalar.id());
-                if b[result].ty == scalar.id() {
-                    context.observer.rule_fired(rule.name);
+                if b[result].ty == scalar.id() && context.observer.allows_rule(rule.name) {
                     return Ok(Edit::Replace(result));
                 }
                 b.emitted.truncate(emitted);

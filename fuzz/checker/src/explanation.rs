@@ -11,6 +11,8 @@ pub struct Explanation {
     pub project: String,
     /// The pass or stage that first goes wrong. It is part of a vague failure's signature.
     pub culprit: Option<String>,
+    /// The culprit's rewrite that is at fault. It says more than the operations of the case do.
+    pub rule: Option<String>,
     /// Shows the failure with the subject's own tools, run beside `reduced.spv`.
     pub commands: Vec<ToolCommand>,
     /// Further text files for the finding's folder, by name.

@@ -1,6 +1,6 @@
 //! Telling bugs with one symptom apart, by what is left in their reduced cases.
 
-use crate::{Failure, Kind};
+use crate::{Explanation, Failure, Kind};
 use spvhunt_case::Case;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::StorageClass::{StorageBuffer, Uniform, UniformConstant};
@@ -23,6 +23,7 @@ enum Rank {
     Loop,
     Switch,
     Specific,
+    Index,
     Declaration,
 }
 
@@ -34,13 +35,18 @@ impl Failure {
     }
 
     /// The signature of the bug, given its reduced case and its culprit.
-    pub fn refined_signature(&self, reduced: &Case, culprit: Option<&str>) -> String {
+    pub fn refined_signature(&self, reduced: &Case, explanation: &Explanation) -> String {
         let mut signature = self.signature.clone();
         if self.specific {
             return signature;
         }
-        if let Some(culprit) = culprit.filter(|culprit| !signature.contains(culprit)) {
+        if let Some(culprit) =
+            explanation.culprit.as_deref().filter(|culprit| !signature.contains(culprit))
+        {
             signature += &format!(" in {culprit}");
+        }
+        if let Some(rule) = &explanation.rule {
+            return format!("{signature}, by the rule {rule}");
         }
         if !self.is_grouped_by_operations() {
             return signature;
@@ -62,9 +68,18 @@ pub(crate) fn names(module: &Module) -> BTreeSet<String> {
 }
 
 fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
-    let body = module.functions.iter().flat_map(|function| function.all_inst_iter());
+    let body = || module.functions.iter().flat_map(|function| function.all_inst_iter());
     let declarations = module.global_inst_iter().filter_map(|global| declaration(module, global));
-    body.filter_map(operation).chain(declarations.map(|name| (Rank::Declaration, name))).collect()
+    let mut found: BTreeSet<_> = body().filter_map(operation).collect();
+    found.extend(declarations.map(|name| (Rank::Declaration, name)));
+    // What keeps an index in bounds varies, and says nothing about the bug.
+    let constants: BTreeSet<_> =
+        module.types_global_values.iter().filter_map(|g| g.result_id).collect();
+    let chains = body().filter(|i| matches!(i.op(), Op::AccessChain | Op::InBoundsAccessChain));
+    if chains.flat_map(|chain| chain.ids().skip(1)).any(|index| !constants.contains(&index)) {
+        found.insert((Rank::Index, "a dynamic index".to_owned()));
+    }
+    found
 }
 
 fn declaration(module: &Module, global: &Instruction) -> Option<String> {
@@ -84,9 +99,10 @@ fn declaration(module: &Module, global: &Instruction) -> Option<String> {
         ) if points_at(&[Op::TypeArray, Op::TypeRuntimeArray]) && is_bound(module, global) => {
             Some("a descriptor array".to_owned())
         }
-        (op @ (Op::DecorationGroup | Op::SpecConstantOp | Op::Line), _) => {
-            Some(format!("Op{op:?}"))
+        (_, [Operand::LiteralSpecConstantOpInteger(op), ..]) => {
+            Some(format!("OpSpecConstantOp {op:?}"))
         }
+        (op @ (Op::DecorationGroup | Op::Line), _) => Some(format!("Op{op:?}")),
         (_, operands) => operands.iter().find_map(|operand| match operand {
             Operand::Decoration(
                 decoration @ (Decoration::RowMajor
@@ -122,7 +138,7 @@ fn operation(instruction: &Instruction) -> Option<(Rank, String)> {
             let known = instruction.literal_at(1).and_then(GlslStd450Op::from_u32);
             return Some((
                 Rank::Specific,
-                known.map_or("OpExtInst".to_owned(), |op| format!("{op:?}")),
+                known.map_or("OpExtInst".to_owned(), |op| format!("{op:?}").replace("Struct", "")),
             ));
         }
         Op::Switch if matches!(instruction.operands.get(2), Some(Operand::LiteralBit64(_))) => {

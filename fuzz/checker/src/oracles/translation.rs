@@ -14,6 +14,9 @@ use spvhunt_spirv::spirv::{Decoration, Op};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// Under a thousandth of the reference's fuel, which no translation honestly needs all of.
+const MAX_STEPS_OF_SHORT_RUN: usize = 2000;
+
 /// What a subject documents that it changes.
 #[derive(Default)]
 pub(crate) struct Changes {
@@ -149,6 +152,17 @@ impl Trial<'_> {
                 let message = format!("the input is well defined, but the output is not: {reason}");
                 let step = &self.activity.step;
                 Err(Failure::new(Kind::WrongResult, step, "undefined behaviour", message)
+                    .vague()
+                    .into())
+            }
+            Err(spvhunt_reference::Stop::OutOfFuel)
+                if original.steps() < MAX_STEPS_OF_SHORT_RUN =>
+            {
+                let steps = original.steps();
+                let message = format!(
+                    "the input ends after {steps} steps, but the output does not end in a thousand times as many"
+                );
+                Err(Failure::new(Kind::WrongResult, &self.activity.step, "no end", message)
                     .vague()
                     .into())
             }

@@ -1,6 +1,7 @@
 //! Which part of the compiler a wrong result comes from, judged by experiment alone.
 
 use super::execution::{ample_fuel, check, execute};
+use super::lowering::{Omit, Run};
 use super::selection::BACKEND_STEP;
 use super::{Build, Target};
 use crate::subject::Stop;
@@ -8,20 +9,22 @@ use crate::trial::Trial;
 use spvhunt_compiler::backend::host::Jit;
 use spvhunt_compiler::{Gpu, Shader, entry_points};
 
+/// A part of the compiler, and the rule at fault where it has rules.
+type Culprit = (&'static str, Option<&'static str>);
+
 /// `None` if the case does not fail again.
-pub(super) fn find(trial: &mut Trial, build: Build) -> Option<String> {
+pub(super) fn find(trial: &mut Trial, build: Build) -> Option<Culprit> {
     let mut shaders = build.lower(trial).ok()?;
     if !fails(trial, build, &shaders) {
         return None;
     }
     // A pass can only bring a back-end bug to light, so the back end is questioned first.
     if miscomputes(trial, build, &shaders) {
-        return Some(BACKEND_STEP.to_owned());
+        return Some((BACKEND_STEP, None));
     }
-    optional_pass(trial, build, &mut shaders)
-        .or_else(|| pass_for_this_gpu(trial, build))
-        .or(Some("frontend or a required pass"))
-        .map(str::to_owned)
+    optional_pass(trial, build, &mut shaders).or_else(|| {
+        Some((pass_for_this_gpu(trial, build).unwrap_or("frontend or a required pass"), None))
+    })
 }
 
 fn fails(trial: &mut Trial, build: Build, shaders: &[Shader]) -> bool {
@@ -37,19 +40,23 @@ fn miscomputes(trial: &mut Trial, build: Build, shaders: &[Shader]) -> bool {
 
 /// Takes the optional passes from one entry point after another. When that cures the case, bisects
 /// for the run of a pass that brings the failure back.
-fn optional_pass(trial: &mut Trial, build: Build, shaders: &mut [Shader]) -> Option<&'static str> {
+fn optional_pass(trial: &mut Trial, build: Build, shaders: &mut [Shader]) -> Option<Culprit> {
     for (index, entry) in entry_points(trial.module).iter().enumerate() {
-        let runs = build.lower_entry(trial, entry, None).1;
-        let passes: Vec<_> = runs.iter().filter(|(pass, _)| pass.optional).collect();
-        let mut fails_after = |limit: usize| {
-            let Ok(shader) = build.lower_entry(trial, entry, Some(limit)).0 else { return true };
+        let mut runs = build.lower_entry(trial, entry, Omit::default()).1;
+        runs.retain(|run| run.pass.optional);
+        let mut fails_after = |limit: usize, rule| {
+            let omit = Omit { passes_after: Some(limit), rule };
+            let Ok(shader) = build.lower_entry(trial, entry, omit).0 else { return true };
             shaders[index] = shader;
             fails(trial, build, shaders)
         };
-        if !fails_after(0) {
-            let limits: Vec<_> = (1..passes.len()).collect();
-            let harmless = limits.partition_point(|&limit| !fails_after(limit));
-            return passes.get(harmless).map(|(pass, _)| pass.name);
+        if !fails_after(0, None) {
+            let limits: Vec<_> = (1..runs.len()).collect();
+            let harmless = limits.partition_point(|&limit| !fails_after(limit, None));
+            let Run { pass, rules, .. } = runs.get(harmless)?;
+            // Holding back a rule that only feeds the faulty one also cures it, so the last counts.
+            let cures = |rule: &_| !fails_after(harmless + 1, Some((pass.name, *rule)));
+            return Some((pass.name, rules.iter().copied().rfind(cures)));
         }
     }
     None
@@ -65,8 +72,9 @@ fn pass_for_this_gpu(trial: &mut Trial, build: Build) -> Option<&'static str> {
     }
     let mut working = |build: Build| -> Vec<_> {
         let entries = entry_points(trial.module);
-        let runs = entries.iter().flat_map(|entry| build.lower_entry(trial, entry, None).1);
-        runs.filter(|&(_, progress)| progress).map(|(pass, _)| pass.name).collect()
+        let runs =
+            entries.iter().flat_map(|entry| build.lower_entry(trial, entry, Omit::default()).1);
+        runs.filter(|run| run.progress).map(|run| run.pass.name).collect()
     };
     let common = working(usual);
     working(own).into_iter().find(|pass| !common.contains(pass))

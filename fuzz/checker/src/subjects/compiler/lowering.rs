@@ -24,16 +24,46 @@ pub(crate) fn injected_fault(settings: &Settings) -> Result<Option<Fault>, Setup
 /// Charges a crash or a hang to the pass that is running, and lists the passes.
 struct Watcher<'t, 'a> {
     trial: &'t mut Trial<'a>,
-    runs: Vec<(PassRun, bool)>,
+    runs: Vec<Run>,
+    held_back: Option<Rule>,
+}
+
+/// A pass's name, and that of one of its rules.
+pub(super) type Rule = (&'static str, &'static str);
+
+/// What one run of a pass did.
+pub(super) struct Run {
+    pub(super) pass: PassRun,
+    pub(super) progress: bool,
+    /// In the order in which they first fired.
+    pub(super) rules: Vec<&'static str>,
+}
+
+/// What to leave out of a compilation, in the search for a culprit.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Omit {
+    pub(super) passes_after: Option<usize>,
+    pub(super) rule: Option<Rule>,
 }
 
 impl Observer for Watcher<'_, '_> {
     fn before_pass(&mut self, pass: PassRun) {
         self.trial.step(pass.name);
+        self.runs.push(Run { pass, progress: false, rules: Vec::new() });
     }
 
-    fn after_pass(&mut self, pass: PassRun, progress: bool, _: &Shader) {
-        self.runs.push((pass, progress));
+    fn after_pass(&mut self, _: PassRun, progress: bool, _: &Shader) {
+        if let Some(run) = self.runs.last_mut() {
+            run.progress = progress;
+        }
+    }
+
+    fn allows_rule(&mut self, rule: &'static str) -> bool {
+        let Some(run) = self.runs.last_mut() else { return true };
+        if !run.rules.contains(&rule) {
+            run.rules.push(rule);
+        }
+        self.held_back != Some((run.pass.name, rule))
     }
 }
 
@@ -45,19 +75,19 @@ impl Build {
         options
     }
 
-    /// One entry point, with each pass that ran and whether it changed anything.
+    /// One entry point, with what each pass did.
     pub(super) fn lower_entry(
         self,
         trial: &mut Trial,
         entry: &EntryPoint,
-        pass_limit: Option<usize>,
-    ) -> (Result<Shader, Error>, Vec<(PassRun, bool)>) {
+        omit: Omit,
+    ) -> (Result<Shader, Error>, Vec<Run>) {
         let mut options = self.options();
         (options.entry, options.stage) = (Some(entry.name.clone()), entry.stage);
         options.specialisation = trial.case.inputs.specialisation.clone();
-        options.pass_limit = pass_limit;
+        options.pass_limit = omit.passes_after;
         let module = trial.module;
-        let mut watcher = Watcher { trial, runs: Vec::new() };
+        let mut watcher = Watcher { trial, runs: Vec::new(), held_back: omit.rule };
         (lower(module, &options, &mut watcher), watcher.runs)
     }
 
@@ -65,7 +95,11 @@ impl Build {
     pub(crate) fn lower(self, trial: &mut Trial) -> Result<Vec<Shader>, Stop> {
         let (mut shaders, mut unsupported) = (Vec::new(), None);
         for entry in entry_points(trial.module) {
-            match self.lower_entry(trial, &entry, None).0.map_err(|error| stop(trial, error)) {
+            match self
+                .lower_entry(trial, &entry, Omit::default())
+                .0
+                .map_err(|error| stop(trial, error))
+            {
                 Ok(shader) => shaders.push(shader),
                 Err(stop @ Stop::Unsupported(_)) => unsupported = unsupported.or(Some(stop)),
                 Err(stop) => return Err(stop),

@@ -133,7 +133,9 @@ impl Subject for Compiler {
         }
         #[cfg(feature = "llvm")]
         if failure.kind == Kind::WrongResult {
-            explanation.culprit = culprit::find(trial, build);
+            let culprit = culprit::find(trial, build);
+            explanation.culprit = culprit.map(|(place, _)| place.to_owned());
+            explanation.rule = culprit.and_then(|(_, rule)| rule).map(str::to_owned);
         } else {
             selection::explain(&mut explanation, failure, trial, build);
         }
@@ -144,7 +146,7 @@ impl Subject for Compiler {
 /// The IR with the validator's errors beside its lines.
 fn listing(trial: &mut Trial, build: Build) -> Option<(String, String)> {
     entry_points(trial.module).iter().find_map(|entry| {
-        match build.lower_entry(trial, entry, None).0 {
+        match build.lower_entry(trial, entry, lowering::Omit::default()).0 {
             Err(Error::Validation(failure)) => Some(("invalid.ir".to_owned(), failure.listing)),
             _ => None,
         }
