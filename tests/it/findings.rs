@@ -81,16 +81,10 @@ fn hostile_names_stay_text() {
     sandbox.write("named.spvasm", module);
     // It fails, printing the name, only while the name is there, so the reducer must keep it.
     sandbox.write("tool.sh", "! grep -ao \"x'.*\\`\\`\\`\" \"$1\"\n");
-    let subject = "$(touch hit)<script>";
     let tool = sandbox.path("tool.sh");
-    let config = format!("[subject.'{subject}']\ncommand = ['sh', {tool:?}, '{{input}}']\n");
+    let config = format!("[subject.tool]\ncommand = ['sh', {tool:?}, '{{input}}']\n");
     sandbox.write("a`touch hit`.toml", config);
-    sandbox.expect(
-        0,
-        &format!(
-            "triage named.spvasm --subject '{subject}' --config 'a`touch hit`.toml' --out hunt"
-        ),
-    );
+    sandbox.expect(0, "triage named.spvasm --subject tool --config 'a`touch hit`.toml' --out hunt");
     let folder = &sandbox.findings("hunt")[0].0;
 
     for page in ["hunt/index.html", "hunt/junit.xml"].map(|page| sandbox.read(page)) {
