@@ -13,6 +13,7 @@ mod founding_faults;
 mod reduce;
 #[cfg(feature = "llvm")]
 mod reduced_findings;
+mod regressions;
 mod support;
 mod translators;
 mod usage;

@@ -1,0 +1,139 @@
+//! The stored regressions, and what the naga subject makes of them and of naga's limits.
+
+use crate::support::Sandbox;
+use spvhunt_case::{Case, assemble};
+use spvhunt_checker::{InProcess, KnownFindings, Outcome, Scope, Settings};
+
+const FINDINGS_PAGE: &str = include_str!("../../docs/findings.md");
+
+fn open(subject: &str) -> InProcess {
+    InProcess::open(Settings::new(subject)).unwrap()
+}
+
+#[test]
+fn our_compiler_has_none_of_the_bugs() {
+    let mut compiler = open("compiler");
+    for (name, case) in spvhunt_corpus::regressions() {
+        let outcome = compiler.check(&case, &Scope::Every).unwrap().outcome;
+        let is_wrong = matches!(outcome, Outcome::Finding(_) | Outcome::InvalidInput(_));
+        assert!(!is_wrong, "{name}: {outcome:?}");
+    }
+}
+
+#[test]
+fn each_regression_has_a_row_on_the_findings_page() {
+    for (name, _) in spvhunt_corpus::regressions() {
+        assert!(FINDINGS_PAGE.contains(&format!("/{name}.spvasm)")), "{name}");
+    }
+}
+
+#[test]
+fn naga_still_fails_on_its_regressions_in_known_ways() {
+    let known = KnownFindings::load(None).unwrap();
+    let mut naga = open("naga");
+    let mut regressions = spvhunt_corpus::regressions();
+    regressions.retain(|(name, _)| name.starts_with("naga-"));
+    assert!(!regressions.is_empty());
+    for (name, case) in regressions {
+        let verdict = naga.check(&case, &Scope::Every).unwrap();
+        assert!(!verdict.failures().is_empty(), "{name}: {:?}", verdict.outcome);
+        for failure in verdict.failures() {
+            assert!(known.could_explain("naga", failure, &case), "{name}: {failure:?}");
+        }
+    }
+}
+
+#[test]
+fn one_bug_has_one_signature_whatever_uses_the_mistyped_value() {
+    let sandbox = Sandbox::new();
+    for (name, user) in [
+        ("extract", "OpCompositeExtract %float %product 2 0"),
+        ("insert", "OpCompositeInsert %matrix %two %product 2"),
+    ] {
+        let module = format!(
+            r#"OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main"
+            OpExecutionMode %main LocalSize 1 1 1
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %float = OpTypeFloat 32
+            %v2 = OpTypeVector %float 2
+            %v3 = OpTypeVector %float 3
+            %matrix = OpTypeMatrix %v2 3
+            %two = OpConstantNull %v2
+            %three = OpConstantNull %v3
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            %product = OpOuterProduct %matrix %two %three
+            %used = {user}
+            OpReturn
+            OpFunctionEnd"#
+        );
+        sandbox.write(&format!("{name}.spvasm"), module);
+    }
+    sandbox.expect(0, "triage extract.spvasm insert.spvasm --subject naga --out hunt");
+    let findings = sandbox.findings("hunt");
+    let [(_, finding)] = &findings[..] else { panic!("{findings:#?}") };
+    assert_eq!(
+        finding["signature"],
+        "rejected: validation after spv-in: a type error, with OpOuterProduct"
+    );
+}
+
+fn on_naga(assembly: &str) -> Outcome {
+    let case = Case::from_module(assemble(assembly).unwrap()).unwrap();
+    open("naga").check(&case, &Scope::Every).unwrap().outcome
+}
+
+/// naga orders entry points by their functions.
+#[test]
+fn entry_points_out_of_the_order_of_their_functions_pass() {
+    let outcome = on_naga(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %writer "writer" %colour
+        OpEntryPoint Fragment %idle "idle"
+        OpExecutionMode %writer OriginUpperLeft
+        OpExecutionMode %idle OriginUpperLeft
+        OpDecorate %colour Location 0
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %one = OpConstant %float 1
+        %pointer = OpTypePointer Output %float
+        %colour = OpVariable %pointer Output
+        %idle = OpFunction %void None %signature
+        %idle_entry = OpLabel
+        OpReturn
+        OpFunctionEnd
+        %writer = OpFunction %void None %signature
+        %writer_entry = OpLabel
+        OpStore %colour %one
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    assert!(matches!(outcome, Outcome::Pass(_)), "{outcome:?}");
+}
+
+#[test]
+fn a_limit_that_naga_states_is_no_finding() {
+    let outcome = on_naga(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" %input
+        OpDecorate %input Location 0
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %column = OpTypeVector %float 2
+        %matrix = OpTypeMatrix %column 2
+        %pointer = OpTypePointer Input %matrix
+        %input = OpVariable %pointer Input
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    assert!(matches!(outcome, Outcome::Unsupported(_)), "{outcome:?}");
+}
