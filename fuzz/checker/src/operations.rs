@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 
 /// Separates the operations from the rest of a signature.
 pub(crate) const WITH: &str = ", with ";
+const WIDE_SWITCH: &str = "a 64-bit switch";
 const MAX_NAMES: usize = 3;
 
 /// How much an operation says about a bug that needs it. A reproducer of a bug in one rank needs
@@ -51,7 +52,9 @@ impl Failure {
         if !self.is_grouped_by_operations() {
             return signature;
         }
-        let operations = reduced.module().map(|module| ranked(&module)).unwrap_or_default();
+        let mut operations = reduced.module().map(|module| ranked(&module)).unwrap_or_default();
+        // Wide literals can derail a reader. Elsewhere the width is what reduction happened to leave.
+        operations.retain(|(_, name)| self.kind == Kind::Rejected || name != WIDE_SWITCH);
         let top = operations.last().map(|(rank, _)| *rank);
         let names =
             operations.iter().filter(|(rank, _)| Some(*rank) == top).map(|(_, name)| &**name);
@@ -72,6 +75,11 @@ fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
     let declarations = module.global_inst_iter().filter_map(|global| declaration(module, global));
     let mut found: BTreeSet<_> = body().filter_map(operation).collect();
     found.extend(declarations.map(|name| (Rank::Declaration, name)));
+    let is_wide =
+        |switch: &Instruction| matches!(switch.operands.get(2), Some(Operand::LiteralBit64(_)));
+    if body().filter(|i| i.op() == Op::Switch).any(is_wide) {
+        found.insert((Rank::Declaration, WIDE_SWITCH.to_owned()));
+    }
     // What keeps an index in bounds varies, and says nothing about the bug.
     let constants: BTreeSet<_> =
         module.types_global_values.iter().filter_map(|g| g.result_id).collect();
@@ -140,9 +148,6 @@ fn operation(instruction: &Instruction) -> Option<(Rank, String)> {
                 Rank::Specific,
                 known.map_or("OpExtInst".to_owned(), |op| format!("{op:?}").replace("Struct", "")),
             ));
-        }
-        Op::Switch if matches!(instruction.operands.get(2), Some(Operand::LiteralBit64(_))) => {
-            return named(Rank::Declaration, "a 64-bit switch");
         }
         Op::Switch => return named(Rank::Switch, "a switch"),
         Op::LoopMerge => return named(Rank::Loop, "a loop"),

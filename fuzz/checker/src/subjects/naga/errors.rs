@@ -17,7 +17,7 @@ const STATED_LIMITS: [&str; 6] = [
 ];
 
 /// What the validator calls a value of the wrong type. That depends on what happens to use it.
-const TYPE_ERRORS: [&str; 16] = [
+const TYPE_ERRORS: [&str; 17] = [
     "ArgumentType",
     "BuiltinArgumentsInvalid",
     "ComponentCount",
@@ -31,6 +31,7 @@ const TYPE_ERRORS: [&str; 16] = [
     "InvalidReturnType",
     "InvalidStoreTypes",
     "InvalidSwizzleComponent",
+    "InvalidVector",
     "OutOfBoundsIndex",
     "SelectValuesTypeMismatch",
     "WrongArgumentType",
