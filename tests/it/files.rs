@@ -13,11 +13,12 @@ fn saved_forms_give_the_same_outputs() {
     let text = sandbox.read(CASE);
     let words = assemble(&text).unwrap();
     sandbox.write("with space.SPVASM", format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    sandbox.write("classic.spvasm", text.replace('\n', "\r"));
     sandbox.write("little.spv", words_to_bytes(&words));
     sandbox.write("big.SPV", words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>());
     let clean = sandbox.expect(0, &format!("run {CASE}")).stdout;
     assert_eq!(clean.lines().count(), 4);
-    for name in ["'with space.SPVASM'", "little.spv", "big.SPV"] {
+    for name in ["'with space.SPVASM'", "classic.spvasm", "little.spv", "big.SPV"] {
         assert_eq!(sandbox.expect(0, &format!("run {name}")).stdout, clean, "{name}");
     }
 }

@@ -59,6 +59,22 @@ fn checking_again_tells_fixed_from_failing_changed_and_untested() {
 }
 
 #[test]
+fn undefined_behaviour_is_no_pass_but_does_not_hide_a_fixed_crash() {
+    let (sandbox, folder) = with_one_finding();
+    let module = sandbox
+        .read("unroll-phi-in-body.spvasm")
+        .replace("OpIAdd %u32 %i %k1", "OpUDiv %u32 %i %k0");
+    sandbox.write("divides.spvasm", module);
+    let case = spvhunt_case::Case::load(&sandbox.path("divides.spvasm")).unwrap();
+    case.save(&sandbox.path(&folder).join("reduced.spv")).unwrap();
+    let line = &sandbox.expect(0, "check hunt --json").json_lines()[0];
+    assert!(
+        line["status"] == "fixed" && (line["verdict"] == "inconclusive" || !cfg!(feature = "llvm")),
+        "{line}"
+    );
+}
+
+#[test]
 fn only_new_findings_fail_a_run() {
     let (sandbox, folder) = with_one_finding();
     let signature = &sandbox.json(&format!("{folder}/finding.json"))["signature"];

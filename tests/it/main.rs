@@ -14,6 +14,7 @@ mod reduce;
 #[cfg(feature = "llvm")]
 mod reduced_findings;
 mod regressions;
+mod stored;
 mod support;
 mod translators;
 mod usage;

@@ -115,7 +115,7 @@ impl Investigation {
         match verdict.outcome {
             _ if verdict.failure(&self.failure.signature).is_some() => "fails",
             Outcome::Finding(_) => "fails in another way",
-            Outcome::Pass(_) => "passes",
+            _ if verdict.outcome.rules_out(self.failure.kind) => "passes",
             _ => "not tested",
         }
     }

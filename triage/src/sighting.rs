@@ -1,9 +1,11 @@
 //! A failure that has not been investigated yet.
 
-use crate::FORMAT;
+use crate::{FORMAT, read_json};
 use serde::{Deserialize, Serialize};
-use spvhunt_case::Case;
+use spvhunt_case::{Case, FileError};
 use spvhunt_checker::{Failure, Settings};
+use std::ffi::OsString;
+use std::path::Path;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -15,6 +17,9 @@ pub struct Sighting {
     /// The campaign or file that it came from, under which it is counted.
     pub origin: String,
     pub found_after_seconds: f64,
+    /// The name of the file that it was read from.
+    #[serde(skip)]
+    stored_as: Option<OsString>,
 }
 
 impl Sighting {
@@ -25,12 +30,26 @@ impl Sighting {
         origin: String,
         after: f64,
     ) -> Self {
-        Self { format: FORMAT, settings, failure, case, origin, found_after_seconds: after }
+        Self {
+            format: FORMAT,
+            settings,
+            failure,
+            case,
+            origin,
+            found_after_seconds: after,
+            stored_as: None,
+        }
     }
 
-    pub(crate) fn file_name(&self) -> String {
+    pub(crate) fn load(path: &Path) -> Result<Self, FileError> {
+        Ok(Self { stored_as: path.file_name().map(Into::into), ..read_json(path)? })
+    }
+
+    pub(crate) fn file_name(&self) -> OsString {
         let (subject, signature) = (&self.settings.subject, &self.failure.signature);
-        let key = format!("{subject}\0{signature}\0{}", self.case.module_hash());
-        format!("{:016x}.json", crate::hash(&key))
+        let key = || format!("{subject}\0{signature}\0{}", self.case.module_hash());
+        self.stored_as
+            .clone()
+            .unwrap_or_else(|| format!("{:016x}.json", crate::hash(&key())).into())
     }
 }

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Starts the reason of an inconclusive outcome in which only the results went unjudged.
+pub(crate) const BEYOND_REFERENCE: &str = "reference: ";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verdict {
@@ -83,6 +86,18 @@ impl Outcome {
             | Self::InvalidInput(text)
             | Self::Inconclusive(text) => text,
             Self::Finding(failures) => failures.first().map_or("", |failure| &failure.message),
+        }
+    }
+
+    /// Whether this outcome shows that a failure of this kind is absent. A reduced crash may well
+    /// have undefined behaviour, and so be inconclusive once the subject gets through it.
+    pub fn rules_out(&self, kind: Kind) -> bool {
+        match self {
+            Self::Pass(_) => true,
+            Self::Inconclusive(reason) => {
+                kind != Kind::WrongResult && reason.starts_with(BEYOND_REFERENCE)
+            }
+            _ => false,
         }
     }
 

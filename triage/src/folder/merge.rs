@@ -27,7 +27,7 @@ impl Folder {
                 self.save_campaign(&id, &tally)?;
             }
         }
-        list(&other.join(PENDING))?.iter().map(|path| read_json(path)).collect()
+        list(&other.join(PENDING))?.iter().map(|path| Sighting::load(path)).collect()
     }
 
     fn merge_finding(&mut self, path: &Path) -> Result<(), FileError> {

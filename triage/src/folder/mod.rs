@@ -165,7 +165,7 @@ impl Folder {
 
     /// The sightings that wait for triage.
     pub fn pending(&self) -> Result<Vec<Sighting>, FileError> {
-        list(&self.root.join(PENDING))?.iter().map(|path| read_json(path)).collect()
+        list(&self.root.join(PENDING))?.iter().map(|path| Sighting::load(path)).collect()
     }
 
     pub fn add_pending(&self, sighting: &Sighting) -> Result<(), FileError> {

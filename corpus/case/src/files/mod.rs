@@ -90,7 +90,8 @@ impl Case {
             }
             Format::Binary => words_from_bytes(&bytes).map_err(|e| FileError::new(path, e))?,
             Format::Assembly => {
-                assemble(text(path, &bytes)?).map_err(|e| FileError::new(path, e))?
+                let lines = text(path, &bytes)?.replace("\r\n", "\n").replace('\r', "\n");
+                assemble(&lines).map_err(|e| FileError::new(path, e))?
             }
         };
         let module = spvhunt_spirv::decode(&words).map_err(|error| FileError::new(path, error))?;

@@ -2,13 +2,19 @@
 
 use crate::subject::Stop;
 use crate::trial::Trial;
+use crate::verdict::BEYOND_REFERENCE;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser};
 use spvhunt_reference::{Comparison, Prediction};
+use std::fmt::Display;
 use std::rc::Rc;
 
 const MISMATCHES_SHOWN: usize = 4;
+
+pub(super) fn beyond_reference(reason: impl Display) -> Stop {
+    Stop::Inconclusive(format!("{BEYOND_REFERENCE}{reason}"))
+}
 
 impl Trial<'_> {
     /// What the reference allows. Call it before executing: it is `Inconclusive` for a case with
@@ -22,7 +28,7 @@ impl Trial<'_> {
         let prediction = self
             .as_oracle(|trial| spvhunt_reference::predict(trial.case, trial.module, rasteriser))
             .map(Rc::new)
-            .map_err(|stop| Stop::Inconclusive(format!("reference: {stop}")));
+            .map_err(beyond_reference);
         self.predictions.push((rasteriser, prediction.clone()));
         prediction
     }
@@ -49,7 +55,9 @@ impl Trial<'_> {
             self.tally.compared = comparison.compared;
             self.tally.uncompared = comparison.uncompared;
         }
-        self.condemn(comparison)
+        let none_is_known = comparison.compared == 0 && comparison.uncompared > 0;
+        self.condemn(comparison)?;
+        if none_is_known { Err(beyond_reference("no output has a known value")) } else { Ok(()) }
     }
 
     pub(super) fn condemn(

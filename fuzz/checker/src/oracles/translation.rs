@@ -1,5 +1,6 @@
 //! Judging SPIR-V that a subject wrote: valid, with the same interface and the same results.
 
+use super::execution::beyond_reference;
 use super::interface::{self, Difference, Side};
 use crate::subject::Stop;
 use crate::trial::Trial;
@@ -57,8 +58,8 @@ impl Trial<'_> {
             let mut translated = decode(words, changes)?;
             restore_names(&mut translated, trial.module, Some(entry));
             let alone = trial.isolate(entry)?;
-            let prediction = predict(&alone, trial.module, Rasteriser::Chained)
-                .map_err(|stop| Stop::Inconclusive(format!("reference: {stop}")));
+            let prediction =
+                predict(&alone, trial.module, Rasteriser::Chained).map_err(beyond_reference);
             trial.compare_interfaces(&alone, &translated, prediction.as_ref().ok(), Some(entry))?;
             trial.compare_results(&alone, &translated, &prediction?)
         })
@@ -166,7 +167,7 @@ impl Trial<'_> {
                     .vague()
                     .into())
             }
-            Err(stop) => Err(Stop::Inconclusive(format!("reference, on the output: {stop}"))),
+            Err(stop) => Err(beyond_reference(format!("on the output, {stop}"))),
         }
     }
 }
