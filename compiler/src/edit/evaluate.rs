@@ -1,6 +1,5 @@
 //! Arithmetic on the bits of scalar constants.
 
-use crate::Fault;
 use crate::ir::{Alu, Scalar, Signature};
 use half::f16;
 
@@ -50,7 +49,6 @@ fn on_integers(alu: Alu, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
     let amount = b as u32 % width;
     Some(match alu {
         Alu::IAdd => a.wrapping_add(b),
-        Alu::ISub if Fault::FoldIsubSwapped.is_active() => b.wrapping_sub(a),
         Alu::ISub => a.wrapping_sub(b),
         Alu::IMul => a.wrapping_mul(b),
         Alu::UMulHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,
@@ -68,7 +66,6 @@ fn on_integers(alu: Alu, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
         Alu::Xor => a ^ b,
         Alu::Shl => a << amount,
         Alu::LShr => a >> amount,
-        Alu::AShr if Fault::FoldAshrAsLshr.is_active() => a >> amount,
         Alu::AShr => (signed_a >> amount) as u64,
         Alu::BitCount => a.count_ones().into(),
         Alu::BitReverse => a.reverse_bits() >> (64 - width),
@@ -78,7 +75,6 @@ fn on_integers(alu: Alu, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
         Alu::INe => (a != b).into(),
         Alu::ULt => (a < b).into(),
         Alu::ULe => (a <= b).into(),
-        Alu::SLt if Fault::FoldSltUnsigned.is_active() => (a < b).into(),
         Alu::SLt => (signed_a < signed_b).into(),
         Alu::SLe => (signed_a <= signed_b).into(),
         Alu::ZExt => a,

@@ -26,7 +26,11 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
         let earlier = seen.entry(key).or_insert((block, value));
         let dominates =
             dominators.dominates(earlier.0, block) || Fault::CseIgnoresDominance.is_active();
-        let rule = if matches!(op, Op::Alu(_)) { "same-arithmetic" } else { "same-read" };
+        let rule = match op {
+            Op::Alu(_) if b[earlier.1].operands == b[value].operands => "same-arithmetic",
+            Op::Alu(_) => "commuted-arithmetic",
+            _ => "same-read",
+        };
         if earlier.1 != value && dominates && context.observer.allows_rule(rule) {
             return Ok(Edit::Replace(earlier.1));
         }

@@ -1,6 +1,7 @@
 //! Computes arithmetic whose operands are all constant.
 
 use super::{Context, Progress};
+use crate::Fault;
 use crate::edit::evaluate::{evaluate, float_value};
 use crate::edit::{Builder, Edit, rewrite};
 use crate::ir::{Alu, Modes, Op, Scalar, Shader, Signature, Value};
@@ -24,7 +25,14 @@ fn fold(b: &Builder, modes: &Modes, alu: Alu, value: Value) -> Option<u64> {
     let bits: SmallVec<[u64; 3]> =
         operands.map(|&x| b.function.constant(x)).collect::<Option<_>>()?;
     let (from, to) = (b[instruction.operands[0]].ty.scalar()?, instruction.ty.scalar()?);
-    let result = evaluate(alu, from, to, &bits)?;
+    let result = match (alu, &bits[..]) {
+        (Alu::ISub, &[a, b]) if Fault::FoldIsubSwapped.is_active() => {
+            evaluate(alu, from, to, &[b, a])
+        }
+        (Alu::AShr, _) if Fault::FoldAshrAsLshr.is_active() => evaluate(Alu::LShr, from, to, &bits),
+        (Alu::SLt, _) if Fault::FoldSltUnsigned.is_active() => evaluate(Alu::ULt, from, to, &bits),
+        _ => evaluate(alu, from, to, &bits),
+    }?;
     if matches!(alu.signature(), Signature::Copy | Signature::Select | Signature::Reinterpret) {
         return Some(result);
     }
