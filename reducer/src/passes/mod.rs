@@ -98,6 +98,8 @@ pub(crate) static FINE: &[Pass] = &[
     halves("instructions alone", instructions::remove_all).without_sweep(),
     halves("unused code alone", unused::remove).without_sweep(),
     halves("entry points alone", entry_points::remove).without_sweep(),
+    halves("else branches alone", branches::fold::<0>).without_sweep(),
+    halves("then branches alone", branches::fold::<1>).without_sweep(),
     halves("pipelines", pipelines::remove).for_any_gain(),
     halves("capabilities", capabilities::remove),
     halves("decorations", decorations::remove),

@@ -11,6 +11,7 @@ fn results_are_as_small_as_their_goal_allows() {
         ("frexp-dvec4", &["FrexpStruct", "OpTypeFloat 64"], 16),
         ("patch-vertices", &["PatchVertices", "OpLoad"], 15),
         ("same-module", &["OpEmitVertex"], 14),
+        ("same-module", &["OpIEqual"], 13),
         ("sampled-image", &["OpImageSample"], 21),
         ("sampled-image", &["OpImageFetch"], 21),
         ("unroll-phi-in-body", &["Unroll"], 18),
