@@ -50,6 +50,8 @@ pub(crate) struct Builder {
     pub(crate) annotations: Section,
     pub(crate) globals: Section,
     pub(crate) functions: Section,
+    /// What is decorated BuiltIn as a whole.
+    pub(crate) built_ins: Vec<Word>,
     last_id: Word,
     capabilities: Vec<Capability>,
     extensions: Vec<&'static str>,
@@ -126,6 +128,7 @@ impl Builder {
 
     pub(crate) fn decorate(&mut self, target: Word, decoration: Decoration, operands: &[u32]) {
         use Decoration::{DescriptorSet, Flat, NoContraction};
+        self.built_ins.extend((decoration == Decoration::BuiltIn).then_some(target));
         if self.groups_decorations && matches!(decoration, DescriptorSet | Flat | NoContraction) {
             return self.join_group(Op::GroupDecorate, &[target], decoration, operands);
         }

@@ -147,8 +147,8 @@ impl Generator {
         let mut function = std::mem::take(&mut self.function);
         self.add_function(&function);
         // Before SPIR-V 1.4 a variable may be listed twice, though not a built-in (VUID 09658).
-        let is_built_in = |id: &Word| self.entry.built_ins.iter().any(|row| row.1 == *id);
-        if let Some(&first) = function.interface.iter().find(|id| !is_built_in(id))
+        if let Some(&first) =
+            function.interface.iter().find(|id| !self.module.built_ins.contains(id))
             && self.module.version < 4
             && self.entry.stage == Stage::Fragment
             && self.opts(Feature::UnusedInterface, 3)

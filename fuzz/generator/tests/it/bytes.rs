@@ -80,3 +80,24 @@ fn one_seed_gives_one_case() {
         assert_ne!(case(5, index), case(5, index + 1));
     }
 }
+
+/// SPIRV-Tools 2023.1 does not check this, but Vulkan forbids it.
+#[test]
+fn no_entry_point_lists_a_built_in_twice() {
+    use spvhunt_spirv::InstructionExt;
+    let mut repeats = 0;
+    for index in 0..3000 {
+        let case = generate_seeded(3, index, FeatureSet::ALL).case;
+        let module = case.module().unwrap();
+        let reflection = spvhunt_case::reflect::Reflection::new(&module, &Default::default());
+        for listed in module.entry_points.iter().map(|entry| Vec::from_iter(entry.ids())) {
+            for (_, &id) in listed.iter().enumerate().filter(|(at, id)| listed[..*at].contains(id))
+            {
+                let built_in = spvhunt_spirv::spirv::Decoration::BuiltIn;
+                assert_eq!(reflection.decoration(id, None, built_in), None, "case {index}");
+                repeats += 1;
+            }
+        }
+    }
+    assert!(repeats > 0);
+}
