@@ -7,9 +7,7 @@ OUT=$(realpath -m "$OUT")
 
 scripts/setup.sh
 . target/setup.env
-# An RPATH, unlike a RUNPATH, also holds for the libraries' own dependencies.
-export RUSTFLAGS="-C link-arg=-Wl,--disable-new-dtags,-rpath,\$ORIGIN/lib ${RUSTFLAGS:-}"
-cargo fuzz build -O -s "${SANITIZER:-none}" $FEATURE_FLAGS
+cargo fuzz build -s "${SANITIZER:-none}" $FEATURE_FLAGS
 built=${CARGO_TARGET_DIR:-target}/$(rustc -vV | sed -n 's/^host: //p')/release
 
 mkdir -p "$OUT/lib"
