@@ -89,7 +89,8 @@ fn what_vulkan_leaves_open_is_allowed() {
 
 #[test]
 fn infinities_and_nans_raise_no_alarm() {
-    // Twelve fill vectors of every size.
-    let inputs = [0x7f80_0000, 0xff80_0000, 0x7f80_0001, 0xffff_ffff].repeat(3);
+    // Twelve fill vectors of every size, and the 1.0 gives each case something to compare.
+    let inputs =
+        [0x7f80_0000, 0xff80_0000, 0x7f80_0001, 0x7fc0_0000, 0xffff_ffff, 0x3f80_0000].repeat(2);
     assert_agreement_in_every_shape(FloatFormat::Single, &inputs);
 }
