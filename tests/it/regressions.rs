@@ -137,3 +137,12 @@ fn a_limit_that_naga_states_is_no_finding() {
     );
     assert!(matches!(outcome, Outcome::Unsupported(_)), "{outcome:?}");
 }
+
+#[cfg(feature = "llvm")]
+#[test]
+fn our_back_end_avoids_llvms_crash_on_a_narrowed_load() {
+    let words = spvhunt_case::assemble(include_str!("../modules/narrowed-load.spvasm")).unwrap();
+    let case = spvhunt_case::Case::from_module(words).unwrap();
+    let verdict = open("compiler").check(&case, &Scope::Variant("gfx1100-O2".to_owned())).unwrap();
+    assert_eq!(verdict.outcome, Outcome::Pass(String::new()));
+}

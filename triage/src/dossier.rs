@@ -12,7 +12,7 @@ use spvhunt_reducer::{Llc, reduce_llvm_ir};
 use spvhunt_spirv::words_to_bytes;
 use std::time::Duration;
 
-const LLVM_REDUCTION_LIMIT: Duration = Duration::from_secs(20);
+const LLVM_REDUCTION_LIMIT: Duration = Duration::from_secs(10);
 /// Each row of a hang's table can take the whole time limit.
 const HANG_VARIANTS: usize = 2;
 
@@ -141,8 +141,11 @@ impl Investigation {
 
 /// A piece of the signature that the tool prints word for word: the last, which says the most.
 fn telltale(failure: &Failure) -> Option<&str> {
+    // Frames differ from one program to another, so for a bare signal any crash of llc must do.
+    if failure.signature.starts_with("crash: SIG") {
+        return Some("Stack dump:");
+    }
     let gist = failure.signature.rsplit(": ").next()?;
-    let gist = gist.split(" < ").next()?.trim_start_matches("SIGSEGV in ");
     let pieces = [gist].into_iter().chain(gist.split(['N', '%']));
     pieces.filter(|piece| failure.message.contains(piece)).max_by_key(|piece| piece.len())
 }

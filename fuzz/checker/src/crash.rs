@@ -51,7 +51,8 @@ pub(crate) fn diagnose(status: ExitStatus, output: &str, step: &str) -> Failure 
     let ending = describe(status);
     let excerpt = |from: usize| {
         let line_start = output[..from].rfind('\n').map_or(0, |end| end + 1);
-        let lines = output[line_start..].lines().take(MESSAGE_LINES);
+        let lines = output[line_start..].lines().filter(|line| !line.starts_with("spvhunt("));
+        let lines = lines.take(MESSAGE_LINES);
         lines.map(|line| line.chars().take(400).collect::<String>() + "\n").collect::<String>()
     };
     for (pattern, kind) in COMPILED.iter() {

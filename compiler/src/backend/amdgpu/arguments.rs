@@ -148,9 +148,18 @@ pub(super) fn declare<'c>(
         function.add_attribute(AttributeLoc::Function, context.create_string_attribute(key, value));
     };
     set("target-cpu", gpu.name());
-    if gpu.generation() >= Generation::Gfx10 && shader.stage == Stage::Geometry {
+    let features = [
         // A geometry stage that writes to a ring runs only in waves of 64.
-        set("target-features", "+wavefrontsize64");
+        (
+            "+wavefrontsize64",
+            gpu.generation() >= Generation::Gfx10 && shader.stage == Stage::Geometry,
+        ),
+        // With them, LLVM 22 crashes on the high half of a load at a divergent offset.
+        ("-real-true16", gpu.generation() == Generation::Gfx11),
+    ];
+    let features: Vec<_> = features.iter().filter(|row| row.1).map(|row| row.0).collect();
+    if !features.is_empty() {
+        set("target-features", &features.join(","));
     }
     if !shader.modes.float_controls(Scalar::F32).preserve_denormals {
         set("denormal-fp-math-f32", "preserve-sign,preserve-sign");

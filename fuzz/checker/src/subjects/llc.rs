@@ -61,7 +61,8 @@ impl Llc {
             Err(Stop::Failed(failure)) => {
                 Err(Stop::Inconclusive(format!("our compiler: {}", first_line(&failure.message))))
             }
-            result => result,
+            // Our back end turns these registers off to avoid a bug, which here is to be found.
+            result => result.map(|ir| ir.replace("-real-true16", "+real-true16")),
         };
         self.ir = Some((target, ir.clone()));
         ir
