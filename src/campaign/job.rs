@@ -65,13 +65,16 @@ impl<'c> Job<'c> {
             state.search_ended.get_or_insert_with(Instant::now);
         }
         let has_time = state.triage_seconds <= state.search_seconds + TRIAGE_HEAD_START_SECONDS;
+        // One long reduction in every job would stop the search, however fair the totals are.
+        let has_room = state.triaging < plan.jobs.div_ceil(2);
         let is_full = state.backlog.len() > MAX_BACKLOG;
         let is_late = self.closing_time().is_some_and(|closing| Instant::now() > closing);
         let wanted = |seen_before: bool| match lane {
-            Some(_) => has_time || is_full,
+            Some(_) => (has_time && has_room) || is_full,
             None => !(is_late && seen_before),
         };
         if let Some((lane, sighting)) = state.backlog.pop(wanted) {
+            state.triaging += 1;
             return Some(Task::Triage { lane, sighting: Box::new(sighting) });
         }
         let lane = lane?;
@@ -204,6 +207,7 @@ impl<'c> Job<'c> {
             settle(self.checker(lane)?, sighting, folder, &plan.known, interrupt, &out_of_time)?;
 
         let mut state = lock(&self.campaign.state);
+        state.triaging -= 1;
         state.triage_seconds += start.elapsed().as_secs_f64();
         let repeats =
             state.backlog.close(lane, &sighting.failure, matches!(settled, Settled::New { .. }));

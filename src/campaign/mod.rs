@@ -49,6 +49,8 @@ struct State {
     /// Time that jobs have spent on each kind of work.
     search_seconds: f64,
     triage_seconds: f64,
+    /// Jobs that are in triage now.
+    triaging: usize,
     worker_cpu_seconds: f64,
     search_ended: Option<Instant>,
 }
@@ -105,6 +107,7 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
             backlog,
             search_seconds: 0.0,
             triage_seconds: 0.0,
+            triaging: 0,
             worker_cpu_seconds: 0.0,
             search_ended: None,
         }),
