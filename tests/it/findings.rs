@@ -117,3 +117,14 @@ fn hostile_names_stay_text() {
     );
     assert!(!sandbox.path(folder).join("hit").exists() && !sandbox.path("hit").exists());
 }
+
+#[cfg(feature = "llvm")]
+#[test]
+fn a_globalisel_failure_gets_a_lit_test() {
+    let sandbox = Sandbox::new();
+    sandbox.write("clamp.spvasm", include_str!("../modules/unselected-clamp.spvasm"));
+    sandbox.expect(0, "triage clamp.spvasm --subject llc --gpu gfx1153 --out hunt");
+    let test = sandbox.read(&format!("{}/lit-test.ll", sandbox.findings("hunt")[0].0));
+    let run = test.lines().find(|line| line.starts_with("; RUN: ")).unwrap();
+    assert!(run.contains("-global-isel") && run.contains("-mcpu=gfx1153"), "{test}");
+}

@@ -146,6 +146,6 @@ fn telltale(failure: &Failure) -> Option<&str> {
         return Some("Stack dump:");
     }
     let gist = failure.signature.rsplit(": ").next()?;
-    let pieces = [gist].into_iter().chain(gist.split(['N', '%']));
+    let pieces = [gist].into_iter().chain(gist.split(['N', '%'])).chain(gist.split('(').take(1));
     pieces.filter(|piece| failure.message.contains(piece)).max_by_key(|piece| piece.len())
 }
