@@ -1,7 +1,7 @@
 //! Types, and the integer constants that size them.
 
 use super::{MAX_DEPTH, Reflection};
-use crate::ScalarType;
+use crate::{Image, ImageShape, Numeric, ScalarType, TexelFormat};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, Dim, ImageFormat, Op, StorageClass, Word};
@@ -38,6 +38,25 @@ pub struct ImageType {
     pub multisampled: bool,
     pub storage: bool,
     pub format: ImageFormat,
+}
+
+impl ImageType {
+    /// Whether a descriptor of this type may be bound to `image`.
+    pub fn accepts(&self, image: &Image) -> bool {
+        let shape = match self.dim {
+            Dim::Dim1D => ImageShape::D1,
+            Dim::Dim3D => ImageShape::D3,
+            Dim::DimCube => ImageShape::Cube,
+            Dim::DimBuffer => ImageShape::Buffer,
+            _ => ImageShape::D2,
+        };
+        // The SignExtend and ZeroExtend operands override an integer type's signedness.
+        let is_integer = matches!(image.format.numeric, Numeric::Sint | Numeric::Uint);
+        let is_format_free = !self.storage || self.format == ImageFormat::Unknown;
+        (image.shape, image.arrayed, image.samples > 1) == (shape, self.arrayed, self.multisampled)
+            && is_integer != matches!(self.sampled_type, ScalarType::Float(_))
+            && (is_format_free || TexelFormat::from_spirv(self.format) == Some(image.format))
+    }
 }
 
 impl Reflection<'_> {

@@ -7,10 +7,10 @@ use crate::operations::Argument;
 use crate::program::{Kind, TypeIndex};
 use crate::value::{Known, Loss, Space, Value, signed};
 use spvhunt_case::reflect::ImageType;
-use spvhunt_case::{Image, ImageShape, Numeric, Resource, ScalarType, TexelFormat};
+use spvhunt_case::{Image, ImageShape, Numeric, Resource, ScalarType};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
-use spvhunt_spirv::spirv::{Dim, ImageFormat, ImageOperands, Op};
+use spvhunt_spirv::spirv::{Dim, ImageOperands, Op};
 
 /// An image, as a shader's type sees it.
 pub(super) struct Bound<'a> {
@@ -27,24 +27,6 @@ impl Bound<'_> {
             ImageShape::D2 | ImageShape::Cube => 2,
             ImageShape::D3 => 3,
         }
-    }
-
-    fn matches_its_type(&self) -> bool {
-        let Self { image, ty, .. } = self;
-        let shape = match ty.dim {
-            Dim::Dim1D => ImageShape::D1,
-            Dim::Dim3D => ImageShape::D3,
-            Dim::DimCube => ImageShape::Cube,
-            Dim::DimBuffer => ImageShape::Buffer,
-            _ => ImageShape::D2,
-        };
-        let is_integer = matches!(image.format.numeric, Numeric::Sint | Numeric::Uint);
-        let has_format = ty.format == ImageFormat::Unknown
-            || !ty.storage
-            || TexelFormat::from_spirv(ty.format) == Some(image.format);
-        (shape, ty.arrayed, ty.multisampled) == (image.shape, image.arrayed, image.samples > 1)
-            && is_integer != matches!(ty.sampled_type, ScalarType::Float(_))
-            && has_format
     }
 }
 
@@ -96,7 +78,7 @@ impl<'a> Machine<'a> {
             _ => None,
         };
         let is_sound = |bound: &Bound| {
-            bound.matches_its_type() && [8, 16, 32].contains(&bound.image.format.bits)
+            bound.ty.accepts(bound.image) && [8, 16, 32].contains(&bound.image.format.bits)
         };
         bound
             .filter(is_sound)

@@ -3,11 +3,7 @@
 use super::{Binding, Plan};
 use crate::vulkan::{Device, Result, formats, unfit, unsupported, within};
 use ash::vk::{self, DescriptorType as Kind, FormatFeatureFlags as Support};
-use spvhunt_case::reflect::ImageType;
-use spvhunt_case::{
-    Case, Descriptor, Image, ImageShape, Numeric, Resource, ScalarType, TexelFormat,
-};
-use spvhunt_spirv::spirv::{Dim, ImageFormat};
+use spvhunt_case::{Case, Descriptor, Image, ImageShape, Resource};
 use std::collections::BTreeMap;
 
 /// How the pipelines use one resource.
@@ -67,7 +63,7 @@ fn add_use(device: &Device, binding: &Binding, resource: &Resource, uses: &mut U
         (kind, _) => return unfit(format!("an input is not the {kind:?} that its binding takes")),
     };
     formats::check_shape(image)?;
-    if !binding.image_types.iter().all(|ty| suits(image, ty)) {
+    if !binding.image_types.iter().all(|ty| ty.accepts(image)) {
         return unfit("an image does not suit the type of its variable");
     }
     let format = formats::texel_format(image.format)?;
@@ -99,22 +95,6 @@ fn add_use(device: &Device, binding: &Binding, resource: &Resource, uses: &mut U
     } else {
         unsupported(format!("{format:?} as {needed:?}"))
     }
-}
-
-fn suits(image: &Image, ty: &ImageType) -> bool {
-    let shape = match ty.dim {
-        Dim::Dim1D => ImageShape::D1,
-        Dim::Dim3D => ImageShape::D3,
-        Dim::DimCube => ImageShape::Cube,
-        Dim::DimBuffer => ImageShape::Buffer,
-        _ => ImageShape::D2,
-    };
-    // The SignExtend and ZeroExtend operands override an integer type's signedness.
-    let is_integer = matches!(image.format.numeric, Numeric::Sint | Numeric::Uint);
-    let is_format_free = !ty.storage || ty.format == ImageFormat::Unknown;
-    (image.shape, image.arrayed, image.samples > 1) == (shape, ty.arrayed, ty.multisampled)
-        && is_integer != matches!(ty.sampled_type, ScalarType::Float(_))
-        && (is_format_free || TexelFormat::from_spirv(ty.format) == Some(image.format))
 }
 
 fn check_image_limits(device: &Device, image: &Image, usage: vk::ImageUsageFlags) -> Result<()> {
