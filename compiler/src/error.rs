@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+/// Why an entry point was not compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -14,6 +15,7 @@ pub enum Error {
     /// The options select no entry point, or several.
     #[error("{0}")]
     EntryPoint(String),
+    /// The module is larger in some respect than the compiler or the GPU allows.
     #[error("over the limit of {limit} {what}")]
     Limit { what: &'static str, limit: u64 },
     /// For a valid module, a bug in the compiler.
@@ -24,6 +26,7 @@ pub enum Error {
 /// Everything that the validator found after one pass.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid IR after {pass}: {}", errors[0])]
+#[non_exhaustive]
 pub struct ValidationFailure {
     /// The pass that ran last.
     pub pass: &'static str,
@@ -35,6 +38,7 @@ pub struct ValidationFailure {
 
 /// One broken rule. It prints as the rule, a colon and the detail.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Violation {
     /// The same words whatever the module, so fit for a signature.
     pub rule: &'static str,

@@ -16,6 +16,7 @@ enum Symptom {
 
 macro_rules! faults {
     ($($variant:ident $name:literal, $site:literal, $symptom:ident, $description:literal;)*) => {
+        /// A bug that can be put into the compiler on purpose. It prints and parses as its name.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Fault {

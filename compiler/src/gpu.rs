@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+/// A family of GPUs with one instruction set. Later ones compare greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Generation {
@@ -45,6 +46,7 @@ pub struct Gpu {
 }
 
 impl Gpu {
+    /// From the oldest generation to the newest.
     pub fn all() -> impl Iterator<Item = Self> {
         NAMES.into_iter().flat_map(|(generation, names)| {
             names.split(' ').map(move |name| Self { name, generation })

@@ -23,10 +23,12 @@ mod error;
 mod fault;
 mod frontend;
 mod gpu;
-pub mod ir;
+mod ir;
 mod limits;
 mod options;
 mod passes;
+#[doc(hidden)]
+pub mod testing;
 mod text;
 mod validate;
 
@@ -34,7 +36,6 @@ pub use error::{Error, ValidationFailure, Violation};
 pub use fault::{Fault, UnknownFault};
 pub use frontend::entry_points;
 pub use gpu::{Generation, Gpu, UnknownGpu};
-pub use ir::{Shader, Stage};
+pub use ir::{ExecutionModes, Primitive, Shader, Slot, Stage};
 pub use options::{EntryPoint, Observer, Options, PassRun};
 pub use passes::lower;
-pub use validate::validate;

@@ -16,6 +16,7 @@ pub struct Options {
     pub optimise: bool,
     /// The bits of specialisation constants, by SpecId.
     pub specialisation: BTreeMap<u32, u64>,
+    /// A bug to put into the compiler.
     pub fault: Option<Fault>,
     /// Only this many runs of optional passes happen, so that a culprit can be bisected.
     pub pass_limit: Option<usize>,
@@ -59,6 +60,7 @@ pub trait Observer {
 
 impl Observer for () {}
 
+/// An OpEntryPoint, as [`Options::entry`] and [`Options::stage`] select it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct EntryPoint {

@@ -91,13 +91,7 @@ pub(super) trait Abi<'c> {
     /// Whether arithmetic of this type flushes denormals by itself when the shader asks for that.
     fn flushes_denormals(&self, scalar: Scalar) -> bool;
     /// The result of `op` rounded toward zero, or `None` if the ordinary instruction gives that.
-    fn toward_zero(
-        &mut self,
-        op: Alu,
-        from: Scalar,
-        to: Scalar,
-        operands: &[Val<'c>],
-    ) -> Option<Val<'c>>;
+    fn toward_zero(&mut self, op: Alu, to: Scalar, operands: &[Val<'c>]) -> Option<Val<'c>>;
 
     /// Sees each arithmetic result that no float control changes.
     fn observe(&mut self, op: Alu, operands: &[(Val<'c>, Scalar)], result: (Val<'c>, Scalar));

@@ -12,7 +12,6 @@
 //!     let llvm = Llvm::default();
 //!     let mut module = AmdgpuModule::new(&llvm, options);
 //!     module.add(shader, None)?;
-//!     module.prepare()?;
 //!     module.object()
 //! }
 //! ```
@@ -30,12 +29,16 @@ mod translate;
 pub use amdgpu::{AmdgpuModule, TRIPLE};
 pub use llvm::{Llvm, llvm_version};
 
+/// Why a lowered shader was not turned into code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum BackendError {
     /// The shader needs a feature that the target lacks, or is over one of its limits.
     #[error(transparent)]
     Refused(#[from] crate::Error),
+    /// The shader is one that an observer saw between passes, or is for another generation of GPU.
+    #[error("the shader was not lowered for this target")]
+    NotLowered,
     /// The back end built invalid LLVM IR.
     #[error("LLVM's verifier: {0}")]
     Verifier(String),

@@ -8,7 +8,7 @@ use crate::ir::{
     Alu, AtomicOp, BlockId, Function, ImageAccess, ImageType, Instruction, Op, Scalar, Shader,
     Signature, Terminator, Value, VariableId,
 };
-use crate::{Error, Fault, Generation};
+use crate::{Error, Fault};
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::PhiValue;
 use rustc_hash::FxHashMap;
@@ -19,7 +19,6 @@ struct Translator<'c, 'a> {
     abi: &'a mut dyn Abi<'c>,
     shader: &'a Shader,
     function: &'a Function,
-    generation: Generation,
     /// A vector has an entry for each lane, and a sampled image one for each descriptor.
     values: Vec<SmallVec<[Val<'c>; 1]>>,
     /// Where each block starts, and where it ends: the ABI may have split it.
@@ -34,11 +33,7 @@ pub(super) fn translate<'c>(
     e: &Emitter<'c, '_>,
     abi: &mut dyn Abi<'c>,
     shader: &Shader,
-    generation: Generation,
 ) -> Result<()> {
-    if !shader.lowered {
-        return Err(Error::Invalid("the back end takes only lowered shaders".into()).into());
-    }
     let function = shader.entry();
     let append = || e.context.append_basic_block(e.function, "");
     let mut translator = Translator {
@@ -46,7 +41,6 @@ pub(super) fn translate<'c>(
         abi,
         shader,
         function,
-        generation,
         values: vec![SmallVec::new(); function.value_count()],
         starts: function.blocks.iter().map(|_| append()).collect(),
         ends: Vec::new(),
@@ -214,14 +208,14 @@ impl<'c> Translator<'c, '_> {
         let from = self.scalar(instruction.operands[0]);
         let to = instruction.ty.scalar().expect("lowered values are scalars");
         let controls = self.shader.modes.float_controls(to);
-        let Self { e, generation, .. } = *self;
+        let (e, generation) = (self.e, self.shader.gpu.generation());
         let arithmetic = Arithmetic { e, generation, operands, from, to, exact: instruction.exact };
         let result = match op {
             Alu::FConvert if controls.round_toward_zero => arithmetic.lower(Alu::FConvertRtz),
             Alu::FAdd | Alu::FSub | Alu::FMul | Alu::Fma | Alu::Ldexp | Alu::UToF | Alu::SToF
                 if controls.round_toward_zero =>
             {
-                self.abi.toward_zero(op, from, to, operands).unwrap_or_else(|| arithmetic.lower(op))
+                self.abi.toward_zero(op, to, operands).unwrap_or_else(|| arithmetic.lower(op))
             }
             _ => {
                 let result = arithmetic.lower(op);

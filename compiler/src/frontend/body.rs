@@ -7,9 +7,9 @@ use crate::edit::{Dominators, cfg};
 use crate::ir::{BlockId, Function, Op, Terminator, Value};
 use crate::{Error, limits};
 use rustc_hash::FxHashMap;
-use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{self, Instruction};
 use spvhunt_spirv::spirv::{Decoration, Op as S, Word};
+use spvhunt_spirv::{InstructionExt, merge_instruction};
 use std::mem::{replace, take};
 
 impl<'a> Translator<'a> {
@@ -202,10 +202,7 @@ fn terminator(source: &Instruction, labels: &FxHashMap<Word, BlockId>) -> Result
 
 /// Our own passes do not recurse over control flow, but LLVM's do.
 fn check_nesting(function: &Function, sources: &[Option<&dr::Block>]) -> Result<()> {
-    let merge_label = |block: BlockId| {
-        let merge = sources[block.index()]?.instructions.iter().rev().nth(1)?;
-        matches!(merge.op(), S::SelectionMerge | S::LoopMerge).then(|| merge.id_at(0))?
-    };
+    let merge_label = |block: BlockId| merge_instruction(sources[block.index()]?)?.id_at(0);
     let dominators = Dominators::new(function);
     let mut depths = vec![0u32; sources.len()];
     let mut header_depths = FxHashMap::default();

@@ -2,7 +2,7 @@
 
 use super::translator::{Translator, id_at, literal_at};
 use super::{Result, invalid, malformed, unsupported};
-use crate::ir::{BuiltIn, Modes, Primitive, Shader, Stage};
+use crate::ir::{BuiltIn, ExecutionModes, Primitive, Shader, Stage};
 use crate::{EntryPoint, Error, Options, limits};
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, ExecutionMode, ExecutionModel};
@@ -64,9 +64,9 @@ pub(super) fn select<'a>(
 }
 
 impl Translator<'_> {
-    pub(super) fn execution_modes(&mut self, entry: &Instruction) -> Result<Modes> {
+    pub(super) fn execution_modes(&mut self, entry: &Instruction) -> Result<ExecutionModes> {
         let (module, stage) = (self.globals.module, self.globals.stage);
-        let mut modes = Modes::default();
+        let mut modes = ExecutionModes::default();
         for instruction in &module.execution_modes {
             if instruction.id_at(0) == entry.id_at(1) {
                 self.execution_mode(instruction, &mut modes)?;
@@ -94,7 +94,7 @@ impl Translator<'_> {
         Ok(modes)
     }
 
-    fn execution_mode(&self, instruction: &Instruction, modes: &mut Modes) -> Result<()> {
+    fn execution_mode(&self, instruction: &Instruction, modes: &mut ExecutionModes) -> Result<()> {
         use ExecutionMode as M;
         let Some(&Operand::ExecutionMode(mode)) = instruction.operands.get(1) else {
             return Err(malformed(instruction));

@@ -39,6 +39,7 @@ type Result<T> = std::result::Result<T, Error>;
 
 pub(crate) fn translate(module: &Module, options: &Options) -> Result<Shader> {
     let (entry, mut shader) = entry_point::select(module, options)?;
+    shader.gpu = options.gpu;
     let builder = RefCell::new(Builder::new(Default::default(), empty_function()));
     let mut translator = Translator::new(&builder, Globals::new(module, options, shader.stage));
     translator.declare_globals()?;

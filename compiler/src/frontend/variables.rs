@@ -6,9 +6,9 @@ use super::translator::{Local, Translator, id_at};
 use super::{Result, invalid, malformed, unsupported};
 use crate::ir::{
     Binding, BuiltIn, Function, Interpolation, IoData, Member, Mode, Op, Sampling, Stage, TypeId,
-    Variable, VariableId,
+    Variable, VariableId, location_count,
 };
-use crate::passes::lower_io::location_count;
+
 use rustc_hash::FxHashSet;
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};

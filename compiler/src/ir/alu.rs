@@ -4,7 +4,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 /// The operand and result types of an opcode. All of them have the same number of lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Signature {
+pub(crate) enum Signature {
     /// This many integers of the result's type.
     Int(usize),
     /// Two integers or booleans of the result's type.
@@ -38,7 +38,7 @@ pub enum Signature {
 }
 
 impl Signature {
-    pub const fn arity(self) -> usize {
+    pub(crate) const fn arity(self) -> usize {
         match self {
             Self::Int(count) | Self::Float(count) => count,
             Self::Bitwise | Self::Equality | Self::IntCompare | Self::FloatCompare => 2,
@@ -53,12 +53,12 @@ macro_rules! opcodes {
     ($($(#[$doc:meta])* $name:ident: $signature:expr $(, $commutes:ident)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, IntoStaticStr, VariantArray)]
         #[strum(serialize_all = "lowercase")]
-        pub enum Alu {
+        pub(crate) enum Alu {
             $($(#[$doc])* $name,)*
         }
 
         impl Alu {
-            pub const fn signature(self) -> Signature {
+            pub(crate) const fn signature(self) -> Signature {
                 use Signature::*;
                 match self {
                     $(Self::$name => $signature,)*
@@ -66,7 +66,7 @@ macro_rules! opcodes {
             }
 
             /// Whether its two operands may be swapped.
-            pub const fn commutes(self) -> bool {
+            pub(crate) const fn commutes(self) -> bool {
                 match self {
                     $(Self::$name => !stringify!($($commutes)?).is_empty(),)*
                 }

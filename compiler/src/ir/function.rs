@@ -16,7 +16,7 @@ handle! {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Instruction {
+pub(crate) struct Instruction {
     pub op: Op,
     /// [`TypeId::VOID`] if it has no result.
     pub ty: TypeId,
@@ -26,7 +26,7 @@ pub struct Instruction {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Terminator {
+pub(crate) enum Terminator {
     Jump(BlockId),
     /// To the first block if the boolean is true, else to the second.
     Branch(Value, [BlockId; 2]),
@@ -44,7 +44,7 @@ pub enum Terminator {
 
 impl Terminator {
     /// The target of each edge; a block may appear more than once.
-    pub fn targets(&self) -> impl DoubleEndedIterator<Item = BlockId> {
+    pub(crate) fn targets(&self) -> impl DoubleEndedIterator<Item = BlockId> {
         let (cases, others): (&[_], &[_]) = match self {
             Self::Jump(target) => (&[], std::slice::from_ref(target)),
             Self::Branch(_, targets) => (&[], targets),
@@ -54,7 +54,7 @@ impl Terminator {
         cases.iter().map(|case| case.1).chain(others.iter().copied())
     }
 
-    pub fn targets_mut(&mut self) -> impl Iterator<Item = &mut BlockId> {
+    pub(crate) fn targets_mut(&mut self) -> impl Iterator<Item = &mut BlockId> {
         let (cases, others): (&mut [_], &mut [_]) = match self {
             Self::Jump(target) => (&mut [], std::slice::from_mut(target)),
             Self::Branch(_, targets) => (&mut [], targets),
@@ -64,7 +64,7 @@ impl Terminator {
         cases.iter_mut().map(|case| &mut case.1).chain(others)
     }
 
-    pub fn operand(&self) -> Option<Value> {
+    pub(crate) fn operand(&self) -> Option<Value> {
         match *self {
             Self::Branch(value, _) | Self::Switch { selector: value, .. } => Some(value),
             Self::Return(value) => value,
@@ -72,7 +72,7 @@ impl Terminator {
         }
     }
 
-    pub fn operand_mut(&mut self) -> Option<&mut Value> {
+    pub(crate) fn operand_mut(&mut self) -> Option<&mut Value> {
         match self {
             Self::Branch(value, _) | Self::Switch { selector: value, .. } => Some(value),
             Self::Return(value) => value.as_mut(),
@@ -82,7 +82,7 @@ impl Terminator {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Block {
+pub(crate) struct Block {
     /// Each appears once, however many edges it has to this block.
     pub predecessors: Vec<BlockId>,
     /// Phis come first.
@@ -91,7 +91,7 @@ pub struct Block {
 }
 
 #[derive(Clone, Debug)]
-pub struct Function {
+pub(crate) struct Function {
     pub parameters: Vec<TypeId>,
     pub result: TypeId,
     /// The entry comes first. Every block is reachable and comes after its dominators.
@@ -101,12 +101,12 @@ pub struct Function {
 }
 
 impl Function {
-    pub fn new(parameters: Vec<TypeId>, result: TypeId) -> Self {
+    pub(crate) fn new(parameters: Vec<TypeId>, result: TypeId) -> Self {
         Self { parameters, result, blocks: vec![], arena: vec![], floating: FxHashMap::default() }
     }
 
     /// Every value's index is below this. Some belong to instructions that were removed.
-    pub fn value_count(&self) -> usize {
+    pub(crate) fn value_count(&self) -> usize {
         self.arena.len()
     }
 
@@ -115,7 +115,7 @@ impl Function {
     }
 
     /// Makes an instruction, which the caller puts in a block. Floating ones are made only once.
-    pub fn add(&mut self, instruction: Instruction) -> Value {
+    pub(crate) fn add(&mut self, instruction: Instruction) -> Value {
         let next = Value::new(self.arena.len());
         let value = if instruction.op.is_floating() {
             *self.floating.entry((instruction.op, instruction.ty)).or_insert(next)
@@ -129,7 +129,7 @@ impl Function {
     }
 
     /// A constant, a parameter or an address.
-    pub fn floating(&mut self, op: Op, ty: TypeId) -> Value {
+    pub(crate) fn floating(&mut self, op: Op, ty: TypeId) -> Value {
         self.add(Instruction { op, ty, operands: SmallVec::new(), exact: false })
     }
 
@@ -147,22 +147,22 @@ impl Function {
         }
     }
 
-    pub fn add_block(&mut self) -> BlockId {
+    pub(crate) fn add_block(&mut self) -> BlockId {
         self.blocks.push(Block::default());
         BlockId::new(self.blocks.len() - 1)
     }
 
-    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
+    pub(crate) fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
         (0..self.blocks.len()).map(BlockId::new)
     }
 
     /// The instructions of every block, in order.
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> {
+    pub(crate) fn values(&self) -> impl DoubleEndedIterator<Item = Value> {
         self.blocks.iter().flat_map(|block| &block.instructions).copied()
     }
 
     /// The bits of `value`, if it is a constant.
-    pub fn constant(&self, value: Value) -> Option<u64> {
+    pub(crate) fn constant(&self, value: Value) -> Option<u64> {
         match self[value].op {
             Op::Const(bits) => Some(bits),
             _ => None,

@@ -1,11 +1,11 @@
 //! Image types and the one instruction that accesses images.
 
-use super::{AtomicOp, Scalar, Value};
+use super::{AtomicOp, Scalar};
 use strum::{Display, EnumCount, EnumString, VariantArray};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Dim {
+pub(crate) enum Dim {
     D1,
     D2,
     D3,
@@ -16,7 +16,7 @@ pub enum Dim {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ImageType {
+pub(crate) struct ImageType {
     pub dim: Dim,
     /// The type of one channel.
     pub texel: Scalar,
@@ -28,7 +28,7 @@ pub struct ImageType {
 
 impl ImageType {
     /// How many numbers a gradient or an offset has.
-    pub fn axes(self) -> u32 {
+    pub(crate) fn axes(self) -> u32 {
         match self.dim {
             Dim::D1 | Dim::Buffer => 1,
             Dim::D2 | Dim::Subpass => 2,
@@ -38,7 +38,7 @@ impl ImageType {
 
     /// How many coordinates `action` takes. The layer is last; without a sampler, a cube's third
     /// coordinate is six times its layer plus its face.
-    pub fn coordinates(self, action: ImageAction) -> u32 {
+    pub(crate) fn coordinates(self, action: ImageAction) -> u32 {
         match action {
             ImageAction::Size | ImageAction::Levels | ImageAction::Samples => 0,
             ImageAction::QueryLod => self.axes(),
@@ -48,13 +48,13 @@ impl ImageType {
     }
 
     /// How many numbers its size has: the extent, then the layers (for a cube array, the cubes).
-    pub fn size_lanes(self) -> u32 {
+    pub(crate) fn size_lanes(self) -> u32 {
         (if self.dim == Dim::Cube { 2 } else { self.axes() }) + u32::from(self.arrayed)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ImageAction {
+pub(crate) enum ImageAction {
     /// Gives four channels, or one with a `Dref`. With no `Lod` or gradients the level is implicit.
     Sample,
     /// Gives this channel of four texels at level 0.
@@ -76,7 +76,7 @@ pub enum ImageAction {
 impl ImageAction {
     /// Such an action takes a sampled image, and its coordinates and level are 32-bit floats.
     /// Any other takes an image, and they are 32-bit integers.
-    pub fn uses_sampler(self) -> bool {
+    pub(crate) fn uses_sampler(self) -> bool {
         matches!(self, Self::Sample | Self::Gather(_) | Self::QueryLod)
     }
 }
@@ -84,7 +84,7 @@ impl ImageAction {
 /// What a scalar operand of an image instruction is for. Operands come in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumCount, VariantArray)]
 #[strum(serialize_all = "lowercase")]
-pub enum Role {
+pub(crate) enum Role {
     Coordinate,
     Dref,
     Bias,
@@ -99,16 +99,8 @@ pub enum Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ImageAccess {
+pub(crate) struct ImageAccess {
     pub action: ImageAction,
     /// How many operands each [`Role`] has.
     pub counts: [u8; Role::COUNT],
-}
-
-impl ImageAccess {
-    /// The operands in `role` among all of an instruction's; empty if it has none.
-    pub fn operands(self, role: Role, all: &[Value]) -> &[Value] {
-        let before: usize = self.counts[..role as usize].iter().map(|&n| usize::from(n)).sum();
-        all.get(1 + before..1 + before + usize::from(self.counts[role as usize])).unwrap_or(&[])
-    }
 }

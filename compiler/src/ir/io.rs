@@ -1,11 +1,11 @@
 //! How inputs and outputs are named and interpolated.
 
-use super::BuiltIn;
+use super::{BuiltIn, Scalar, Type, TypeId, Types};
 use strum::{Display, EnumString};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Interpolation {
+pub(crate) enum Interpolation {
     #[default]
     Smooth,
     NoPerspective,
@@ -14,7 +14,7 @@ pub enum Interpolation {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Sampling {
+pub(crate) enum Sampling {
     #[default]
     Centre,
     Centroid,
@@ -23,7 +23,7 @@ pub enum Sampling {
 
 /// The decorations of an input or output variable, or of one of its members.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct IoData {
+pub(crate) struct IoData {
     pub location: Option<u32>,
     pub component: u32,
     pub built_in: Option<BuiltIn>,
@@ -47,7 +47,7 @@ pub enum Slot {
 
 /// One scalar of a lowered input or output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Io {
+pub(crate) struct Io {
     pub slot: Slot,
     /// Whether the vertex operand counts; if not, it is the constant 0.
     pub per_vertex: bool,
@@ -56,4 +56,46 @@ pub struct Io {
     pub interpolation: Interpolation,
     pub sampling: Sampling,
     pub blend_index: u8,
+}
+
+/// How many locations a value of this type takes.
+pub(crate) fn location_count(types: &Types, ty: TypeId) -> u32 {
+    match &types[ty] {
+        Type::Vector(scalar, 3..) if scalar.bits() == 64 => 2,
+        Type::Array(element, length) => location_count(types, *element).saturating_mul(*length),
+        Type::Struct(members) => {
+            members.iter().map(|&member| location_count(types, member)).fold(0, u32::saturating_add)
+        }
+        _ => 1,
+    }
+    .max(1)
+}
+
+/// The scalar type and count of each built-in input that the hardware or the driver supplies.
+pub(crate) fn system_value(built_in: BuiltIn) -> Option<(Scalar, u32)> {
+    use BuiltIn as B;
+    Some(match built_in {
+        B::FrontFacing | B::HelperInvocation => (Scalar::Bool, 1),
+        B::GlobalInvocationId | B::LocalInvocationId | B::WorkgroupId | B::NumWorkgroups => {
+            (Scalar::I32, 3)
+        }
+        B::LocalInvocationIndex
+        | B::VertexIndex
+        | B::InstanceIndex
+        | B::BaseVertex
+        | B::BaseInstance
+        | B::DrawIndex
+        | B::ViewIndex
+        | B::DeviceIndex
+        | B::InvocationId
+        | B::PrimitiveId
+        | B::SampleId
+        | B::SampleMask
+        | B::Layer
+        | B::ViewportIndex => (Scalar::I32, 1),
+        B::PointCoord | B::SamplePosition => (Scalar::F32, 2),
+        B::TessCoord => (Scalar::F32, 3),
+        B::FragCoord => (Scalar::F32, 4),
+        _ => return None,
+    })
 }

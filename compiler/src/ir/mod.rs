@@ -12,30 +12,32 @@ mod shader;
 mod types;
 mod variable;
 
-pub use crate::text::ParseError;
-pub use alu::{Alu, Signature};
-pub use function::{Block, BlockId, Function, Instruction, Terminator, Value};
-pub use image::{Dim, ImageAccess, ImageAction, ImageType, Role};
-pub use io::{Interpolation, Io, IoData, Sampling, Slot};
-pub use op::{AtomicOp, Axis, Effect, InterpolateAt, Op, Scope};
-pub use shader::{FloatControls, FunctionId, Modes, Primitive, Shader, Stage};
-pub use spvhunt_spirv::spirv::BuiltIn;
-pub use types::{Scalar, Type, TypeId, Types};
-pub use variable::{Binding, Layout, Member, Mode, Variable, VariableId};
+pub use io::Slot;
+pub use shader::{ExecutionModes, Primitive, Shader, Stage};
+
+pub(crate) use alu::{Alu, Signature};
+pub(crate) use function::{Block, BlockId, Function, Instruction, Terminator, Value};
+pub(crate) use image::{Dim, ImageAccess, ImageAction, ImageType, Role};
+pub(crate) use io::{Interpolation, Io, IoData, Sampling, location_count, system_value};
+pub(crate) use op::{AtomicOp, Axis, Effect, InterpolateAt, Op, Scope};
+pub(crate) use shader::{FloatControls, FunctionId};
+pub(crate) use spvhunt_spirv::spirv::BuiltIn;
+pub(crate) use types::{Scalar, Type, TypeId, Types};
+pub(crate) use variable::{Binding, Layout, Member, Mode, Variable, VariableId};
 
 /// Defines a typed 32-bit index into one of the arenas.
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(u32);
+        pub(crate) struct $name(u32);
 
         impl $name {
-            pub const fn new(index: usize) -> Self {
+            pub(crate) const fn new(index: usize) -> Self {
                 Self(index as u32)
             }
 
-            pub const fn index(self) -> usize {
+            pub(crate) const fn index(self) -> usize {
                 self.0 as usize
             }
         }

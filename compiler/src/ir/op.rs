@@ -5,7 +5,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Op {
+pub(crate) enum Op {
     // In both forms.
     /// These bits in every leaf of the type. Belongs to no block.
     Const(u64),
@@ -90,7 +90,7 @@ pub enum Op {
 
 /// How freely an instruction may be removed, shared or moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub(crate) enum Effect {
     /// Its result depends on its operands alone.
     Pure,
     /// It may be removed if unused, but its result depends on when or where it runs.
@@ -99,7 +99,7 @@ pub enum Effect {
 }
 
 impl Op {
-    pub fn effect(self) -> Effect {
+    pub(crate) fn effect(self) -> Effect {
         match self {
             Self::SystemValue(BuiltIn::HelperInvocation, _)
             | Self::Phi
@@ -129,16 +129,16 @@ impl Op {
     }
 
     /// Whether it belongs to no block, and so may be used anywhere in its function.
-    pub fn is_floating(self) -> bool {
+    pub(crate) fn is_floating(self) -> bool {
         matches!(self, Self::Const(_) | Self::Parameter(_) | Self::Address(_))
     }
 
     /// The variable that it names.
-    pub fn variable(mut self) -> Option<VariableId> {
+    pub(crate) fn variable(mut self) -> Option<VariableId> {
         self.variable_mut().copied()
     }
 
-    pub fn variable_mut(&mut self) -> Option<&mut VariableId> {
+    pub(crate) fn variable_mut(&mut self) -> Option<&mut VariableId> {
         match self {
             Self::Address(variable)
             | Self::LoadMemory(variable)
@@ -155,7 +155,7 @@ impl Op {
 /// Each gives the value from before, except `Store`. All are sequentially consistent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum AtomicOp {
+pub(crate) enum AtomicOp {
     Load,
     Store,
     Exchange,
@@ -177,7 +177,7 @@ pub enum AtomicOp {
 
 impl AtomicOp {
     /// How many data operands it takes.
-    pub const fn arity(self) -> usize {
+    pub(crate) const fn arity(self) -> usize {
         match self {
             Self::Load => 0,
             Self::CompareExchange => 2,
@@ -188,14 +188,14 @@ impl AtomicOp {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Axis {
+pub(crate) enum Axis {
     X,
     Y,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Scope {
+pub(crate) enum Scope {
     Workgroup,
     Device,
 }
@@ -203,7 +203,7 @@ pub enum Scope {
 /// Where a fragment input is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum InterpolateAt {
+pub(crate) enum InterpolateAt {
     /// Takes no position.
     Centroid,
     /// Its position is a 32-bit sample number.

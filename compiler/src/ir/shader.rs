@@ -1,8 +1,9 @@
 //! One entry point with everything that it uses.
 
 use super::{Function, Scalar, Types, Variable, VariableId, handle};
+use crate::Gpu;
 use std::ops::Index;
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumString};
 
 handle! {
     /// An index into [`Shader::functions`].
@@ -10,7 +11,8 @@ handle! {
 }
 
 /// Parses from its name or from the file extension that glslang uses for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[non_exhaustive]
 pub enum Stage {
     #[strum(to_string = "vertex", serialize = "vert")]
     Vertex,
@@ -26,8 +28,10 @@ pub enum Stage {
     Compute,
 }
 
+/// What a geometry stage takes or gives, or a tessellation domain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Primitive {
     Points,
     Lines,
@@ -40,7 +44,7 @@ pub enum Primitive {
 
 /// What the entry point demands of floats of one width.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct FloatControls {
+pub(crate) struct FloatControls {
     pub preserve_denormals: bool,
     pub flush_denormals: bool,
     /// Signed zeros, infinities and NaNs.
@@ -50,20 +54,24 @@ pub struct FloatControls {
 
 /// The entry point's execution modes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Modes {
+#[non_exhaustive]
+pub struct ExecutionModes {
+    /// The workgroup size, once specialised.
     pub local_size: Option<[u32; 3]>,
+    /// The size of an output patch, or the most vertices that a geometry shader emits.
     pub output_vertices: Option<u32>,
+    /// How many times a geometry shader runs for each primitive.
     pub invocations: Option<u32>,
     /// The geometry stage's input, or the tessellation domain.
     pub input_primitive: Option<Primitive>,
     pub output_primitive: Option<Primitive>,
     pub early_fragment_tests: bool,
     /// For 16, 32 and 64 bits.
-    pub floats: [FloatControls; 3],
+    pub(crate) floats: [FloatControls; 3],
 }
 
-impl Modes {
-    pub fn float_controls(&self, scalar: Scalar) -> FloatControls {
+impl ExecutionModes {
+    pub(crate) fn float_controls(&self, scalar: Scalar) -> FloatControls {
         match scalar {
             Scalar::F16 => self.floats[0],
             Scalar::F32 => self.floats[1],
@@ -73,31 +81,46 @@ impl Modes {
     }
 }
 
+/// One entry point in the compiler's IR, which `Display` prints.
 #[derive(Clone, Debug)]
 pub struct Shader {
-    /// The entry point's name.
-    pub name: String,
-    pub stage: Stage,
-    pub modes: Modes,
+    pub(crate) name: String,
+    pub(crate) stage: Stage,
+    pub(crate) modes: ExecutionModes,
+    /// What the passes lower it for.
+    pub(crate) gpu: Gpu,
     /// Whether it must be in the form that the back end takes.
-    pub lowered: bool,
-    pub types: Types,
-    pub variables: Vec<Variable>,
+    pub(crate) lowered: bool,
+    pub(crate) types: Types,
+    pub(crate) variables: Vec<Variable>,
     /// The entry point comes first.
-    pub functions: Vec<Function>,
+    pub(crate) functions: Vec<Function>,
 }
 
 impl Shader {
-    pub fn new(name: String, stage: Stage) -> Self {
-        let (modes, types) = Default::default();
-        Self { name, stage, modes, lowered: false, types, variables: vec![], functions: vec![] }
+    /// The entry point's name.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
-    pub fn entry(&self) -> &Function {
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    pub fn modes(&self) -> &ExecutionModes {
+        &self.modes
+    }
+
+    pub(crate) fn new(name: String, stage: Stage) -> Self {
+        let (modes, gpu, types, variables, functions) = Default::default();
+        Self { name, stage, modes, gpu, lowered: false, types, variables, functions }
+    }
+
+    pub(crate) fn entry(&self) -> &Function {
         &self.functions[0]
     }
 
-    pub fn add_variable(&mut self, variable: Variable) -> VariableId {
+    pub(crate) fn add_variable(&mut self, variable: Variable) -> VariableId {
         self.variables.push(variable);
         VariableId::new(self.variables.len() - 1)
     }

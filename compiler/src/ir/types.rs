@@ -7,7 +7,7 @@ use strum::{Display, EnumString, VariantArray};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "lowercase")]
-pub enum Scalar {
+pub(crate) enum Scalar {
     Bool,
     I8,
     I16,
@@ -19,15 +19,15 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    pub fn int(bits: u32) -> Option<Self> {
+    pub(crate) fn int(bits: u32) -> Option<Self> {
         [Self::I8, Self::I16, Self::I32, Self::I64].into_iter().find(|int| int.bits() == bits)
     }
 
-    pub fn float(bits: u32) -> Option<Self> {
+    pub(crate) fn float(bits: u32) -> Option<Self> {
         [Self::F16, Self::F32, Self::F64].into_iter().find(|float| float.bits() == bits)
     }
 
-    pub const fn bits(self) -> u32 {
+    pub(crate) const fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
             Self::I8 => 8,
@@ -38,29 +38,29 @@ impl Scalar {
     }
 
     /// Its size in memory, where a boolean is a 32-bit integer.
-    pub const fn bytes(self) -> u32 {
+    pub(crate) const fn bytes(self) -> u32 {
         if matches!(self, Self::Bool) { 4 } else { self.bits() / 8 }
     }
 
     /// All of its bits set.
-    pub const fn mask(self) -> u64 {
+    pub(crate) const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
-    pub const fn is_int(self) -> bool {
+    pub(crate) const fn is_int(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    pub const fn is_float(self) -> bool {
+    pub(crate) const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// The integer of the same width.
-    pub fn as_int(self) -> Self {
+    pub(crate) fn as_int(self) -> Self {
         Self::int(self.bits()).unwrap_or(self)
     }
 
-    pub const fn id(self) -> TypeId {
+    pub(crate) const fn id(self) -> TypeId {
         TypeId(self as u32 + 1)
     }
 }
@@ -71,19 +71,19 @@ handle! {
 }
 
 impl TypeId {
-    pub const VOID: Self = Self(0);
-    pub const BOOL: Self = Scalar::Bool.id();
-    pub const I32: Self = Scalar::I32.id();
-    pub const F32: Self = Scalar::F32.id();
+    pub(crate) const VOID: Self = Self(0);
+    pub(crate) const BOOL: Self = Scalar::Bool.id();
+    pub(crate) const I32: Self = Scalar::I32.id();
+    pub(crate) const F32: Self = Scalar::F32.id();
 
     /// `Some` if this is a scalar type; those have the same handle in every shader.
-    pub fn scalar(self) -> Option<Scalar> {
+    pub(crate) fn scalar(self) -> Option<Scalar> {
         Scalar::VARIANTS.get(self.index().checked_sub(1)?).copied()
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
+pub(crate) enum Type {
     Void,
     Scalar(Scalar),
     Vector(Scalar, u32),
@@ -98,7 +98,7 @@ pub enum Type {
 }
 
 #[derive(Clone, Debug)]
-pub struct Types {
+pub(crate) struct Types {
     /// Each type and its number of leaves.
     entries: Vec<(Type, u64)>,
     handles: FxHashMap<Type, TypeId>,
@@ -116,7 +116,7 @@ impl Default for Types {
 }
 
 impl Types {
-    pub fn intern(&mut self, ty: Type) -> TypeId {
+    pub(crate) fn intern(&mut self, ty: Type) -> TypeId {
         if let Some(&id) = self.handles.get(&ty) {
             return id;
         }
@@ -135,17 +135,17 @@ impl Types {
         id
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (TypeId, &Type)> {
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (TypeId, &Type)> {
         self.entries.iter().enumerate().map(|(index, (ty, _))| (TypeId::new(index), ty))
     }
 
     /// A vector, or for one lane the scalar itself.
-    pub fn shaped(&mut self, scalar: Scalar, lanes: u32) -> TypeId {
+    pub(crate) fn shaped(&mut self, scalar: Scalar, lanes: u32) -> TypeId {
         if lanes == 1 { scalar.id() } else { self.intern(Type::Vector(scalar, lanes)) }
     }
 
     /// The scalar type and lane count of a scalar or vector.
-    pub fn shape(&self, ty: TypeId) -> Option<(Scalar, u32)> {
+    pub(crate) fn shape(&self, ty: TypeId) -> Option<(Scalar, u32)> {
         match self[ty] {
             Type::Scalar(scalar) => Some((scalar, 1)),
             Type::Vector(scalar, lanes) => Some((scalar, lanes)),
@@ -154,12 +154,12 @@ impl Types {
     }
 
     /// How many values that are not composites make up one of this type.
-    pub fn leaves(&self, ty: TypeId) -> u64 {
+    pub(crate) fn leaves(&self, ty: TypeId) -> u64 {
         self.entries[ty.index()].1
     }
 
     /// How many lanes, elements or members a composite has.
-    pub fn part_count(&self, ty: TypeId) -> Option<u32> {
+    pub(crate) fn part_count(&self, ty: TypeId) -> Option<u32> {
         match &self[ty] {
             Type::Vector(_, count) | Type::Array(_, count) => Some(*count),
             Type::Struct(members) => Some(members.len() as u32),
@@ -168,7 +168,7 @@ impl Types {
     }
 
     /// The type of a lane, element or member that exists.
-    pub fn part(&self, ty: TypeId, index: u32) -> Option<TypeId> {
+    pub(crate) fn part(&self, ty: TypeId, index: u32) -> Option<TypeId> {
         match &self[ty] {
             Type::Struct(members) => members.get(index as usize).copied(),
             _ => self.element(ty).filter(|_| Some(index) < self.part_count(ty)),
@@ -176,7 +176,7 @@ impl Types {
     }
 
     /// The type of every lane of a vector or element of an array.
-    pub fn element(&self, ty: TypeId) -> Option<TypeId> {
+    pub(crate) fn element(&self, ty: TypeId) -> Option<TypeId> {
         match self[ty] {
             Type::Vector(scalar, _) => Some(scalar.id()),
             Type::Array(element, _) => Some(element),
@@ -184,14 +184,14 @@ impl Types {
         }
     }
 
-    pub fn pointee(&self, ty: TypeId) -> Option<TypeId> {
+    pub(crate) fn pointee(&self, ty: TypeId) -> Option<TypeId> {
         match self[ty] {
             Type::Pointer(pointee) => Some(pointee),
             _ => None,
         }
     }
 
-    pub fn without_arrays(&self, mut ty: TypeId) -> TypeId {
+    pub(crate) fn without_arrays(&self, mut ty: TypeId) -> TypeId {
         while let Type::Array(element, _) = self[ty] {
             ty = element;
         }
@@ -199,7 +199,7 @@ impl Types {
     }
 
     /// The image that an image or sampled image type describes.
-    pub fn image(&self, ty: TypeId) -> Option<ImageType> {
+    pub(crate) fn image(&self, ty: TypeId) -> Option<ImageType> {
         match self[ty] {
             Type::Image(image) => Some(image),
             Type::SampledImage(inner) => self.image(inner),
@@ -208,7 +208,7 @@ impl Types {
     }
 
     /// Whether this is an image, a sampler or a sampled image.
-    pub fn is_opaque(&self, ty: TypeId) -> bool {
+    pub(crate) fn is_opaque(&self, ty: TypeId) -> bool {
         matches!(self[ty], Type::Image(_) | Type::Sampler | Type::SampledImage(_))
     }
 }

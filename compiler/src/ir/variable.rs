@@ -1,6 +1,6 @@
 //! Variables, and how their contents lie in memory.
 
-use super::{IoData, Stage, Type, TypeId, Types, handle};
+use super::{IoData, Stage, TypeId, handle};
 use std::sync::Arc;
 use strum::{Display, EnumString};
 
@@ -11,7 +11,7 @@ handle! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub enum Mode {
+pub(crate) enum Mode {
     /// One invocation's own. With no recursion, a function's variables need no mode of their own.
     Private,
     Workgroup,
@@ -26,14 +26,14 @@ pub enum Mode {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Binding {
+pub(crate) struct Binding {
     pub set: u32,
     pub binding: u32,
 }
 
 /// Byte offsets, in the shape of a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub(crate) enum Layout {
     Scalar,
     /// Of an array or a vector.
     Strided(u32, Arc<Layout>),
@@ -42,13 +42,13 @@ pub enum Layout {
 
 /// What one member of an input or output block would be as a variable of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Member {
+pub(crate) struct Member {
     pub mode: Mode,
     pub io: IoData,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Variable {
+pub(crate) struct Variable {
     /// From the module's debug information; may be empty.
     pub name: String,
     pub mode: Mode,
@@ -68,7 +68,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    pub fn new(mode: Mode, ty: TypeId) -> Self {
+    pub(crate) fn new(mode: Mode, ty: TypeId) -> Self {
         Self {
             name: String::new(),
             mode,
@@ -83,17 +83,8 @@ impl Variable {
         }
     }
 
-    /// How many descriptors its binding has; `None` if that is known only at run time.
-    pub fn descriptor_count(&self, types: &Types) -> Option<u32> {
-        let (mut ty, mut count) = (self.ty, 1u32);
-        while let Type::Array(element, length) = types[ty] {
-            (ty, count) = (element, count.saturating_mul(length));
-        }
-        (count != 0).then_some(count)
-    }
-
     /// Whether `stage` gives it an outer array with an element for each vertex.
-    pub fn is_per_vertex(&self, stage: Stage) -> bool {
+    pub(crate) fn is_per_vertex(&self, stage: Stage) -> bool {
         use super::BuiltIn::{ClipDistance, CullDistance, PointSize, Position};
         let arrayed = match self.mode {
             Mode::Input => matches!(

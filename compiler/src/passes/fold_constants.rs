@@ -4,7 +4,7 @@ use super::{Context, Progress};
 use crate::Fault;
 use crate::edit::evaluate::{evaluate, float_value};
 use crate::edit::{Builder, Edit, rewrite};
-use crate::ir::{Alu, Modes, Op, Scalar, Shader, Signature, Value};
+use crate::ir::{Alu, ExecutionModes, Op, Scalar, Shader, Signature, Value};
 use smallvec::SmallVec;
 
 pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
@@ -19,7 +19,7 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
     })
 }
 
-fn fold(b: &Builder, modes: &Modes, alu: Alu, value: Value) -> Option<u64> {
+fn fold(b: &Builder, modes: &ExecutionModes, alu: Alu, value: Value) -> Option<u64> {
     let instruction = &b[value];
     let operands = instruction.operands.iter();
     let bits: SmallVec<[u64; 3]> =
@@ -43,7 +43,7 @@ fn fold(b: &Builder, modes: &Modes, alu: Alu, value: Value) -> Option<u64> {
 
 /// Whether the GPU would treat this number as `evaluate` does. Its NaNs have their own bits, and
 /// float controls may change its rounding and its denormals.
-fn is_ordinary(modes: &Modes, scalar: Scalar, bits: u64) -> bool {
+fn is_ordinary(modes: &ExecutionModes, scalar: Scalar, bits: u64) -> bool {
     let smallest_normal = match scalar {
         Scalar::F16 => half::f16::MIN_POSITIVE.to_f64(),
         Scalar::F32 => f32::MIN_POSITIVE.into(),

@@ -7,8 +7,8 @@ use crate::ir::{Alu, Op, Scalar, Shader, Signature, TypeId};
 
 const F16: TypeId = Scalar::F16.id();
 
-pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
-    if context.options.gpu.generation() >= Generation::Gfx8 {
+pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
+    if shader.gpu.generation() >= Generation::Gfx8 {
         return Ok(false);
     }
     rewrite(&mut shader.types, &mut shader.functions[0], |b, _, value| {

@@ -5,8 +5,8 @@ use crate::Generation;
 use crate::edit::{Edit, rewrite};
 use crate::ir::{Alu, Op, Shader};
 
-pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
-    let mishandles_specials = context.options.gpu.generation() == Generation::Gfx6;
+pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
+    let mishandles_specials = shader.gpu.generation() == Generation::Gfx6;
     rewrite(&mut shader.types, &mut shader.functions[0], |b, _, value| {
         let (Op::Frexp, &[x]) = (b[value].op, &b[value].operands[..]) else {
             return Ok(Edit::Keep);

@@ -7,9 +7,9 @@ use super::{Context, Progress};
 use crate::edit::{Builder, Edit, Path, Step, rewrite};
 use crate::ir::{
     Alu, BuiltIn, Interpolation, Io, IoData, Mode, Op, Scalar, Shader, Slot, Stage, Type, TypeId,
-    Types, Value, Variable,
+    Value, Variable, location_count, system_value,
 };
-use crate::validate::system_value;
+
 use crate::{Error, Fault, limits};
 
 pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
@@ -30,19 +30,6 @@ pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
         let candidates = candidates(b, variable.io.compact, ty, steps);
         Access { variable, stage, per_vertex, vertex, value }.lower(b, &candidates)
     })
-}
-
-/// How many locations a value of this type takes.
-pub(crate) fn location_count(types: &Types, ty: TypeId) -> u32 {
-    match &types[ty] {
-        Type::Vector(scalar, 3..) if scalar.bits() == 64 => 2,
-        Type::Array(element, length) => location_count(types, *element).saturating_mul(*length),
-        Type::Struct(members) => {
-            members.iter().map(|&member| location_count(types, member)).fold(0, u32::saturating_add)
-        }
-        _ => 1,
-    }
-    .max(1)
 }
 
 /// A scalar that an access may mean.

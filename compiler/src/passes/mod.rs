@@ -10,7 +10,7 @@ mod lower_compute_ids;
 mod lower_descriptors;
 mod lower_f16;
 mod lower_frexp;
-pub(crate) mod lower_io;
+mod lower_io;
 mod lower_memory;
 mod lower_patch_vertices;
 mod mark_compact;
@@ -26,7 +26,8 @@ mod variables_to_ssa;
 
 use crate::fault::Injection;
 use crate::ir::Shader;
-use crate::{Error, Observer, Options, PassRun, frontend, validate};
+use crate::validate::validate;
+use crate::{Error, Observer, Options, PassRun, frontend};
 use spvhunt_spirv::Module;
 
 struct Context<'a> {
@@ -131,34 +132,17 @@ fn all_passes() -> impl Iterator<Item = (Pass, bool)> {
     })
 }
 
-impl PassRun {
-    /// Each pass once, in the order of its first run. The front end is not among them.
-    pub fn all() -> Vec<Self> {
-        let mut runs = Vec::new();
-        for run in all_passes().map(|(pass, optional)| Self { name: pass.name, optional }) {
-            if !runs.contains(&run) {
-                runs.push(run);
-            }
-        }
-        runs
-    }
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    all_passes().map(|(pass, _)| pass.name)
+}
 
-    /// Runs this pass alone and then the validator, and tells whether it changed the shader.
-    /// The shader must be valid, and have been through the mandatory passes before this one.
-    pub fn apply(
-        self,
-        shader: &mut Shader,
-        options: &Options,
-        observer: &mut dyn Observer,
-    ) -> Progress {
-        let _injection = Injection::new(options.fault);
-        match all_passes().find(|(pass, _)| pass.name == self.name) {
-            Some((pass, optional)) => {
-                Context { options, observer, optional_runs: 0 }.run(shader, pass, optional)
-            }
-            None => Ok(false),
-        }
-    }
+/// The shader must be valid, and have been through the required passes before this one.
+pub(crate) fn run_alone(name: &str, shader: &mut Shader, options: &Options) -> Progress {
+    let _injection = Injection::new(options.fault);
+    let found = all_passes().find(|(pass, _)| pass.name == name);
+    let (pass, optional) = found.expect("the pipeline has this pass");
+    shader.gpu = options.gpu;
+    Context { options, observer: &mut (), optional_runs: 0 }.run(shader, pass, optional)
 }
 
 impl Context<'_> {

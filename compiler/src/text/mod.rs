@@ -1,9 +1,9 @@
-//! The IR as text, which parses back to the same IR. `docs/compiler.md` gives the syntax.
+//! The IR as text, which tests parse back to the same IR. `docs/compiler.md` gives the syntax.
 
 mod parse;
 mod parse_op;
 mod print;
 mod tokens;
 
-pub use parse::ParseError;
+pub(crate) use parse::parse;
 pub(crate) use print::{Printer, op_name, type_name};

@@ -9,30 +9,17 @@ use crate::ir::{
 };
 use crate::limits;
 use rustc_hash::FxHashMap;
-use std::str::FromStr;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {reason}")]
-pub struct ParseError {
-    line: usize,
-    reason: String,
-}
-
-impl FromStr for Shader {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> std::result::Result<Self, ParseError> {
-        let shader = Self::new(String::new(), Stage::Compute);
-        let mut parser =
-            Parser { shader, structs: FxHashMap::default(), values: FxHashMap::default() };
-        for (text, line) in text.lines().zip(1..) {
-            let tokens = &mut Tokens(text);
-            let parsed = parser.line(tokens).and_then(|()| tokens.expect(""));
-            parsed.map_err(|reason| ParseError { line, reason })?;
-        }
-        Ok(parser.shader)
+pub(crate) fn parse(text: &str) -> Result<Shader> {
+    let shader = Shader::new(String::new(), Stage::Compute);
+    let mut parser = Parser { shader, structs: FxHashMap::default(), values: FxHashMap::default() };
+    for (text, line) in text.lines().zip(1..) {
+        let tokens = &mut Tokens(text);
+        let parsed = parser.line(tokens).and_then(|()| tokens.expect(""));
+        parsed.map_err(|reason| format!("line {line}: {reason}"))?;
     }
+    Ok(parser.shader)
 }
 
 struct Parser<'a> {

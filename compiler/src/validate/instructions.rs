@@ -2,8 +2,8 @@
 
 use super::{Rule, require};
 use crate::ir::{
-    AtomicOp, BuiltIn, Function, Instruction, InterpolateAt, Mode, Op, Scalar, Shader, Stage, Type,
-    TypeId, VariableId,
+    AtomicOp, Function, Instruction, InterpolateAt, Mode, Op, Scalar, Shader, Stage, Type, TypeId,
+    VariableId, system_value,
 };
 
 pub(super) const VOID: TypeId = TypeId::VOID;
@@ -215,35 +215,6 @@ pub(super) fn fits_atomic(atomic: AtomicOp, cell: TypeId, data: &[TypeId], resul
         && data.len() == atomic.arity()
         && data.iter().all(|&operand| operand == cell)
         && result == if atomic == AtomicOp::Store { VOID } else { cell }
-}
-
-/// The scalar type and count of each built-in input that the hardware or the driver supplies.
-pub(crate) fn system_value(built_in: BuiltIn) -> Option<(Scalar, u32)> {
-    use BuiltIn as B;
-    Some(match built_in {
-        B::FrontFacing | B::HelperInvocation => (Scalar::Bool, 1),
-        B::GlobalInvocationId | B::LocalInvocationId | B::WorkgroupId | B::NumWorkgroups => {
-            (Scalar::I32, 3)
-        }
-        B::LocalInvocationIndex
-        | B::VertexIndex
-        | B::InstanceIndex
-        | B::BaseVertex
-        | B::BaseInstance
-        | B::DrawIndex
-        | B::ViewIndex
-        | B::DeviceIndex
-        | B::InvocationId
-        | B::PrimitiveId
-        | B::SampleId
-        | B::SampleMask
-        | B::Layer
-        | B::ViewportIndex => (Scalar::I32, 1),
-        B::PointCoord | B::SamplePosition => (Scalar::F32, 2),
-        B::TessCoord => (Scalar::F32, 3),
-        B::FragCoord => (Scalar::F32, 4),
-        _ => return None,
-    })
 }
 
 fn is_legal_in(op: Op, stage: Stage) -> bool {

@@ -10,8 +10,6 @@ mod lowered;
 mod structure;
 mod variables;
 
-pub(crate) use instructions::system_value;
-
 use crate::ir::{BlockId, Shader, Value, VariableId};
 use crate::text::Printer;
 use crate::{Error, ValidationFailure, Violation};
@@ -61,13 +59,6 @@ rules! {
     Location "an input or output needs a location or a built-in"
 }
 
-impl Violation {
-    /// Every rule that the validator enforces.
-    pub fn rules() -> impl Iterator<Item = &'static str> {
-        Rule::VARIANTS.iter().map(Into::into)
-    }
-}
-
 /// The line of the listing that an error belongs to. Functions go by their index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Place {
@@ -93,7 +84,7 @@ impl Validator<'_> {
 }
 
 /// Checks every invariant of the IR. `pass` names what ran last, for the error.
-pub fn validate(shader: &Shader, pass: &'static str) -> Result<(), Error> {
+pub(crate) fn validate(shader: &Shader, pass: &'static str) -> Result<(), Error> {
     let used = vec![false; shader.variables.len()];
     let mut validator = Validator { shader, errors: Vec::new(), used };
     validator.entry_point();

@@ -2,7 +2,7 @@
 //! `frontend/*.spvasm` has the front end's output beside it. `SPVHUNT_BLESS=1` rewrites them all.
 
 use crate::support::{files_in, module};
-use spvhunt_compiler::{Fault, Observer, Options, PassRun, Shader, lower, validate};
+use spvhunt_compiler::{Fault, Observer, Options, PassRun, Shader, lower, testing};
 use std::fs;
 use std::path::Path;
 
@@ -35,10 +35,9 @@ fn run_pass(path: &Path, fault: Option<Fault>) -> String {
     if let Some(gpu) = Path::new(path.file_stem().unwrap()).extension() {
         options.gpu = gpu.to_str().unwrap().parse().unwrap();
     }
-    let mut shader: Shader = input_of(path).parse().unwrap_or_else(|e| panic!("{path:?}: {e}"));
-    validate(&shader, "parsing").unwrap_or_else(|e| panic!("{path:?}: {e}"));
-    let pass = PassRun::all().into_iter().find(|pass| pass.name == pass_of(path)).unwrap();
-    match pass.apply(&mut shader, &options, &mut ()) {
+    let mut shader = testing::parse(&input_of(path)).unwrap_or_else(|e| panic!("{path:?}: {e}"));
+    testing::validate(&shader).unwrap_or_else(|e| panic!("{path:?}: {e}"));
+    match testing::run_pass(pass_of(path), &mut shader, &options) {
         Ok(progress) => {
             assert!(progress || fault.is_some(), "{path:?} makes no progress");
             shader.to_string()
@@ -68,8 +67,8 @@ fn each_pass_gives_what_its_files_expect() {
     for path in &files {
         check(path, &format!("{}{MARKER}{}", input_of(path), run_pass(path, None)));
     }
-    for pass in PassRun::all() {
-        assert!(files.iter().any(|path| pass_of(path) == pass.name), "{} has no file", pass.name);
+    for pass in testing::passes() {
+        assert!(files.iter().any(|path| pass_of(path) == pass), "{pass} has no file");
     }
 }
 

@@ -1,7 +1,7 @@
 //! Whole compilations: the founding faults, the options, the text form and damaged modules.
 
 use crate::support::{cases, each_entry_point, module};
-use spvhunt_compiler::{Error, Fault, Observer, Options, PassRun, Shader, lower, validate};
+use spvhunt_compiler::{Error, Fault, Observer, Options, PassRun, Shader, lower, testing};
 
 fn case_naming(fault: Fault) -> spvhunt_spirv::Module {
     module(&cases().into_iter().find(|text| text.contains(&format!("Fault: {fault}"))).unwrap())
@@ -43,10 +43,10 @@ fn each_founding_fault_breaks_its_own_rule() {
 fn the_text_after_every_pass_parses_back() {
     struct RoundTrip;
     impl Observer for RoundTrip {
-        fn after_pass(&mut self, pass: PassRun, _: bool, shader: &Shader) {
+        fn after_pass(&mut self, _: PassRun, _: bool, shader: &Shader) {
             let text = shader.to_string();
-            let parsed: Shader = text.parse().unwrap_or_else(|error| panic!("{error}\n{text}"));
-            validate(&parsed, pass.name).unwrap();
+            let parsed = testing::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+            testing::validate(&parsed).unwrap();
             assert_eq!(parsed.to_string(), text);
         }
     }
@@ -59,7 +59,7 @@ fn the_text_after_every_pass_parses_back() {
 
 #[test]
 fn bad_text_is_refused_with_its_line() {
-    let error = |text: &str| text.parse::<Shader>().unwrap_err().to_string();
+    let error = |text: &str| testing::parse(text).unwrap_err();
     assert_eq!(error("fn #0() -> void\nb0:\n  %0: i32 = iadder"), "line 3: unexpected `iadder`");
     assert_eq!(error("return"), "line 1: this is outside any function");
     assert!(error(&format!("var @0: private {}", "[".repeat(100_000))).contains("nested types"));

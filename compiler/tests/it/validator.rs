@@ -1,6 +1,6 @@
 //! For each of the validator's rules, IR that breaks it.
 
-use spvhunt_compiler::{Error, Shader, ValidationFailure, Violation, validate};
+use spvhunt_compiler::{Error, ValidationFailure, testing};
 
 /// The start of a rule, the header and declarations, and the first block. A bar ends a line.
 const BROKEN: &[(&str, &str, &str)] = &[
@@ -60,8 +60,8 @@ fn failure(declarations: &str, body: &str) -> ValidationFailure {
     let (stage, rest) = declarations.split_at(4);
     let function = if rest.contains("fn #0") { "" } else { "fn #0() -> void|b0:" };
     let text = format!("shader {stage} \"main\"{rest}|{function}|{body}").replace('|', "\n");
-    let shader: Shader = text.parse().unwrap_or_else(|error| panic!("{error}\n{text}"));
-    match validate(&shader, "test") {
+    let shader = testing::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    match testing::validate(&shader) {
         Err(Error::Validation(failure)) => *failure,
         other => panic!("{other:?} for\n{text}"),
     }
@@ -69,7 +69,7 @@ fn failure(declarations: &str, body: &str) -> ValidationFailure {
 
 #[test]
 fn each_rule_can_be_broken() {
-    let mut unbroken: Vec<&str> = Violation::rules().collect();
+    let mut unbroken: Vec<&str> = testing::rules().collect();
     for (start, declarations, body) in BROKEN {
         let failure = failure(declarations, body);
         assert!(failure.errors[0].rule.starts_with(start), "{start}:\n{}", failure.listing);
@@ -93,5 +93,5 @@ fn every_error_is_listed_under_its_line() {
             "return",
         ]
     );
-    assert!(failure.to_string().starts_with("invalid IR after test: arithmetic must match"));
+    assert!(failure.to_string().starts_with("invalid IR after parsing: arithmetic must match"));
 }

@@ -13,7 +13,7 @@ mod varyings;
 use super::emit::Emitter;
 use super::llvm::{Llvm, MachineKey, Unit};
 use super::translate::translate;
-use super::{Result, unsupported};
+use super::{BackendError, Result, unsupported};
 use crate::fault::Injection;
 use crate::ir::{Shader, Stage};
 use crate::{Fault, Gpu, Options};
@@ -39,6 +39,7 @@ pub struct AmdgpuModule<'c> {
     gpu: Gpu,
     optimise: bool,
     fault: Option<Fault>,
+    is_prepared: bool,
 }
 
 impl<'c> AmdgpuModule<'c> {
@@ -46,7 +47,7 @@ impl<'c> AmdgpuModule<'c> {
     pub fn new(llvm: &'c Llvm, options: &Options) -> Self {
         let Options { gpu, optimise, fault, .. } = *options;
         let key = MachineKey { triple: TRIPLE, cpu: gpu.name(), features: "", optimise };
-        Self { unit: Unit::new(llvm, key), gpu, optimise, fault }
+        Self { unit: Unit::new(llvm, key), gpu, optimise, fault, is_prepared: false }
     }
 
     /// Adds a shader that was lowered for this GPU. `next` is the stage after it in its pipeline,
@@ -54,21 +55,30 @@ impl<'c> AmdgpuModule<'c> {
     ///
     /// After an error the module holds half a function, and is of no further use.
     pub fn add(&mut self, shader: &Shader, next: Option<Stage>) -> Result<()> {
+        if !shader.lowered || shader.gpu.generation() != self.gpu.generation() {
+            return Err(BackendError::NotLowered);
+        }
         if shader.stage != Stage::Compute && !self.gpu.has_graphics() {
             return unsupported(format!("graphics stages on {}", self.gpu));
         }
+        self.is_prepared = false;
         let _injection = Injection::new(self.fault);
         let hardware = HardwareStage::of(shader.stage, next);
         let function = arguments::declare(&self.unit, shader, hardware, self.gpu);
         let e = Emitter::new(self.unit.context, &self.unit.module, function);
         let mut abi = AmdgpuAbi::new(&e, shader, hardware, self.gpu)?;
-        translate(&e, &mut abi, shader, self.gpu.generation())
+        translate(&e, &mut abi, shader)
     }
 
-    /// Runs LLVM's verifier, then its IR passes. Call it once, after the last [`add`](Self::add).
+    /// Runs LLVM's verifier, then its IR passes. Code generation does so if nothing has yet.
     pub fn prepare(&mut self) -> Result<()> {
-        self.unit.verify()?;
-        self.unit.run_passes(if self.optimise { OPTIMISED_PIPELINE } else { UNOPTIMISED_PIPELINE })
+        if !self.is_prepared {
+            self.unit.verify()?;
+            let pipeline = if self.optimise { OPTIMISED_PIPELINE } else { UNOPTIMISED_PIPELINE };
+            self.unit.run_passes(pipeline)?;
+            self.is_prepared = true;
+        }
+        Ok(())
     }
 
     /// The LLVM IR as it stands. Once prepared, `llc` makes the same code from it.
@@ -76,13 +86,15 @@ impl<'c> AmdgpuModule<'c> {
         self.unit.module.to_string()
     }
 
-    pub fn assembly(self) -> Result<String> {
+    pub fn assembly(mut self) -> Result<String> {
+        self.prepare()?;
         let buffer = self.unit.generate(FileType::Assembly)?;
         Ok(String::from_utf8_lossy(buffer.as_slice()).into_owned())
     }
 
     /// A relocatable ELF object.
-    pub fn object(self) -> Result<Vec<u8>> {
+    pub fn object(mut self) -> Result<Vec<u8>> {
+        self.prepare()?;
         Ok(self.unit.generate(FileType::Object)?.as_slice().to_vec())
     }
 }

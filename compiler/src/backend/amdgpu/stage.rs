@@ -277,7 +277,7 @@ impl<'c> Abi<'c> for AmdgpuAbi<'c, '_> {
         scalar == Scalar::F32
     }
 
-    fn toward_zero(&mut self, _: Alu, _: Scalar, _: Scalar, _: &[Val<'c>]) -> Option<Val<'c>> {
+    fn toward_zero(&mut self, _: Alu, _: Scalar, _: &[Val<'c>]) -> Option<Val<'c>> {
         None
     }
 

@@ -24,7 +24,7 @@ pub(super) mod dword {
     pub(crate) const POINT_COORD: u32 = 30;
     /// In an emitted vertex: its stream, and above that whether it starts a strip.
     pub(crate) const STRIP: u32 = 24;
-    /// In a fragment's outputs, followed by the stencil reference and the sample mask.
+    /// In a fragment's outputs, where the sample mask is two dwords further on.
     pub(crate) const DEPTH: u32 = 0;
     pub(crate) const LOCATIONS: u32 = 32;
 }
@@ -46,7 +46,6 @@ pub(super) fn built_in_dword(built_in: BuiltIn, index: u32) -> Option<u32> {
         BuiltIn::TessLevelInner => (dword::INNER_LEVELS, 2),
         BuiltIn::PointCoord => (dword::POINT_COORD, 2),
         BuiltIn::FragDepth => (dword::DEPTH, 1),
-        BuiltIn::FragStencilRefEXT => (dword::DEPTH + 1, 1),
         BuiltIn::SampleMask => (dword::DEPTH + 2, 1),
         _ => return None,
     };

@@ -3,7 +3,7 @@
 use super::Memory;
 use super::program::{Program, UNWRITTEN, VERTICES, status};
 use super::runtime::Runtime;
-use crate::ir::Slot;
+use crate::ir::{Shader, Slot};
 
 const MAX_GROUP_BYTES: u64 = 256 << 20;
 
@@ -24,6 +24,7 @@ pub struct Group {
     pub input_vertices: u32,
 }
 
+/// What a group hands to the next stage.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Outputs {
@@ -31,9 +32,11 @@ pub struct Outputs {
     pub written: Vec<(Option<u32>, Slot, u64)>,
     /// The outputs at each EmitVertex on stream 0.
     pub emitted: Vec<Vec<(Slot, u64)>>,
+    /// Whether the fragment was killed or demoted.
     pub discarded: bool,
 }
 
+/// Why a group did not run to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
@@ -41,6 +44,14 @@ pub enum RunError {
     OutOfFuel,
     #[error("a group with over {VERTICES} vertices or {MAX_GROUP_BYTES} bytes of private memory")]
     TooLarge,
+}
+
+/// The most [fuel](Memory::fuel) that one invocation, or one trip of a loop, costs.
+pub fn fuel_per_step(shader: &Shader) -> u64 {
+    const OVERHEAD: u64 = 64;
+    let memory = shader.variables.iter().map(|variable| u64::from(variable.size) + 8);
+    let function = shader.entry();
+    (function.values().count() + function.blocks.len()) as u64 + memory.sum::<u64>() + OVERHEAD
 }
 
 pub(super) fn run(

@@ -295,14 +295,8 @@ impl<'c> Abi<'c> for HostAbi<'c, '_> {
         false
     }
 
-    fn toward_zero(
-        &mut self,
-        op: Alu,
-        from: Scalar,
-        to: Scalar,
-        operands: &[Val<'c>],
-    ) -> Option<Val<'c>> {
-        Some(toward_zero::emit(self.e, op, from, to, operands))
+    fn toward_zero(&mut self, op: Alu, to: Scalar, operands: &[Val<'c>]) -> Option<Val<'c>> {
+        Some(toward_zero::emit(self.e, op, to, operands))
     }
 
     fn observe(&mut self, op: Alu, operands: &[(Val<'c>, Scalar)], result: (Val<'c>, Scalar)) {

@@ -1,9 +1,9 @@
 //! What shaders are bound to.
 
 use super::{ImageLayout, Sampler};
-use crate::ir::Alu;
 use std::collections::BTreeMap;
 
+/// Where a resource is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Descriptor {
     pub set: u32,
@@ -29,11 +29,12 @@ pub struct Memory {
     pub push_constants: Vec<u8>,
     /// About how many more instructions may run.
     pub fuel: u64,
-    /// The first operation for which audited code gave a wrong result.
-    pub miscomputed: Option<Alu>,
+    /// The IR's name for the first operation for which audited code gave a wrong result.
+    pub miscomputed: Option<&'static str>,
 }
 
 impl Memory {
+    /// With nothing bound.
     pub fn with_fuel(fuel: u64) -> Self {
         Self { resources: BTreeMap::new(), push_constants: Vec::new(), fuel, miscomputed: None }
     }

@@ -30,7 +30,7 @@ mod runtime;
 mod sampling;
 mod toward_zero;
 
-pub use execute::{Group, Inputs, Outputs, RunError};
+pub use execute::{Group, Inputs, Outputs, RunError, fuel_per_step};
 pub use image::{Channel, ImageLayout};
 pub use memory::{Descriptor, Memory, Resource};
 pub use sampling::{Compare, Sampler, Wrap};
@@ -38,7 +38,7 @@ pub use sampling::{Compare, Sampler, Wrap};
 use super::emit::Emitter;
 use super::llvm::{Llvm, MachineKey, Unit};
 use super::translate::translate;
-use super::{Result, unsupported, within_limit};
+use super::{BackendError, Result, unsupported, within_limit};
 use crate::Options;
 use crate::fault::Injection;
 use crate::ir::Shader;
@@ -61,7 +61,7 @@ pub struct Jit {
 }
 
 impl Jit {
-    /// Takes the fault, and the GPU that the shaders were lowered for, from `options`.
+    /// Takes the fault from `options`. Each shader keeps the arithmetic of its own GPU.
     pub fn compile(shaders: &[Shader], options: &Options) -> Result<Self> {
         Self::build(shaders, options, false)
     }
@@ -77,6 +77,9 @@ impl Jit {
         if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
             return unsupported("execution on a host other than x86-64 Linux");
         }
+        if !shaders.iter().all(|shader| shader.lowered) {
+            return Err(BackendError::NotLowered);
+        }
         let _injection = Injection::new(options.fault);
         let llvm = Llvm::default();
         // LLVM's quickest code generation; the passes under test are ours.
@@ -90,7 +93,7 @@ impl Jit {
             within_limit(instructions as u64, MAX_INSTRUCTIONS, "instructions to execute")?;
             let e = Emitter::new(unit.context, &unit.module, lowering::declare(&unit, name));
             let mut abi = HostAbi::new(&e, shader, instructions, audit)?;
-            translate(&e, &mut abi, shader, options.gpu.generation())?;
+            translate(&e, &mut abi, shader)?;
             programs.push(abi.into_program(&unit)?);
         }
         unit.verify()?;
@@ -99,6 +102,10 @@ impl Jit {
     }
 
     /// Runs the shader at this position for one workgroup, patch, vertex, primitive or fragment.
+    ///
+    /// # Panics
+    ///
+    /// If fewer shaders were compiled.
     pub fn run(
         &self,
         shader: usize,

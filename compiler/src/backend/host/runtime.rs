@@ -93,7 +93,7 @@ pub(super) extern "C" fn audit(
     let Some(&(op, from, to)) = runtime.program.audit_sites.get(site as usize) else { return 0 };
     let is_nan = |bits| to.is_float() && float_value(to, bits).is_nan();
     if evaluate(op, from, to, &[a, b, c]).is_some_and(|right| right != result && !is_nan(right)) {
-        runtime.memory.miscomputed.get_or_insert(op);
+        runtime.memory.miscomputed.get_or_insert(op.into());
     }
     0
 }

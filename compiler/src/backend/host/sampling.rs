@@ -11,6 +11,7 @@ pub struct Sampler {
     pub compare: Option<Compare>,
 }
 
+/// What a coordinate outside the image means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Wrap {

@@ -8,13 +8,7 @@ use crate::backend::emit::{Emitter, Val};
 use crate::ir::{Alu, Scalar};
 use inkwell::values::InstructionOpcode as Opcode;
 
-pub(super) fn emit<'c>(
-    e: &Emitter<'c, '_>,
-    op: Alu,
-    from: Scalar,
-    to: Scalar,
-    operands: &[Val<'c>],
-) -> Val<'c> {
+pub(super) fn emit<'c>(e: &Emitter<'c, '_>, op: Alu, to: Scalar, operands: &[Val<'c>]) -> Val<'c> {
     let call = |function, operands: &[Val<'c>]| e.call_host(function, e.ty(Scalar::F64), operands);
     let float = |index: usize| e.convert(Opcode::FPExt, operands[index], Scalar::F64);
     let int = |extend| e.convert(extend, operands[0], Scalar::I64);
@@ -29,7 +23,7 @@ pub(super) fn emit<'c>(
         Alu::Ldexp => call(scale as *const (), &[float(0), operands[1]]),
         Alu::UToF => call(from_unsigned as *const (), &[int(Opcode::ZExt)]),
         Alu::SToF => call(from_signed as *const (), &[int(Opcode::SExt)]),
-        _ => unreachable!("{op} of {from} does not depend on the rounding mode"),
+        _ => unreachable!("{op} does not depend on the rounding mode"),
     };
     if to == Scalar::F64 { double } else { narrow_toward_zero(e, double, Scalar::F64, to) }
 }

@@ -2,7 +2,7 @@
 //! both levels. `// CHECK 6-10: PATTERN` wants a matching line in the LLVM IR or the assembly from
 //! gfx6 to gfx10, and `CHECK-NOT` wants none. A `*` matches any text.
 
-use super::{from_glsl, options, with_words};
+use super::{from_glsl, lowered, options, with_words};
 use spvhunt_compiler::backend::{AmdgpuModule, BackendError, Llvm};
 use spvhunt_compiler::{Error, Fault, Options, Stage, lower};
 use spvhunt_spirv::Module;
@@ -72,9 +72,19 @@ fn each_stage_has_its_instructions_on_each_generation() {
 #[test]
 fn an_object_is_elf_for_amdgpu() {
     let (llvm, module) = (Llvm::default(), with_words("comp", "void main() { words[0] = 1; }"));
-    let object = prepared(&llvm, &module, &Options::default(), None).unwrap().object().unwrap();
+    let mut amdgpu = AmdgpuModule::new(&llvm, &Options::default());
+    amdgpu.add(&lowered(&module, &Options::default()), None).unwrap();
+    let object = amdgpu.object().unwrap();
     const EM_AMDGPU: [u8; 2] = [224, 0];
     assert_eq!((&object[..4], &object[18..20]), (&b"\x7fELF"[..], &EM_AMDGPU[..]));
+}
+
+#[test]
+fn a_shader_lowered_for_another_generation_is_refused() {
+    let shader = lowered(&with_words("comp", "void main() {}"), &options("gfx900", true));
+    let add = |gpu| AmdgpuModule::new(&Llvm::default(), &options(gpu, true)).add(&shader, None);
+    assert_eq!(add("gfx906"), Ok(()));
+    assert_eq!(add("gfx600"), Err(BackendError::NotLowered));
 }
 
 #[test]

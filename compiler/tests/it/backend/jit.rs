@@ -3,8 +3,8 @@
 use super::{binding, computed, dispatch, lowered, memory, options, with_words, words_of};
 use half::f16;
 use spvhunt_compiler::backend::host::{Group, Jit, Outputs, Resource, RunError};
-use spvhunt_compiler::ir::{Alu, BuiltIn, Slot};
-use spvhunt_compiler::{Fault, Options};
+use spvhunt_compiler::{Fault, Options, Slot};
+use spvhunt_spirv::spirv::BuiltIn;
 
 const ONE: Group = Group { invocations: 1, input_vertices: 0 };
 
@@ -63,30 +63,30 @@ fn each_arithmetic_fault_changes_its_one_result() {
     let rows = [
         (
             Fault::MulHighUnsigned,
-            Alu::SMulHigh,
+            "smulhigh",
             "int high, low; imulExtended(int(a), int(b), high, low); r = high",
             [minus(2), 3],
             minus(1),
         ),
-        (Fault::Shift64Masked, Alu::Shl, "r = uint(uint64_t(a) << b >> 31)", [1, 33], 4),
-        (Fault::DivideGuardTooWide, Alu::SDiv, "r = int(a) / int(b)", [7, minus(1)], minus(7)),
+        (Fault::Shift64Masked, "shl", "r = uint(uint64_t(a) << b >> 31)", [1, 33], 4),
+        (Fault::DivideGuardTooWide, "sdiv", "r = int(a) / int(b)", [7, minus(1)], minus(7)),
         (
             Fault::RoundEvenTiesAway,
-            Alu::RoundEven,
+            "roundeven",
             "r = uint(roundEven(uintBitsToFloat(a)))",
             [2.5f32.to_bits(), 0],
             2,
         ),
         (
             Fault::UnsignedToFloatSigned,
-            Alu::UToF,
+            "utof",
             "r = floatBitsToUint(float(a))",
             [1 << 31, 0],
             0x4f00_0000,
         ),
         (
             Fault::FrexpF16Zext,
-            Alu::FrexpExponent,
+            "frexpexponent",
             "int e; frexp(float16_t(uintBitsToFloat(a)), e); r = e",
             [0.125f32.to_bits(), 0],
             minus(2),

@@ -5,8 +5,9 @@ mod images;
 mod jit;
 
 use spvhunt_compiler::backend::host::{Descriptor, Group, Jit, Memory, Resource, RunError};
-use spvhunt_compiler::{Options, Shader, lower};
+use spvhunt_compiler::{Options, Shader, Slot, lower};
 use spvhunt_spirv::Module;
+use spvhunt_spirv::spirv::BuiltIn;
 use std::process::Command;
 
 /// `stage` is glslang's file extension.
@@ -20,8 +21,7 @@ fn from_glsl(stage: &str, source: &str) -> Module {
     let ran = glslang.output().expect("these tests need glslangValidator");
     assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stdout));
     let bytes = std::fs::read(output).unwrap();
-    let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    spvhunt_spirv::decode(&words).unwrap()
+    spvhunt_spirv::decode(&spvhunt_spirv::words_from_bytes(&bytes).unwrap()).unwrap()
 }
 
 fn lowered(module: &Module, options: &Options) -> Shader {
@@ -65,9 +65,8 @@ fn words_of(memory: &Memory, at: u32) -> Vec<u32> {
 
 /// Runs one workgroup that lies along x.
 fn dispatch(module: &Module, options: &Options, memory: &mut Memory) -> Result<(), RunError> {
-    use spvhunt_compiler::ir::{BuiltIn, Slot};
     let shader = lowered(module, options);
-    let group = Group { invocations: shader.modes.local_size.unwrap()[0], input_vertices: 0 };
+    let group = Group { invocations: shader.modes().local_size.unwrap()[0], input_vertices: 0 };
     let inputs = |invocation: u32, _, slot| match slot {
         Slot::BuiltIn { built_in: BuiltIn::LocalInvocationId, index: 0 } => invocation.into(),
         _ => 0,

@@ -3,25 +3,24 @@
 use spvhunt_case::{
     AddressMode, CompareOp, Descriptor, Image, Inputs, Numeric, Resource, Sampler, Slot, Stage,
 };
-use spvhunt_compiler::backend::host;
-use spvhunt_compiler::ir;
+use spvhunt_compiler::{self as compiler, backend::host};
 use std::collections::BTreeMap;
 
-pub(super) fn stage(stage: Stage) -> ir::Stage {
+pub(super) fn stage(stage: Stage) -> compiler::Stage {
     match stage {
-        Stage::Vertex => ir::Stage::Vertex,
-        Stage::TessellationControl => ir::Stage::TessellationControl,
-        Stage::TessellationEvaluation => ir::Stage::TessellationEvaluation,
-        Stage::Geometry => ir::Stage::Geometry,
-        Stage::Fragment => ir::Stage::Fragment,
-        Stage::Compute => ir::Stage::Compute,
+        Stage::Vertex => compiler::Stage::Vertex,
+        Stage::TessellationControl => compiler::Stage::TessellationControl,
+        Stage::TessellationEvaluation => compiler::Stage::TessellationEvaluation,
+        Stage::Geometry => compiler::Stage::Geometry,
+        Stage::Fragment => compiler::Stage::Fragment,
+        Stage::Compute => compiler::Stage::Compute,
     }
 }
 
-pub(super) fn slot(slot: ir::Slot) -> Slot {
+pub(super) fn slot(slot: compiler::Slot) -> Slot {
     match slot {
-        ir::Slot::Location { location, component } => Slot::Location { location, component },
-        ir::Slot::BuiltIn { built_in, index } => Slot::BuiltIn { built_in, index },
+        compiler::Slot::Location { location, component } => Slot::Location { location, component },
+        compiler::Slot::BuiltIn { built_in, index } => Slot::BuiltIn { built_in, index },
     }
 }
 

@@ -6,10 +6,10 @@ use crate::subject::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Slot, Stage, StageEntry, Varying};
-use spvhunt_compiler::Shader;
 use spvhunt_compiler::backend::BackendError;
-use spvhunt_compiler::backend::host::{Group, Jit, Memory, Outputs, RunError};
-use spvhunt_compiler::ir::{self, BuiltIn, Primitive};
+use spvhunt_compiler::backend::host::{Group, Jit, Memory, Outputs, RunError, fuel_per_step};
+use spvhunt_compiler::{Primitive, Shader};
+use spvhunt_spirv::spirv::BuiltIn;
 use std::collections::BTreeMap;
 
 /// About a second's work.
@@ -19,7 +19,9 @@ const MAX_FUEL: u64 = 1 << 30;
 type Varyings = BTreeMap<Varying, u64>;
 
 pub(super) fn find_shader(shaders: &[Shader], (stage, name): (Stage, &str)) -> Option<usize> {
-    shaders.iter().position(|shader| shader.stage == bindings::stage(stage) && shader.name == name)
+    shaders
+        .iter()
+        .position(|shader| shader.stage() == bindings::stage(stage) && shader.name() == name)
 }
 
 /// Fuel that right code cannot run out of. The JIT charges for each invocation and each trip of a
@@ -27,13 +29,10 @@ pub(super) fn find_shader(shaders: &[Shader], (stage, name): (Stage, &str)) -> O
 pub(super) fn ample_fuel(trial: &mut Trial, shaders: &[Shader]) -> Result<u64, Stop> {
     // Invocations that wait for each other may take more turns here than in the reference.
     const SLACK: u64 = 1 << 20;
-    let size = |shader: &Shader| {
-        let memory = shader.variables.iter().map(|variable| u64::from(variable.size) + 8);
-        let function = shader.entry();
-        (function.values().count() + function.blocks.len()) as u64 + memory.sum::<u64>() + 64
-    };
     let steps = trial.predict(Rasteriser::Chained)?.steps() as u64;
-    Ok(steps.saturating_mul(shaders.iter().map(size).max().unwrap_or(0)).saturating_add(SLACK))
+    Ok(steps
+        .saturating_mul(shaders.iter().map(fuel_per_step).max().unwrap_or(0))
+        .saturating_add(SLACK))
 }
 
 pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Result<(), Stop> {
@@ -104,7 +103,7 @@ impl Machine<'_> {
 
     fn dispatch(&mut self, entry: &str, groups: [u32; 3]) -> Result<(), RunError> {
         let shader = self.shader(Stage::Compute, entry);
-        let size = self.shaders[shader].modes.local_size.unwrap_or([1; 3]);
+        let size = self.shaders[shader].modes().local_size.unwrap_or([1; 3]);
         let count = |size: [u32; 3]| size.into_iter().fold(1, u32::saturating_mul);
         let position = |number: u32, [width, height, _]: [u32; 3]| {
             [number % width, number / width % height, number / width / height]
@@ -112,7 +111,7 @@ impl Machine<'_> {
         let group = Group { invocations: count(size), input_vertices: 0 };
         for number in 0..count(groups) {
             let inputs = |invocation, _, slot| {
-                let ir::Slot::BuiltIn { built_in, index } = slot else { return 0 };
+                let Slot::BuiltIn { built_in, index } = bindings::slot(slot) else { return 0 };
                 let vector = match built_in {
                     BuiltIn::WorkgroupId => position(number, groups),
                     BuiltIn::LocalInvocationId => position(invocation, size),
@@ -138,7 +137,7 @@ impl Machine<'_> {
         for &StageEntry { stage, ref entry } in stages {
             let shader = self.shader(stage, entry);
             // Either tessellation stage may declare the domain.
-            domain = self.shaders[shader].modes.input_primitive.or(domain);
+            domain = self.shaders[shader].modes().input_primitive.or(domain);
             handover = self.run_stage(stage, shader, &handover, domain)?;
             let place = |(&varying, &bits)| (Place::Output { pipeline, stage, varying }, bits);
             self.outputs.extend(handover.varyings.iter().map(place));
@@ -153,7 +152,7 @@ impl Machine<'_> {
         before: &Handover,
         domain: Option<Primitive>,
     ) -> Result<Handover, RunError> {
-        let modes = self.shaders[shader].modes;
+        let modes = *self.shaders[shader].modes();
         let corners = corners(domain);
         let (runs, invocations) = match stage {
             Stage::Vertex => (before.vertices, 1),

@@ -63,7 +63,7 @@ pub(crate) fn llvm_ir(trial: &mut Trial, build: Build) -> Result<String, Stop> {
 fn next_stage(trial: &Trial, shaders: &[Shader], index: usize) -> Option<Stage> {
     trial.case.pipelines.iter().map(Pipeline::entries).find_map(|entries| {
         let order: Vec<_> = entries.into_iter().filter_map(|e| find_shader(shaders, e)).collect();
-        order.windows(2).find(|pair| pair[0] == index).map(|pair| shaders[pair[1]].stage)
+        order.windows(2).find(|pair| pair[0] == index).map(|pair| shaders[pair[1]].stage())
     })
 }
 
