@@ -53,7 +53,7 @@ pub(super) trait Abi<'c> {
     fn load(&mut self, address: Address<'c>) -> Val<'c>;
     fn store(&mut self, address: Address<'c>, value: Val<'c>);
     /// Gives the value from before.
-    fn atomic(&mut self, address: Address<'c>, op: AtomicOp, data: &[Val<'c>]) -> Val<'c>;
+    fn atomic(&mut self, address: Address<'c>, op: AtomicOp, data: &[Val<'c>]) -> Result<Val<'c>>;
     fn buffer_size(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c>;
 
     fn image_descriptor(&mut self, variable: VariableId, index: Val<'c>, ty: ImageType) -> Val<'c>;

@@ -156,7 +156,7 @@ impl<'c> Translator<'c, '_> {
             Op::DriverUniform(built_in) => self.abi.system_value(built_in, 0, scalar())?,
             Op::LoadMemory(variable) => self.abi.load(address(variable, scalar())),
             Op::AtomicMemory(variable, op) if op != AtomicOp::Store => {
-                self.abi.atomic(address(variable, scalar()), op, &operands[2..])
+                self.abi.atomic(address(variable, scalar()), op, &operands[2..])?
             }
             Op::BufferSize(variable) => self.abi.buffer_size(variable, operands[0]),
             Op::ImageDescriptor(variable) => {
@@ -187,7 +187,7 @@ impl<'c> Translator<'c, '_> {
             }
             Op::AtomicMemory(variable, op) => {
                 let address = address(variable);
-                self.abi.atomic(address, op, &operands[2..]);
+                self.abi.atomic(address, op, &operands[2..])?;
             }
             Op::StoreOutput(io) => {
                 let value = (operands[1], self.scalar(instruction.operands[1]));

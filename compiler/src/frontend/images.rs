@@ -109,8 +109,10 @@ impl<'a> Translator<'a> {
         let mut access = Access::new(source, self.operand(source, 0)?, action)?;
         let (image, name) = (access.image, source.class.opname);
         let (coordinate, count) = (self.operand(source, 1)?, image.coordinates(action));
-        let divisor = name.contains("Proj").then(|| coordinate.part(count));
-        let project = |value: Term<'a>| divisor.map_or(value, |divisor| value / divisor);
+        // The depth reference has 32 bits even where the coordinates do not.
+        let wide = |value: Term<'a>| value.convert(Alu::FConvert, Scalar::F32);
+        let divisor = name.contains("Proj").then(|| wide(coordinate.part(count)));
+        let project = |value: Term<'a>| divisor.map_or(value, |divisor| wide(value) / divisor);
         access.set(Role::Coordinate, project(coordinate), count);
         if name.contains("Dref") {
             access.set(Role::Dref, project(self.operand(source, 2)?), 1);

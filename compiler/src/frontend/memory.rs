@@ -2,7 +2,7 @@
 
 use super::term::{Operand as _, Term, Terms};
 use super::translator::{Translator, id_at, literal_at};
-use super::{Result, malformed};
+use super::{Result, malformed, unsupported};
 use crate::ir::{Alu, AtomicOp, Axis, BuiltIn, Op, Scalar, Scope, Stage, Type, TypeId};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
@@ -119,6 +119,9 @@ impl<'a> Translator<'a> {
             S::AtomicCompareExchange => self.operands(source, 4)?,
             _ => self.operands(source, 3)?,
         };
+        if data.iter().any(|operand| operand.lane_count() > 1) {
+            return unsupported("AtomicFloat16VectorNV");
+        }
         if let Some(&texel) = self.local.texel_pointers.get(&id_at(source, 0)?) {
             return self.image_atomic(source, op, ty, texel, &data);
         }

@@ -117,3 +117,11 @@ fn an_unsupported_feature_is_named_only_if_it_is_used() {
     let error = compile(globals, "%copy = OpCopyObject %p %v", "").unwrap_err();
     assert_eq!(error, Error::Unsupported("RayQueryKHR (OpTypeRayQueryKHR)".to_owned()));
 }
+
+#[test]
+fn an_atomic_on_a_vector_is_unsupported() {
+    let globals = "%half = OpTypeFloat 16 %pair = OpTypeVector %half 2 %zeros = OpConstantNull %pair
+        %relaxed = OpConstant %t0 0 %p = OpTypePointer Workgroup %pair %v = OpVariable %p Workgroup";
+    let result = compile(globals, "%old = OpAtomicExchange %pair %v %one %relaxed %zeros", "");
+    assert_eq!(result, Err(Error::Unsupported("AtomicFloat16VectorNV".to_owned())));
+}

@@ -5,6 +5,7 @@ use super::stage::AmdgpuAbi;
 use crate::backend::abi::Address;
 use crate::backend::arithmetic::{atomic_result, update_in_place};
 use crate::backend::emit::Val;
+use crate::backend::{Result, unsupported};
 use crate::ir::{AtomicOp, Mode, Scalar, Scope};
 use inkwell::{AtomicRMWBinOp as Rmw, IntPredicate};
 
@@ -46,25 +47,29 @@ impl<'c> AmdgpuAbi<'c, '_> {
         address: Address<'c>,
         op: AtomicOp,
         data: &[Val<'c>],
-    ) -> Val<'c> {
+    ) -> Result<Val<'c>> {
         let e = self.e;
         let Address { variable, index, offset, scalar } = address;
         if let Some(base) = self.allocations[variable.index()] {
             let pointer = e.offset(base, offset);
             if self.shader[variable].mode == Mode::Private {
-                return update_in_place(e, pointer, scalar, op, data);
+                return Ok(update_in_place(e, pointer, scalar, op, data));
             }
             let target = AtomicTarget::Lds(pointer);
-            return self.fenced(Scope::Workgroup, || self.update(&target, scalar, op, data));
+            return Ok(self.fenced(Scope::Workgroup, || self.update(&target, scalar, op, data)));
+        }
+        // LLVM widens narrow atomics on LDS, but aborts on a buffer intrinsic with no instruction.
+        if scalar.bits() < 32 && op != AtomicOp::Load {
+            return unsupported(format!("{}-bit atomics on buffers", scalar.bits()));
         }
         let buffer = self.descriptor(variable, index, DescriptorPart::Buffer);
         let operands = &[buffer, offset, e.i32(0), e.i32(0)];
         let target =
             AtomicTarget::Intrinsic { family: "raw.buffer", suffix: "", operands, overloads: &[] };
-        self.fenced(Scope::Device, || match op {
+        Ok(self.fenced(Scope::Device, || match op {
             AtomicOp::Load => self.load_buffer(buffer, offset, scalar, true),
             _ => self.update(&target, scalar, op, data),
-        })
+        }))
     }
 
     /// Gives the value from before.

@@ -181,7 +181,7 @@ impl<'c> Abi<'c> for AmdgpuAbi<'c, '_> {
         self.store_variable(address, value);
     }
 
-    fn atomic(&mut self, address: Address<'c>, op: AtomicOp, data: &[Val<'c>]) -> Val<'c> {
+    fn atomic(&mut self, address: Address<'c>, op: AtomicOp, data: &[Val<'c>]) -> Result<Val<'c>> {
         self.update_variable(address, op, data)
     }
 

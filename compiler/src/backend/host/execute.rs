@@ -64,7 +64,11 @@ pub(super) fn run(
     // Without barriers each invocation ends before the next starts, so they can share their room.
     let live_at_once = if program.has_barriers { group.invocations } else { 1 };
     let total_bytes = program.private_bytes.saturating_mul(live_at_once.into());
-    if group.input_vertices as usize > VERTICES || total_bytes > MAX_GROUP_BYTES {
+    let has_output_vertices = program.outputs.iter().any(|column| column.per_vertex);
+    let output_vertices = if has_output_vertices { group.invocations } else { 0 };
+    if group.input_vertices.max(output_vertices) as usize > VERTICES
+        || total_bytes > MAX_GROUP_BYTES
+    {
         return Err(RunError::TooLarge);
     }
     let private_words = (program.private_bytes / 8) as usize;

@@ -177,11 +177,11 @@ impl<'c> Abi<'c> for HostAbi<'c, '_> {
         self.e.store(self.pointer(address, true), value);
     }
 
-    fn atomic(&mut self, address: Address<'c>, op: AtomicOp, data: &[Val<'c>]) -> Val<'c> {
+    fn atomic(&mut self, address: Address<'c>, op: AtomicOp, data: &[Val<'c>]) -> Result<Val<'c>> {
         if op == AtomicOp::Load {
-            return self.load(address);
+            return Ok(self.load(address));
         }
-        update_in_place(self.e, self.pointer(address, true), address.scalar, op, data)
+        Ok(update_in_place(self.e, self.pointer(address, true), address.scalar, op, data))
     }
 
     fn buffer_size(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c> {

@@ -107,6 +107,10 @@ fn what_a_gpu_lacks_is_refused_by_name() {
         refusal("frag", "void main() {}", "gfx942"),
         "unsupported: graphics stages on gfx942"
     );
+    let halves = "#extension GL_EXT_shader_atomic_float2 : require
+        layout(binding = 1) buffer Sum { float16_t sum; };
+        void main() { atomicAdd(sum, 1.0hf); }";
+    assert_eq!(refusal("comp", halves, "gfx1030"), "unsupported: 16-bit atomics on buffers");
 }
 
 #[test]

@@ -56,6 +56,16 @@ fn float_controls_round_toward_zero_and_flush() {
     assert_eq!(results[..4], [one - 1, f32::MAX.to_bits(), 0x4f7f_ffff, 0]);
 }
 
+#[test]
+fn widened_halves_still_round_toward_zero() {
+    let body = r#"
+        spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4468], 4463, 16);
+        #define H(i) uint16BitsToHalf(uint16_t(words[i]))
+        void main() { words[0] = halfBitsToUint16(H(0) - H(1)); }"#;
+    // The least half is lost when taken from the greatest as a float.
+    assert_eq!(compute(body, &[0x7bff, 1])[0], 0x7bfe);
+}
+
 /// Each fault's site computes the right value without it, and the audit names it with it.
 #[test]
 fn each_arithmetic_fault_changes_its_one_result() {
@@ -201,6 +211,16 @@ fn control_invocations_read_each_others_outputs() {
     let expected =
         [(Some(0), location(0), 10), (Some(1), location(0), 20), (None, location(1), 30)];
     assert_eq!(outputs.written, expected);
+}
+
+#[test]
+fn a_patch_too_large_for_the_output_table_is_refused() {
+    let body = "layout(vertices = 33) out; layout(location = 0) out int ids[];
+        void main() { ids[gl_InvocationID] = gl_InvocationID; }";
+    let options = Options::default();
+    let jit = Jit::compile(&[lowered(&with_words("tesc", body), &options)], &options).unwrap();
+    let group = Group { invocations: 33, input_vertices: 1 };
+    assert_eq!(jit.run(0, group, &mut memory(&[]), &|_, _, _| 0), Err(RunError::TooLarge));
 }
 
 #[test]
