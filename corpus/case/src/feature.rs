@@ -104,6 +104,10 @@ pub enum Feature {
     Initialisers,
     WorkgroupMemory,
     DynamicIndexing,
+    /// Access chain indices that are not 32 bits wide.
+    OddWidthIndices,
+    /// OpCopyObject of a pointer.
+    PointerCopies,
     DescriptorArrays,
     /// Descriptor arrays of buffers.
     BufferArrays,
@@ -115,12 +119,16 @@ pub enum Feature {
     RuntimeDescriptorArrays,
     /// Volatile, Aligned and Nontemporal accesses.
     MemoryOperands,
+    /// Coherent, Restrict and Volatile buffers.
+    MemoryDecorations,
     /// Buffer writes from graphics stages.
     GraphicsStores,
     Atomics,
     Atomics64,
     AtomicLoadStore,
     AtomicCompareExchange,
+    /// Atomics that acquire and release.
+    OrderedAtomics,
     Barriers,
     /// Dispatches of more than one invocation.
     SeveralInvocations,
@@ -159,6 +167,8 @@ pub enum Feature {
     WrapFlags,
     /// Shifts of integers that are not 32 bits wide, or by such amounts.
     OddWidthShifts,
+    /// SRem and SMod by a negative number, whose result Vulkan leaves undefined.
+    NegativeRemainders,
     /// Carries, borrows and wide products.
     ExtendedArithmetic,
     /// Integer dot products.
@@ -220,6 +230,8 @@ pub enum Feature {
     Components,
     /// Outputs that lack the Flat decoration of the input that they feed.
     UndecoratedOutputs,
+    /// The Invariant decoration.
+    Invariant,
     /// The Sample decoration and SampleId.
     SampleShading,
     SamplePosition,
@@ -227,6 +239,8 @@ pub enum Feature {
     /// PrimitiveId and Layer as outputs of a geometry stage.
     GeometryBuiltIns,
     FragDepth,
+    /// EarlyFragmentTests and DepthGreater.
+    DepthModes,
     SampleMask,
     HelperInvocation,
     /// Loads from a stage's own outputs.

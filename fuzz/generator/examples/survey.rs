@@ -37,6 +37,12 @@ fn main() -> ExitCode {
         let (stopped, compared) =
             (census.percent(predictions.stops.len()), predictions.percent_compared());
         println!("{name}: {stopped:.2}% inconclusive, {compared:.1}% of output scalars compared");
+        let blind = &predictions.blind;
+        let shown = &blind[..blind.len().min(SHOWN)];
+        println!(
+            "  {:.2}% of cases compare nothing, such as {shown:?}",
+            census.percent(blind.len())
+        );
         for (index, stop) in predictions.stops.iter().take(SHOWN) {
             println!("  case {index}: {stop}");
         }

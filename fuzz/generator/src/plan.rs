@@ -3,8 +3,9 @@
 use crate::script::{Dice, Script};
 use spvhunt_case::{Feature, FeatureSet, Stage};
 
-/// The pipelines decide these, not the swarm.
-const PLANNED: [Feature; 8] = [
+/// The pipelines and the version decide these, not the swarm.
+const PLANNED: [Feature; 9] = [
+    Feature::GraphicsStores,
     Feature::Vertex,
     Feature::Tessellation,
     Feature::Geometry,

@@ -3,8 +3,8 @@
 use crate::control::{calls, exits, loops, selection, switch};
 use crate::generator::Generator;
 use crate::ops::{
-    approximate, atomic, composite, conversion, debug, descriptors, exponent, float, fragment,
-    image, integer, logic, matrix, memory, sampling, specialisation,
+    approximate, arrays, atomic, composite, conversion, debug, descriptors, division, exponent,
+    expression, float, fragment, image, integer, logic, matrix, memory, sampling, specialisation,
 };
 use crate::script::Dice;
 use crate::stage::{built_ins, inputs, outputs};
@@ -45,7 +45,10 @@ static ROWS: &[Row] = &[
     row(6, &[], integer::unary),
     row(18, &[], integer::chain),
     row(12, &[], integer::shift),
-    row(16, &[], integer::divide),
+    row(50, &[], expression::integer::expression),
+    row(16, &[], division::divide),
+    row(5, &[], division::divide_by_negative),
+    row(2, &[NegativeRemainders], division::negative_remainder).when(Generator::has_output_buffer),
     row(14, &[], integer::extremum),
     row(4, &[WrapFlags], integer::without_wrapping).when(|g| g.module.version >= 4),
     row(7, &[ExtendedArithmetic], integer::extended),
@@ -57,6 +60,7 @@ static ROWS: &[Row] = &[
     row(10, &[], float::multiply),
     row(7, &[], float::multiply_add),
     row(7, &[], float::chain),
+    row(32, &[], expression::float::expression),
     row(4, &[], float::dot),
     row(6, &[], float::sign),
     row(9, &[], float::round),
@@ -75,8 +79,8 @@ static ROWS: &[Row] = &[
     row(1, &[], approximate::smooth_step),
     row(4, &[Geometric], approximate::geometry),
 
-    row(17, &[FrexpStruct], |g| exponent::frexp(g, Glsl::FrexpStruct)),
-    row(12, &[FrexpPointer], |g| exponent::frexp(g, Glsl::Frexp)),
+    row(19, &[FrexpStruct], |g| exponent::frexp(g, Glsl::FrexpStruct)),
+    row(13, &[FrexpPointer], |g| exponent::frexp(g, Glsl::Frexp)),
     row(2, &[FrexpStruct, SpecialFrexp], exponent::frexp_of_special).when(Generator::can_sink),
     row(5, &[ModfStruct], |g| exponent::modf(g, Glsl::ModfStruct)),
     row(5, &[ModfPointer], |g| exponent::modf(g, Glsl::Modf)),
@@ -106,6 +110,7 @@ static ROWS: &[Row] = &[
     row(12, &[], composite::extract),
     row(10, &[], composite::insert),
     row(12, &[], composite::shuffle),
+    row(10, &[], composite::chain),
     row(7, &[DynamicIndexing], composite::dynamic_lane),
     row(2, &[], composite::copy),
     row(8, &[CopyLogical, Aggregates, AggregateAccess], composite::copy_logical).when(|g| g.module.version >= 4),
@@ -121,7 +126,9 @@ static ROWS: &[Row] = &[
     row(14, &[], memory::input_variable),
     row(6, &[Aggregates, AggregateAccess, LocalVariables], memory::copy_from_buffer),
     row(14, &[], memory::buffer_variable).when(Generator::has_own_memory),
-    row(5, &[RuntimeArrays], memory::runtime_array).when(memory::can_add_runtime_array),
+    row(16, &[Aggregates, DynamicIndexing], arrays::sweep),
+    row(5, &[Aggregates, LocalVariables], arrays::regroup),
+    row(9, &[RuntimeArrays], arrays::runtime_array).when(arrays::can_add_runtime_array),
     row(9, &[WorkgroupMemory], memory::workgroup_variable).when(memory::can_add_workgroup_variable),
     row(10, &[WorkgroupMemory, Barriers], memory::exchange).when(|g| memory::can_add_workgroup_variable(g) && g.is_uniform()),
     row(2, &[Barriers], memory::memory_barrier).when(memory::is_compute),

@@ -95,10 +95,12 @@ fn return_early(g: &mut Generator) {
     if g.function.call_depth > 0 {
         return return_digest(g);
     }
-    if g.has_output_buffer() {
-        g.drain(0);
-    }
     g.entry.may_have_left = true;
+    if g.has_output_buffer() && !g.leftovers().is_empty() {
+        g.drain(0);
+    } else {
+        g.leave_trace();
+    }
     g.emit(Op::Return, &[]);
 }
 
@@ -143,6 +145,9 @@ pub(crate) fn discard(g: &mut Generator, op: Op) {
     };
     g.entry.may_have_left = true;
     g.only_if(condition, |g| {
+        if g.has_output_buffer() {
+            g.leave_trace();
+        }
         g.emit(op, &[]);
         op == Op::DemoteToHelperInvocation
     });

@@ -32,6 +32,8 @@ pub(crate) struct Function {
     pub(crate) scope: Scope,
     /// Where breaks and continues can go, innermost last.
     pub(super) targets: Vec<Target>,
+    /// The counter of each loop around the current block, and a number that it is below.
+    pub(crate) counters: Vec<(Value, u32)>,
     /// The globals that an entry point must list if it reaches this function.
     pub(crate) interface: Vec<Word>,
     pub(crate) invocation_index: Option<Value>,

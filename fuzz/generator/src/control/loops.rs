@@ -1,14 +1,14 @@
 //! Loops. Each has a counter that only its continue target changes, so each ends.
 
+use super::counter::{Counter, MAX_TRIPS};
 use super::exits::{self, Target, TargetKind};
 use super::selection;
 use crate::generator::Generator;
-use crate::module::{BOOL, I32, Ty, U32};
+use crate::module::BOOL;
 use crate::values::{Fact, Value};
 use spvhunt_case::Feature;
 use spvhunt_spirv::spirv::{LoopControl, Op, StorageClass, Word};
 
-const MAX_TRIPS: u32 = 4;
 /// How often a block may run in one invocation.
 const MAX_REPEATS: u32 = 125;
 
@@ -29,7 +29,6 @@ enum Form {
 struct Carried {
     phi: Value,
     initial: Word,
-
     home: Home,
 }
 
@@ -39,14 +38,6 @@ enum Home {
     Phi(usize),
     /// In a local variable, as it is before a compiler has built SSA form.
     Variable(Word),
-}
-
-/// Runs from `start` to `end` in steps of one.
-struct Counter {
-    ty: Ty,
-    start: Value,
-    end: Word,
-    counts_up: bool,
 }
 
 struct Loop {
@@ -72,6 +63,9 @@ pub(crate) fn counted_loop(g: &mut Generator) {
     for (kind, label) in [(TargetKind::LoopMerge, this.merge), (TargetKind::Continue, this.latch)] {
         g.function.targets.push(Target { kind, label, edges: Vec::new() });
     }
+    // The body sees the greater end only if it counts down, or if the test is delayed.
+    let sees_end = !this.counter.counts_up || this.delayed_test.is_some();
+    g.function.counters.push((this.carried[0].phi, this.counter.most + u32::from(sees_end)));
     g.scoped(|g| {
         for carried in &this.carried[2..] {
             g.offer(carried.phi);
@@ -88,30 +82,12 @@ pub(crate) fn counted_loop(g: &mut Generator) {
         }
     });
     g.function.repeats = repeats;
+    g.function.counters.pop();
     let merge = g.function.targets.pop().expect("pushed above");
     g.join(this.merge, &merge.edges);
     if matches!(this.form, Form::TestInHeader | Form::TestAfterHeader) {
         this.carried[1..].iter().for_each(|carried| g.set_waiting(carried.phi, true));
     }
-}
-
-fn choose_counter(g: &mut Generator) -> Counter {
-    let ty = if g.dice.chance(80) { g.dice.pick(&[U32, I32]) } else { g.new_type(Ty::is_integer) };
-    let ty = ty.with_lanes(1);
-    let trips = if g.dice.chance(55) {
-        let trips = 1 + g.dice.below(MAX_TRIPS);
-        g.constant(ty, &[trips.into()])
-    } else if g.dice.chance(60) {
-        let trips = 1 + g.data.below(MAX_TRIPS);
-        g.buffered(ty, &[trips.into()])
-    } else {
-        let below = g.computed_below(ty, MAX_TRIPS);
-        g.with_constant(Op::BitwiseOr, below, 1)
-    };
-    let zero = g.constant(ty, &[0]);
-    let counts_up = g.dice.chance(75);
-    let (start, end) = if counts_up { (zero, trips.id) } else { (trips, zero.id) };
-    Counter { ty, start, end, counts_up }
 }
 
 /// Writes the header as far as its last phi.
@@ -120,7 +96,7 @@ fn open(g: &mut Generator) -> Loop {
         true => g.dice.pick(&[Form::TestAtEnd, Form::TestAtEnd, Form::SingleBlock]),
         false => g.dice.pick(&[Form::TestInHeader, Form::TestAfterHeader]),
     };
-    let counter = choose_counter(g);
+    let counter = Counter::choose(g);
     let digest_type = g.choose_type(|ty| ty.is_integer() && ty.bits() == 32);
     let mut initial = vec![counter.start, g.second(digest_type, Fact::WIDE)];
     let mut ty = g.any_type(1, &|_| true);
@@ -173,7 +149,7 @@ fn body(g: &mut Generator, this: &Loop) {
         g.branch(first)
     } else {
         let inverted = g.dice.chance(25);
-        let test = test(g, &this.counter, this.carried[0].phi.id, inverted);
+        let test = this.counter.test(g, this.carried[0].phi.id, inverted);
         if this.form == Form::TestInHeader {
             loop_merge(g, this);
         }
@@ -213,7 +189,6 @@ fn body(g: &mut Generator, this: &Loop) {
     if latch.edges.is_empty() {
         g.begin_block(this.latch);
         let all = this.carried.iter().chain(&this.delayed_test);
-
         let phis = all.filter(|carried| matches!(carried.home, Home::Phi(_)));
         phis.for_each(|carried| carry_back(g, carried, carried.initial));
         return g.emit(Op::Branch, &[this.header]);
@@ -277,7 +252,7 @@ fn close(g: &mut Generator, this: &Loop) {
     }
     let inverted = this.delayed_test.is_none() && g.dice.chance(30);
     // A delayed test runs one iteration more, and the one after that is never consulted.
-    let mut condition = test(g, &this.counter, next.id, inverted);
+    let mut condition = this.counter.test(g, next.id, inverted);
     if let Some(delayed) = &this.delayed_test {
         carry_back(g, delayed, condition);
         condition = delayed.phi.id;
@@ -301,18 +276,6 @@ fn carry_back(g: &mut Generator, carried: &Carried, value: Word) {
         Home::Phi(at) => g.function.code.0[at..][..2].copy_from_slice(&[value, g.function.label]),
         Home::Variable(variable) => g.emit(Op::Store, &[variable, value]),
     }
-}
-
-/// Whether the loop goes on, or if `inverted` whether it ends.
-fn test(g: &mut Generator, counter: &Counter, value: Word, inverted: bool) -> Word {
-    let ops = match (counter.ty.is_signed(), counter.counts_up) {
-        _ if g.dice.chance(20) => [Op::INotEqual, Op::IEqual],
-        (true, true) => [Op::SLessThan, Op::SGreaterThanEqual],
-        (true, false) => [Op::SGreaterThan, Op::SLessThanEqual],
-        (false, true) => [Op::ULessThan, Op::UGreaterThanEqual],
-        (false, false) => [Op::UGreaterThan, Op::ULessThanEqual],
-    };
-    g.op(ops[usize::from(inverted)], BOOL, &[value, counter.end]).id
 }
 
 fn loop_merge(g: &mut Generator, this: &Loop) {

@@ -5,6 +5,7 @@
 //! what they do not.
 
 pub(crate) mod calls;
+mod counter;
 pub(crate) mod exits;
 mod function;
 pub(crate) mod loops;

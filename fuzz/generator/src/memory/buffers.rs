@@ -4,8 +4,7 @@
 
 use super::Variable;
 use crate::generator::Generator;
-use crate::module::{Extent, Part, Scalars, Ty};
-use crate::values::{Fact, Value};
+use crate::module::{Extent, Part, Ty, U32};
 use spvhunt_case::{Descriptor, Feature, Resource, ScalarType};
 use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 
@@ -19,7 +18,7 @@ pub(crate) enum BlockKind {
     Input,
     Uniform,
     PushConstant,
-    /// A storage buffer whose last member is a runtime array, and is only read.
+    /// A storage buffer whose last member is a runtime array.
     Unsized,
     Output,
 }
@@ -43,6 +42,7 @@ struct Block {
 pub(crate) struct Buffers {
     /// Whether storage buffers take the form that they had before SPIR-V 1.3.
     pub(crate) use_buffer_block: bool,
+    pub(crate) writes_runtime_array: bool,
     blocks: Vec<Block>,
 }
 
@@ -74,51 +74,6 @@ impl Generator {
             8 => bytes,
             16 => halves,
             _ => scalar != ScalarType::Bool,
-        }
-    }
-
-    /// A number, or a matrix, that no compiler can foresee.
-    pub(crate) fn input(&mut self, ty: Ty, limit: Fact) -> Value {
-        let is_wide = limit == Fact::WIDE && self.storable()(ty.scalar()) && self.dice.chance(30);
-        let fact = if is_wide { Fact::WIDE } else { limit.meet(Fact::INPUT) };
-        if self.dice.chance(60) && self.can_add_attribute(ty) {
-            return self.read_new_attribute(ty, fact);
-        }
-        if self.dice.chance(50)
-            && self.may_diverge()
-            && ty.is_vector()
-            && self.storable()(ty.scalar())
-        {
-            return self.divergent_input(ty, fact);
-        }
-        let scalars = self.random_scalars(ty, fact);
-        self.buffered(ty, &scalars).with(fact)
-    }
-
-    /// A value of its own for each invocation, so that they take different paths.
-    fn divergent_input(&mut self, ty: Ty, fact: Fact) -> Value {
-        let array = self.array(ty, self.entry.invocations);
-        let scalars = self.random_scalars(array, fact);
-        let own = self.input_variable(array, &scalars).at(self.invocation_index().id, ty);
-        self.load(&own).with(fact)
-    }
-
-    /// Loads these scalars, by way of 32 bits if no buffer can hold their type.
-    pub(crate) fn buffered(&mut self, ty: Ty, scalars: &[u64]) -> Value {
-        if self.storable()(ty.scalar()) {
-            let variable = self.input_variable(ty, scalars);
-            return self.load(&variable);
-        }
-        if !ty.is_vector() {
-            return self.constant(ty, scalars);
-        }
-        let wide = ty.with_bits(32);
-        let widen = |&bits: &u64| wide.scalar().encode(ty.scalar().decode(bits));
-        let loaded = self.buffered(wide, &scalars.iter().map(widen).collect::<Scalars>());
-        if ty.is_float() {
-            self.convert_float(loaded, ty)
-        } else {
-            self.convert_integer(loaded, ty)
         }
     }
 
@@ -182,32 +137,6 @@ impl Generator {
         Variable { ty: part.ty, is_portable: false, ..variable }
     }
 
-    /// Gives a value a place of its own in the output buffer.
-    pub(crate) fn store_result(&mut self, mut value: Value) {
-        self.set_waiting(value, false);
-        let is_storable = self.leaves(value.ty).into_iter().all(self.storable());
-        let part = if let Some(aggregate) = self.aggregate(value.ty).filter(|a| a.extent.is_some())
-        {
-            let matrix = aggregate.parts[0].matrix.filter(|_| aggregate.is_array);
-            Part { ty: value.ty, offset: 0, matrix }
-        } else if is_storable && !value.ty.is_aggregate() {
-            self.lay_out(value.ty, 1)
-        } else if value.ty.is_vector() {
-            value = self.at_32_bits(value);
-            Part::plain(value.ty)
-        } else {
-            let count = self.part_count(value.ty);
-            let first = self.dice.below(count);
-            for index in (first..count).take(2) {
-                let part = self.extract(value, index);
-                self.store_result(part);
-            }
-            return;
-        };
-        let variable = self.output_variable(part, &[]);
-        self.store(&variable, value);
-    }
-
     pub(crate) fn add_member(&mut self, kind: BlockKind, part: Part, scalars: &[u64]) -> Variable {
         self.allow_small_scalars(kind, part.ty);
         if kind == BlockKind::Output {
@@ -224,14 +153,30 @@ impl Generator {
         }
         self.write_scalars(&mut block.contents[element], 0, member, &mut scalars.iter());
         let mut variable = Variable::new(block.variable, self.buffers.class(kind), part.ty);
-        if block.contents.len() > 1 {
-            variable.path.push(self.uint(element as u32));
-        }
+        let is_array = block.contents.len() > 1;
         variable.path.push(self.uint(block.members.len() as u32));
         block.members.push(member);
         self.buffers.blocks.push(block);
         self.buffers.blocks.sort_by_key(|block| block.variable);
+        if is_array {
+            self.choose_descriptor(&mut variable, kind, element as u32);
+        }
         Variable { is_writable: kind == BlockKind::Output, ..variable }
+    }
+
+    /// Starts a path with the index of a descriptor, which is the same in every invocation.
+    fn choose_descriptor(&mut self, variable: &mut Variable, kind: BlockKind, element: u32) {
+        let index = if self.opts(Feature::DynamicDescriptors, 25) {
+            self.module.capability(match kind {
+                BlockKind::Uniform => Capability::UniformBufferArrayDynamicIndexing,
+                _ => Capability::StorageBufferArrayDynamicIndexing,
+            });
+            variable.is_portable = false;
+            self.buffered(U32, &[element.into()]).id
+        } else {
+            self.uint(element)
+        };
+        variable.path.insert(0, index);
     }
 
     fn take_block(&mut self, kind: BlockKind) -> Block {
@@ -331,7 +276,14 @@ impl Generator {
             if is_old { Decoration::BufferBlock } else { Decoration::Block },
             &[],
         );
-        if is_storage && block.kind != BlockKind::Output {
+        let is_written = block.kind == BlockKind::Output
+            || block.kind == BlockKind::Unsized && self.buffers.writes_runtime_array;
+        if is_written && self.opts(Feature::MemoryDecorations, 15) {
+            let promise =
+                self.dice.pick(&[Decoration::Coherent, Decoration::Restrict, Decoration::Volatile]);
+            self.module.decorate(block.variable, promise, &[]);
+        }
+        if is_storage && !is_written {
             if members.len() > 3 {
                 self.module.decorate(block.variable, Decoration::NonWritable, &[]);
             } else {

@@ -109,15 +109,26 @@ impl Generator {
     }
 
     pub(crate) fn load(&mut self, variable: &Variable) -> Value {
-        let pointer = self.pointer_to(variable);
+        let pointer = self.access_pointer(variable);
         let access = self.memory_access(variable);
         self.op(Op::Load, variable.ty, &[&[pointer], &access[..]].concat()).with(variable.fact)
     }
 
     pub(crate) fn store(&mut self, variable: &Variable, value: Value) {
-        let pointer = self.pointer_to(variable);
+        let pointer = self.access_pointer(variable);
         let access = self.memory_access(variable);
         self.function.code.push_parts(Op::Store, &[&[pointer, value.id], &access]);
+    }
+
+    /// The pointer for a load or a store, which is now and then a copy.
+    fn access_pointer(&mut self, variable: &Variable) -> Word {
+        let pointer = self.pointer_to(variable);
+        if !(variable.is_scratch() && self.opts(Feature::PointerCopies, 3)) {
+            return pointer;
+        }
+        let pointee = self.type_id(variable.ty);
+        let ty = self.module.pointer(variable.class, pointee);
+        self.emit_typed(Op::CopyObject, ty, &[pointer])
     }
 
     fn memory_access(&mut self, variable: &Variable) -> SmallVec<[u32; 2]> {

@@ -5,7 +5,7 @@ use crate::memory::{BlockKind, Variable};
 use crate::module::{Part, Ty};
 use crate::values::{Fact, Value};
 use spvhunt_case::{Feature, Stage};
-use spvhunt_spirv::spirv::{Capability, Op, Scope, StorageClass, Word};
+use spvhunt_spirv::spirv::{Capability, MemorySemantics, Op, Scope, StorageClass, Word};
 
 /// Those whose final result is the same in every order.
 pub(super) fn commutative(g: &mut Generator, ty: Ty) -> Op {
@@ -29,7 +29,7 @@ pub(super) fn commutative(g: &mut Generator, ty: Ty) -> Op {
     ])
 }
 
-/// Writes any atomic but a store, with relaxed semantics.
+/// Writes any atomic but a store.
 pub(super) fn emit(g: &mut Generator, op: Op, ty: Ty, pointer: Word, scope: Scope) -> Value {
     let relaxed = g.uint(0);
     let mut operands = vec![pointer, g.uint(scope as u32), relaxed];
@@ -41,7 +41,16 @@ pub(super) fn emit(g: &mut Generator, op: Op, ty: Ty, pointer: Word, scope: Scop
             let expected = if matches { load(g, ty, pointer, scope) } else { g.below(ty, 2) };
             operands.extend([relaxed, new, expected.id]);
         }
-        _ => operands.push(g.second(ty, Fact::WIDE).id),
+        _ => {
+            if g.opts(Feature::OrderedAtomics, 20) {
+                let memory = match scope {
+                    Scope::Workgroup => MemorySemantics::WORKGROUP_MEMORY,
+                    _ => MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY,
+                };
+                operands[2] = g.uint((memory | MemorySemantics::ACQUIRE_RELEASE).bits());
+            }
+            operands.push(g.second(ty, Fact::WIDE).id);
+        }
     }
     g.op(op, ty, &operands)
 }

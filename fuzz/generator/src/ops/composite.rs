@@ -101,6 +101,45 @@ pub(crate) fn shuffle(g: &mut Generator) {
     g.offer(value.with(a.fact.join(b.fact)));
 }
 
+/// Takes one vector apart and together several times, which an optimiser will try to see through.
+pub(crate) fn chain(g: &mut Generator) {
+    let ty = g.choose_type(|ty| ty.lanes() > 1);
+    let (lanes, mut value) = (ty.lanes(), g.value(ty));
+    let mut known = vec![value];
+    for _ in 0..g.dice.pick(&[2, 2, 3, 4]) {
+        let other = if g.dice.chance(30) { g.second(ty, Fact::ANY) } else { g.dice.pick(&known) };
+        let (fact, at) = (value.fact.join(other.fact), g.dice.below(lanes));
+        // Most lanes keep their place.
+        let mut source = |lane| if g.dice.chance(60) { lane } else { g.dice.below(2 * lanes) };
+        let mut sources: Vec<u32> = (0..lanes).map(&mut source).collect();
+        let lane = |g: &mut Generator, from: u32| {
+            g.extract(if from < lanes { value } else { other }, from % lanes)
+        };
+        value = match g.dice.below(4) {
+            0 => {
+                let parts: Vec<_> = sources.iter().map(|&from| lane(g, from)).collect();
+                g.compose(ty, &parts)
+            }
+            1 => {
+                let part = lane(g, lanes + sources[0] % lanes);
+                g.op(Op::CompositeInsert, ty, &[part.id, value.id, at])
+            }
+            // The lane that the shuffle leaves undefined is filled at once.
+            2 if g.opts(Feature::Undef, 30) => {
+                let part = lane(g, std::mem::replace(&mut sources[at as usize], u32::MAX));
+                let partial =
+                    g.op(Op::VectorShuffle, ty, &[&[value.id, other.id], &sources[..]].concat());
+                g.op(Op::CompositeInsert, ty, &[part.id, partial.id, at])
+            }
+            _ => g.op(Op::VectorShuffle, ty, &[&[value.id, other.id], &sources[..]].concat()),
+        }
+        .with(fact);
+        known.push(value);
+    }
+    let result = if g.dice.chance(40) { g.reshape(value, 1) } else { value };
+    g.offer(result);
+}
+
 pub(crate) fn dynamic_lane(g: &mut Generator) {
     let ty = g.choose_type(|ty| ty.lanes() > 1);
     let vector = g.value(ty);

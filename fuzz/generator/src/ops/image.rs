@@ -1,8 +1,8 @@
 //! The image instructions that take no sampler.
 
-use super::atomic;
 use super::descriptors::{can_add_storage, declare_resource};
 use super::texture::{FORMATS, Texture};
+use super::{atomic, sampling};
 use crate::generator::Generator;
 use crate::module::I32;
 use crate::values::Fact;
@@ -36,13 +36,23 @@ pub(crate) fn fetch(g: &mut Generator) {
         mipmapped(g, &ADDRESSABLE)
     };
     let Image { levels, samples, shape, .. } = texture.image;
-    let coordinates = texture.texel_coordinates(g, levels - 1);
-    let extra = match shape {
+    let mut coordinates = texture.texel_coordinates(g, levels - 1);
+    let mut extra = match shape {
         ImageShape::Buffer => Vec::new(),
         _ if samples > 1 => vec![ImageOperands::SAMPLE.bits(), g.below(I32, samples).id],
         _ if levels == 1 => vec![ImageOperands::LOD.bits(), g.splat(I32, 0)],
         _ => vec![ImageOperands::LOD.bits(), g.below(I32, levels).id],
     };
+    let takes_offset = samples == 1 && shape != ImageShape::Buffer && !texture.image.arrayed;
+    if takes_offset
+        && coordinates.ty.is_signed()
+        && let Some(offset) = sampling::offset(g, &texture)
+    {
+        // The offset leads back to a texel of the image.
+        coordinates = g.op(Op::ISub, coordinates.ty, &[coordinates.id, offset]);
+        extra[0] |= ImageOperands::CONST_OFFSET.bits();
+        extra.push(offset);
+    }
     let operands = [&[texture.load(g), coordinates.id], &extra[..]].concat();
     let value = g.op(Op::ImageFetch, texture.texel_type(), &operands);
     g.offer(value.with(texture.texel_fact()));

@@ -105,44 +105,25 @@ pub(crate) fn shift(g: &mut Generator) {
     g.offer(value);
 }
 
-pub(crate) fn divide(g: &mut Generator) {
-    let op = g.dice.pick(&[
-        Op::UDiv,
-        Op::UDiv,
-        Op::UMod,
-        Op::UMod,
-        Op::SDiv,
-        Op::SDiv,
-        Op::SRem,
-        Op::SMod,
-    ]);
-    let signed = !matches!(op, Op::UDiv | Op::UMod);
-    let ty = g.choose_type(Ty::is_integer);
-    let ty = if signed { g.signed_for(ty, true) } else { ty.integer(false) };
-    // Vulkan leaves the remainder of a negative number undefined.
-    let dividend = if matches!(op, Op::SRem | Op::SMod) {
-        g.narrow(ty, ty.bits() - 1)
-    } else if g.dice.chance(25) {
-        let (value, bits) = (g.exact(ty), g.edge_integer(ty.bits()));
-        let known = g.dice.pick(&[Op::BitwiseOr, Op::BitwiseAnd]);
-        g.with_constant(known, value, bits)
-    } else {
-        g.exact(ty)
-    };
-    let divisor = g.divisor(ty, signed, op == Op::SDiv);
-    let value = g.op(op, ty, &[dividend.id, divisor.id]);
-    g.offer(value);
-}
-
 /// Arithmetic on operands small enough that its promise not to wrap is kept.
 pub(crate) fn without_wrapping(g: &mut Generator) {
     let ty = g.choose_type(Ty::is_integer);
-    let ops: &[Op] =
-        if ty.is_signed() { &[Op::IAdd, Op::IMul, Op::ISub] } else { &[Op::IAdd, Op::IMul] };
-    let op = g.dice.pick(ops);
     let room = ty.bits() - u32::from(ty.is_signed());
-    let bits = if op == Op::IMul { room / 2 } else { room - 1 };
-    let operands = [g.narrow(ty, bits).id, g.narrow(ty, bits).id];
+    let op = g.dice.pick(&[Op::IAdd, Op::ISub, Op::IMul, Op::ShiftLeftLogical, Op::SNegate]);
+    let (op, operands) = match op {
+        Op::IMul => (op, vec![g.narrow(ty, room / 2).id, g.narrow(ty, room / 2).id]),
+        Op::SNegate if ty.is_signed() => (op, vec![g.narrow(ty, room).id]),
+        Op::ShiftLeftLogical if g.takes_shift_of(ty) => {
+            (op, vec![g.narrow(ty, room - 3).id, g.below(ty, 4).id])
+        }
+        Op::ISub if ty.is_signed() => (op, vec![g.narrow(ty, room).id, g.narrow(ty, room).id]),
+        Op::ISub => {
+            let any = g.exact(ty);
+            let large = g.with_constant(Op::BitwiseOr, any, 1 << (room - 1));
+            (op, vec![large.id, g.narrow(ty, room - 1).id])
+        }
+        _ => (Op::IAdd, vec![g.narrow(ty, room - 1).id, g.narrow(ty, room - 1).id]),
+    };
     let value = g.op(op, ty, &operands);
     let promise =
         if ty.is_signed() { Decoration::NoSignedWrap } else { Decoration::NoUnsignedWrap };

@@ -33,18 +33,22 @@ fn float_comparison(g: &mut Generator) -> Op {
     g.dice.pick(&ops)
 }
 
-fn compare_as(g: &mut Generator, ty: Ty) -> Value {
-    let (op, [a, b]) = if ty.is_float() {
-        (float_comparison(g), float::comparable(g, ty))
-    } else {
-        let signed = g.loosely_signed(ty).is_signed();
-        let ops: &[Op] = match signed {
-            _ if g.dice.chance(25) => &[Op::IEqual, Op::INotEqual],
-            true => &SIGNED,
-            false => &UNSIGNED,
-        };
-        (g.dice.pick(ops), integer::operands(g, ty))
+/// An opcode that compares numbers of this type.
+pub(super) fn comparison_of(g: &mut Generator, ty: Ty) -> Op {
+    if ty.is_float() {
+        return float_comparison(g);
+    }
+    let ops: &[Op] = match g.loosely_signed(ty).is_signed() {
+        _ if g.dice.chance(25) => &[Op::IEqual, Op::INotEqual],
+        true => &SIGNED,
+        false => &UNSIGNED,
     };
+    g.dice.pick(ops)
+}
+
+fn compare_as(g: &mut Generator, ty: Ty) -> Value {
+    let op = comparison_of(g, ty);
+    let [a, b] = if ty.is_float() { float::comparable(g, ty) } else { integer::operands(g, ty) };
     g.op(op, ty.of(BOOL), &[a.id, b.id])
 }
 
@@ -127,7 +131,7 @@ pub(crate) fn compare_specials(g: &mut Generator) {
         [a.id, if g.dice.chance(20) { a.id } else { g.second(ty, Fact::addend(ty)).id }];
     sides.rotate_left(g.dice.index(2));
     let mut value = g.op(op, ty.of(BOOL), &sides);
-    if g.dice.chance(30) {
+    if g.dice.chance(30) && (ty.lanes() == 1 || g.takes(Feature::VectorLogic)) {
         value = g.op(Op::LogicalNot, value.ty, &[value.id]);
     }
     g.offer(value);

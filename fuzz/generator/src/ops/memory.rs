@@ -2,8 +2,8 @@
 
 use super::specialisation;
 use crate::generator::Generator;
-use crate::memory::{BlockKind, Variable};
-use crate::module::{Ty, U32};
+use crate::memory::Variable;
+use crate::module::Ty;
 use crate::values::{Fact, Value};
 use spvhunt_case::{Feature, Stage};
 use spvhunt_spirv::spirv::{MemorySemantics, Op, Scope, StorageClass};
@@ -21,7 +21,7 @@ pub(crate) fn output(g: &mut Generator) {
 }
 
 /// Brings a variable into scope and puts it to use.
-fn introduce(g: &mut Generator, variable: Variable) {
+pub(super) fn introduce(g: &mut Generator, variable: Variable) {
     g.function.variables.push(variable.clone());
     if variable.is_writable && g.dice.chance(if variable.ty.is_vector() { 20 } else { 70 }) {
         store_to(g, &variable);
@@ -84,29 +84,6 @@ fn rebuild(g: &mut Generator, value: Value, ty: Ty) -> Value {
     };
     let parts: Vec<_> = (0..).zip(types).map(part).collect();
     g.compose(ty, &parts)
-}
-
-pub(crate) fn can_add_runtime_array(g: &Generator) -> bool {
-    !g.buffers.has(BlockKind::Unsized)
-}
-
-pub(crate) fn runtime_array(g: &mut Generator) {
-    let has_header = g.dice.chance(50);
-    if has_header {
-        let header = g.edge_integer(32);
-        let part = g.lay_out(U32, 1);
-        let variable = g.add_member(BlockKind::Unsized, part, &[header]);
-        load_from(g, &variable);
-    }
-    let (element, length) = (g.any_type(1, &g.storable()), 1 + g.dice.below(5));
-    let plain = g.array(element, length);
-    let (part, scalars) = (g.lay_out(plain, 1), g.random_scalars(plain, Fact::INPUT));
-    let variable = g.add_member(BlockKind::Unsized, part, &scalars);
-    if g.dice.chance(70) {
-        let length = g.op(Op::ArrayLength, U32, &[variable.root, has_header.into()]);
-        g.offer(length);
-    }
-    introduce(g, Variable { fact: Fact::INPUT, is_piecewise: true, ..variable });
 }
 
 pub(crate) fn is_compute(g: &Generator) -> bool {
@@ -196,7 +173,7 @@ fn choose_variable(g: &mut Generator, accepts: impl Fn(&Generator, &Variable) ->
     recent[g.dice.index(recent.len())].clone()
 }
 
-fn load_from(g: &mut Generator, variable: &Variable) {
+pub(super) fn load_from(g: &mut Generator, variable: &Variable) {
     if variable.class == StorageClass::Output {
         g.uses(Feature::OutputReads);
     }
@@ -205,7 +182,7 @@ fn load_from(g: &mut Generator, variable: &Variable) {
     g.offer(value);
 }
 
-fn store_to(g: &mut Generator, variable: &Variable) {
+pub(super) fn store_to(g: &mut Generator, variable: &Variable) {
     let part = g.some_part(variable);
     let value = g.bounded(part.ty, Fact::CARRIED);
     g.store(&part, value);
@@ -229,13 +206,20 @@ pub(crate) fn can_copy(g: &Generator) -> bool {
     g.function.variables.iter().any(|variable| is_copyable(g, variable))
 }
 
-/// Copies a variable, or a part of one, to a new local variable.
+/// Copies a variable, or a part of one, to another of its type, or else to a new local variable.
 pub(crate) fn copy(g: &mut Generator) {
     let variable = choose_variable(g, is_copyable);
     let mut source = g.some_part(&variable);
     // Only a buffer may hold a type with an explicit layout.
     while g.is_laid_out(source.ty) {
         source = g.step_into(&source);
+    }
+    let suits = |target: &&Variable| {
+        target.is_writable && target.ty == source.ty && target.root != source.root
+    };
+    if let Some(target) = g.dice.among(g.function.variables.iter().filter(suits)).cloned() {
+        let operands = [g.pointer_to(&target), g.pointer_to(&source)];
+        return g.emit(Op::CopyMemory, &operands);
     }
     let target = g.new_variable(StorageClass::Function, source.ty, None);
     let operands = [target.root, g.pointer_to(&source)];

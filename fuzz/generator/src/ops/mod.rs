@@ -2,12 +2,15 @@
 //! instruction is defined for every value that they can take.
 
 pub(crate) mod approximate;
+pub(crate) mod arrays;
 pub(crate) mod atomic;
 pub(crate) mod composite;
 pub(crate) mod conversion;
 pub(crate) mod debug;
 pub(crate) mod descriptors;
+pub(crate) mod division;
 pub(crate) mod exponent;
+pub(crate) mod expression;
 pub(crate) mod float;
 pub(crate) mod fragment;
 pub(crate) mod image;

@@ -158,7 +158,7 @@ fn reference(g: &mut Generator, q: f64) -> Word {
     g.given(F32, &[depth * q]).id
 }
 
-fn offset(g: &mut Generator, texture: &Texture) -> Option<Word> {
+pub(super) fn offset(g: &mut Generator, texture: &Texture) -> Option<Word> {
     (texture.image.shape != ImageShape::Cube && g.opts(Feature::ImageOffsets, 25)).then(|| {
         let lanes = offset_lanes(g, texture.dimensions());
         g.constant(I32.with_lanes(texture.dimensions()), &lanes).id

@@ -84,7 +84,11 @@ pub(crate) fn operation(g: &mut Generator) {
     let mut value = operand(g, ty, 10);
     for _ in 0..g.dice.pick(&[1, 2, 2, 3]) {
         let (op, ty, rest) = step(g, value.ty);
-        let operands = [&[op as u32, value.id], &rest[..]].concat();
+        let mut operands = [&[op as u32, value.id], &rest[..]].concat();
+        // The part comes before the composite.
+        if op == Op::CompositeInsert {
+            operands.swap(1, 2);
+        }
         value = declare(g, Op::SpecConstantOp, ty, &operands);
     }
     g.offer(value);
@@ -101,6 +105,13 @@ fn step(g: &mut Generator, ty: Ty) -> (Op, Ty, Vec<u32>) {
         let operands = vec![other(g, ty), g.dice.below(2 * ty.lanes()), g.dice.below(ty.lanes())];
         return (Op::VectorShuffle, ty.with_lanes(2), operands);
     }
+    if ty.lanes() > 1 && choice == 2 && g.dice.chance(50) {
+        return (
+            Op::CompositeInsert,
+            ty,
+            vec![other(g, ty.with_lanes(1)), g.dice.below(ty.lanes())],
+        );
+    }
     if ty.is_bool() {
         let result = ty.of(g.new_type(Ty::is_integer));
         let logical =
@@ -111,26 +122,20 @@ fn step(g: &mut Generator, ty: Ty) -> (Op, Ty, Vec<u32>) {
             _ => (logical, ty, vec![other(g, ty)]),
         };
     }
-    let [negate, shift, divide, less, at_least] = match ty.is_signed() {
-        true => {
-            [Op::SNegate, Op::ShiftRightArithmetic, Op::SDiv, Op::SLessThan, Op::SGreaterThanEqual]
-        }
-        false => [Op::Not, Op::ShiftRightLogical, Op::UDiv, Op::ULessThan, Op::UGreaterThanEqual],
+    let [negate, shift, divide] = match ty.is_signed() {
+        true => [Op::SNegate, Op::ShiftRightArithmetic, Op::SDiv],
+        false => [Op::Not, Op::ShiftRightLogical, g.dice.pick(&[Op::UDiv, Op::UMod])],
     };
     let (resized, small) = (ty.of(g.new_type(Ty::is_signed)), 1 + g.data.below(7));
     match choice {
         2 if ty.is_signed() && resized != ty => (Op::SConvert, resized, Vec::new()),
         2 => (negate, ty, Vec::new()),
-        3 | 4 => (
-            g.dice.pick(&[shift, Op::ShiftLeftLogical, divide]),
-            ty,
-            vec![g.splat(ty, small.into())],
-        ),
-        5 => (
-            g.dice.pick(&[less, at_least, Op::IEqual, Op::INotEqual]),
-            ty.of(BOOL),
-            vec![other(g, ty)],
-        ),
+        3 | 4 => {
+            let shifts = g.dice.chance(65) && g.takes_shift_of(ty);
+            let op = if shifts { g.dice.pick(&[shift, Op::ShiftLeftLogical]) } else { divide };
+            (op, ty, vec![g.splat(ty, small.into())])
+        }
+        5 => (super::logic::comparison_of(g, ty), ty.of(BOOL), vec![other(g, ty)]),
         _ => {
             let ops = [Op::IAdd, Op::ISub, Op::IMul, Op::BitwiseAnd, Op::BitwiseOr, Op::BitwiseXor];
             (g.dice.pick(&ops), ty, vec![other(g, ty)])

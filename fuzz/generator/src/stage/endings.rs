@@ -70,9 +70,12 @@ impl Generator {
 
     fn write_results(&mut self) {
         self.drain(self.free_locations().min(MAX_RESULTS) as usize);
-        if self.leftovers().is_empty()
-            && self.entry.outputs.iter().all(|output| output.is_vertex_set)
-        {
+        let is_compared = |output: &Varying| {
+            !output.is_vertex_set
+                && !matches!(output.binding, Binding::BuiltIn(_))
+                && output.fact != Fact::ANY
+        };
+        if self.leftovers().is_empty() && !self.entry.outputs.iter().any(is_compared) {
             crate::ops::memory::load_input(self);
         }
         let leftovers = self.leftovers();
@@ -200,6 +203,10 @@ impl Generator {
         }
         if self.opts(Feature::FragDepth, 12) {
             self.mode(Mode::DepthReplacing, &[]);
+            // The primitive lies at depth 0.
+            if self.opts(Feature::DepthModes, 30) {
+                self.mode(Mode::DepthGreater, &[]);
+            }
             let depth = self.between(F32, 0.0, 1.0);
             let variable = self.add_varying(Varying::new(
                 F32,
@@ -207,6 +214,8 @@ impl Generator {
                 depth.fact,
             ));
             self.store(&variable, depth);
+        } else if self.opts(Feature::DepthModes, 8) {
+            self.mode(Mode::EarlyFragmentTests, &[]);
         }
         if self.opts(Feature::SampleMask, 8) {
             let (ty, bits) = (self.array(I32, 1), self.exact(I32));

@@ -95,7 +95,13 @@ impl Generator {
             Stage::TessellationEvaluation => {
                 self.module.capability(Capability::Tessellation);
                 let order = self.dice.pick(&[Mode::VertexOrderCw, Mode::VertexOrderCcw]);
-                for mode in [draw.domain, Mode::SpacingEqual, order] {
+                // At level 1 both of these leave an edge whole.
+                let spacing = self.dice.pick(&[
+                    Mode::SpacingEqual,
+                    Mode::SpacingEqual,
+                    Mode::SpacingFractionalOdd,
+                ]);
+                for mode in [draw.domain, spacing, order] {
                     self.mode(mode, &[]);
                 }
                 if self.entry.is_first {

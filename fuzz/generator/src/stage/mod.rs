@@ -35,6 +35,8 @@ pub(crate) struct Entry {
     pub(crate) workgroup_variables: u32,
     draw: Draw,
     is_first: bool,
+    /// Whether it ends a draw that has no fragment stage, so that a device shows none of its outputs.
+    is_unseen: bool,
     /// Whether its positions must cover the pixel.
     feeds_rasteriser: bool,
     inputs: Vec<Varying>,
@@ -61,6 +63,7 @@ impl Entry {
             workgroup_variables: 0,
             draw: Draw::TRIANGLE,
             is_first: true,
+            is_unseen: false,
             feeds_rasteriser: false,
             inputs: Vec::new(),
             outputs: Vec::new(),
@@ -84,8 +87,14 @@ impl Generator {
         let (mut entries, mut attributes, mut inputs) = (Vec::new(), BTreeMap::new(), Vec::new());
         for (index, &stage) in stages.iter().enumerate() {
             let feeds_rasteriser = stages.get(index + 1) == Some(&Stage::Fragment);
-            self.entry =
-                Entry { draw, is_first: index == 0, feeds_rasteriser, ..Entry::new(stage) };
+            let is_unseen = index + 1 == stages.len() && stage < Stage::Fragment;
+            self.entry = Entry {
+                draw,
+                is_first: index == 0,
+                is_unseen,
+                feeds_rasteriser,
+                ..Entry::new(stage)
+            };
             self.receive(inputs);
             entries.push(StageEntry { stage, entry: self.entry_point(script) });
             attributes.append(&mut self.entry.attributes);
@@ -110,7 +119,8 @@ impl Generator {
             script.records.iter().filter(|record| record.owner(self.entry_count) == number);
         self.records = records.rev().copied().collect();
         self.function = self.new_function();
-        self.entry.writes_buffers |= self.dice.chance(65) && self.may(Feature::GraphicsStores);
+        self.entry.writes_buffers |=
+            (self.dice.chance(45) || self.entry.is_unseen) && self.may(Feature::GraphicsStores);
         self.lay_out_invocations();
         let name = self.entry_name();
         let mut ending = self.dice.fork();

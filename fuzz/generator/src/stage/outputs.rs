@@ -125,9 +125,17 @@ impl Generator {
         if fits(self, value.ty) { value } else { self.at_32_bits(value) }
     }
 
+    /// Notes that a value is going to an output. If no device would show that, a buffer gets it too.
+    fn pass_on(&mut self, value: Value) {
+        self.set_waiting(value, false);
+        if self.entry.is_unseen && self.has_output_buffer() {
+            self.store_result(value);
+        }
+    }
+
     /// Gives a value an output of its own. A location must be free.
     pub(crate) fn write_varying(&mut self, value: Value, is_patch: bool) -> Variable {
-        self.set_waiting(value, false);
+        self.pass_on(value);
         let value = self.passable(value, self.free_locations().saturating_sub(4).clamp(1, 6));
         let (binding, is_packed) = self.place(value.ty, is_patch);
         let interpolates =
@@ -171,7 +179,7 @@ impl Generator {
 
     /// Writes values as the members of one block. Two locations must be free for each.
     pub(super) fn write_block(&mut self, values: &[Value]) {
-        values.iter().for_each(|&value| self.set_waiting(value, false));
+        values.iter().for_each(|&value| self.pass_on(value));
         let values: Vec<_> = values.iter().map(|&value| self.passable(value, 2)).collect();
         let mut types: Vec<_> = values.iter().map(|value| value.ty).collect();
         if self.free_locations() > 2 * types.len() as u32 && self.opts(Feature::UnusedInterface, 25)
@@ -216,6 +224,10 @@ impl Generator {
             && !self.opts(Feature::UndecoratedOutputs, 70)
         {
             self.module.decorate(variable.root, Decoration::Flat, &[]);
+        }
+        let is_loose = varying.binding != Binding::Members && self.entry.stage != Stage::Fragment;
+        if is_loose && self.opts(Feature::Invariant, 4) {
+            self.module.decorate(variable.root, Decoration::Invariant, &[]);
         }
         if is_arrayed {
             variable.path.push(self.invocation_index().id);

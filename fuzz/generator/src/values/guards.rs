@@ -2,9 +2,8 @@
 
 use super::{Fact, Value};
 use crate::generator::Generator;
-use crate::module::{I32, Scalars, Ty, U32, all_ones};
-use spvhunt_case::Feature;
-use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, Word};
+use crate::module::{Scalars, Ty, all_ones};
+use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op};
 
 impl Generator {
     /// An integer in `0..count` in every lane.
@@ -31,16 +30,6 @@ impl Generator {
             let last = self.splat(ty, last);
             self.glsl(Glsl::UMin, ty, &[value.id, last])
         }
-    }
-
-    /// An index into something with `count` parts.
-    pub(crate) fn index(&mut self, count: u32) -> Word {
-        let ty = self.dice.pick(&[U32, U32, I32]);
-        if self.opts(Feature::DynamicIndexing, 55) {
-            return self.computed_below(ty, count).id;
-        }
-        let index = self.dice.below(count);
-        self.splat(ty, index.into())
     }
 
     /// An integer of at most `bits` bits.

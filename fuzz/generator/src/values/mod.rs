@@ -3,6 +3,8 @@
 mod convert;
 mod fact;
 mod guards;
+mod indices;
+mod inputs;
 mod operands;
 mod palette;
 mod sinks;

@@ -2,7 +2,8 @@
 
 use super::{Fact, Value};
 use crate::generator::Generator;
-use crate::module::{Ty, U32};
+use crate::module::{Part, Ty, U32};
+use spvhunt_case::Stage;
 use spvhunt_spirv::spirv::Op;
 
 impl Generator {
@@ -46,6 +47,46 @@ impl Generator {
             digest = Some(digest.map_or(part, |digest| self.op(op, ty, &[digest.id, part.id])));
         }
         digest
+    }
+
+    /// Gives a value a place of its own in the output buffer.
+    pub(crate) fn store_result(&mut self, mut value: Value) {
+        self.set_waiting(value, false);
+        let is_storable = self.leaves(value.ty).into_iter().all(self.storable());
+        let part = if let Some(aggregate) = self.aggregate(value.ty).filter(|a| a.extent.is_some())
+        {
+            let matrix = aggregate.parts[0].matrix.filter(|_| aggregate.is_array);
+            Part { ty: value.ty, offset: 0, matrix }
+        } else if is_storable && !value.ty.is_aggregate() {
+            self.lay_out(value.ty, 1)
+        } else if value.ty.is_vector() {
+            value = self.at_32_bits(value);
+            Part::plain(value.ty)
+        } else {
+            let count = self.part_count(value.ty);
+            let first = self.dice.below(count);
+            for index in (first..count).take(2) {
+                let part = self.extract(value, index);
+                self.store_result(part);
+            }
+            return;
+        };
+        let variable = self.output_variable(part, &[]);
+        self.store(&variable, value);
+    }
+
+    /// Shows that an invocation got here before it leaves, by a result that would be lost.
+    pub(crate) fn leave_trace(&mut self) {
+        let mut values = self.function.values.iter().rev();
+        let latest = values.find(|value| self.is_waiting(value) && value.fact.exact).copied();
+        let value = latest.unwrap_or_else(|| self.constant(U32, &[1]));
+        if self.has_output_buffer() {
+            self.store_result(value);
+        } else if self.entry.stage == Stage::Fragment && self.free_locations() > 2 {
+            self.write_varying(value, false);
+        }
+        // It has yet to reach an output on the other paths.
+        self.set_waiting(value, latest.is_some());
     }
 
     /// Whether [`Self::sink`] has somewhere to put a value.

@@ -26,6 +26,8 @@ pub(crate) struct Census {
 #[derive(Default)]
 pub(crate) struct Predictions {
     pub(crate) stops: Vec<(u64, Stop)>,
+    /// The index of each case that has no output to compare.
+    pub(crate) blind: Vec<u64>,
     pub(crate) compared: usize,
     pub(crate) uncompared: usize,
 }
@@ -83,6 +85,7 @@ impl Predictions {
         match predict(case, module, rasteriser) {
             Ok(prediction) => {
                 let comparison = prediction.compare_translation(&prediction);
+                self.blind.extend((comparison.compared == 0).then_some(index));
                 self.compared += comparison.compared;
                 self.uncompared += comparison.uncompared;
             }

@@ -43,6 +43,8 @@ fn shown_by(instruction: &Instruction) -> Option<Feature> {
         Op::Variable if has(StorageClass::Private.into()) => F::PrivateVariables,
         Op::Variable if has(StorageClass::Workgroup.into()) => F::WorkgroupMemory,
         Op::Variable if has(StorageClass::PushConstant.into()) => F::PushConstants,
+        _ if has(Decoration::Invariant.into()) => F::Invariant,
+        _ if has(Decoration::Coherent.into()) => F::MemoryDecorations,
         _ if has(Decoration::RowMajor.into()) => F::RowMajor,
         _ if has(Decoration::Component.into()) => F::Components,
         _ if has(Decoration::NoContraction.into()) => F::NoContraction,

@@ -34,6 +34,7 @@ fn every_case_is_well_defined() {
             predictions.stops.iter().filter(|stop| !matches!(stop.1, Stop::Indeterminate(_)));
         assert_eq!(faults.collect::<Vec<_>>(), [] as [&(u64, Stop); 0]);
         assert!(CENSUS.percent(predictions.stops.len()) < 1.0, "{:?}", predictions.stops);
+        assert!(CENSUS.percent(predictions.blind.len()) < 2.0, "{:?}", predictions.blind);
         assert!(predictions.percent_compared() > 90.0, "{}", predictions.percent_compared());
     }
 }
