@@ -42,7 +42,7 @@ pub use case::{Case, Pipeline, Stage, StageEntry};
 pub use coverage::{coverage, coverage_hashes};
 pub use expectation::{Bounds, Expectation, Expected};
 pub use feature::{Feature, FeatureSet};
-pub use files::{FileError, inputs_path, is_case_file, write_atomically};
+pub use files::{FileError, check_format, inputs_path, is_case_file, write_atomically};
 pub use image::{AddressMode, CompareOp, Image, ImageShape, Numeric, Sampler, TexelFormat};
 pub use inputs::{Descriptor, Inputs, Resource, Slot, Varying};
 pub use link::{LinkError, link};

@@ -3,7 +3,7 @@
 use crate::operations::{self, WITH};
 use crate::{Failure, SetupError};
 use serde::{Deserialize, Serialize};
-use spvhunt_case::Case;
+use spvhunt_case::{Case, check_format};
 use std::path::Path;
 
 const FORMAT: u32 = 1;
@@ -48,10 +48,7 @@ impl KnownFindings {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
             format!("line {line}: {}", error.message())
         })?;
-        match known.format {
-            FORMAT => Ok(known),
-            other => Err(format!("format {other} needs a newer spvhunt; this one reads {FORMAT}")),
-        }
+        check_format(known.format, FORMAT).map(|()| known)
     }
 
     /// The entry for the signature of a finding.

@@ -3,7 +3,7 @@
 use crate::FORMAT;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use spvhunt_case::{FileError, write_atomically};
+use spvhunt_case::{FileError, check_format, write_atomically};
 use std::path::Path;
 
 #[derive(Deserialize)]
@@ -16,10 +16,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {
     let text = std::fs::read_to_string(path).map_err(|error| FileError::new(path, error))?;
     let text = text.trim_start_matches('\u{feff}');
     let Versioned { format } = serde_json::from_str(text).map_err(|e| FileError::new(path, e))?;
-    if format != FORMAT {
-        let cause = format!("format {format} needs a newer spvhunt; this one reads {FORMAT}");
-        return Err(FileError::new(path, cause));
-    }
+    check_format(format, FORMAT).map_err(|cause| FileError::new(path, cause))?;
     serde_json::from_str(text).map_err(|error| FileError::new(path, error))
 }
 

@@ -1,5 +1,6 @@
 //! The stored form of everything in a case but its module (`docs/formats.md`).
 
+use super::check_format;
 use crate::{Case, Expectation, Image, Inputs, Pipeline, Resource};
 use serde::{Deserialize, Serialize};
 
@@ -34,9 +35,7 @@ impl Case {
     /// A case from a module and the text of its inputs file.
     pub fn with_inputs_json(words: Vec<u32>, json: &str) -> Result<Self, String> {
         let Versioned { format } = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        if format != FORMAT {
-            return Err(format!("format {format} needs a newer spvhunt; this one reads {FORMAT}"));
-        }
+        check_format(format, FORMAT)?;
         let InputsFile { pipelines, inputs, expectations, .. } =
             serde_json::from_str(json).map_err(|error| error.to_string())?;
         pipelines.iter().try_for_each(check_pipeline)?;

@@ -4,6 +4,7 @@ mod inputs_file;
 
 use crate::{Case, amber, assemble, disassemble};
 use spvhunt_spirv::{DecodeError, MAX_MODULE_BYTES, words_from_bytes, words_to_bytes};
+use std::cmp::Ordering;
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -53,6 +54,17 @@ pub fn is_case_file(path: &Path) -> bool {
 /// Where the inputs of the module at `path` are: `a.spv` has `a.inputs.json`.
 pub fn inputs_path(path: &Path) -> PathBuf {
     path.with_extension("inputs.json")
+}
+
+/// Refuses a stored file whose format number is not the one that this release reads.
+pub fn check_format(found: u32, readable: u32) -> Result<(), String> {
+    match found.cmp(&readable) {
+        Ordering::Equal => Ok(()),
+        Ordering::Less => Err(format!("there is no format {found}; spvhunt reads {readable}")),
+        Ordering::Greater => {
+            Err(format!("format {found} needs a newer spvhunt; this one reads {readable}"))
+        }
+    }
 }
 
 /// Replaces a file so that a reader, or a kill, never meets it half written.
