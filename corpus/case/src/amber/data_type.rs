@@ -198,12 +198,15 @@ pub(super) fn store_one(
     Ok(())
 }
 
-pub(super) fn grow(bytes: &mut Vec<u8>, len: usize, tokens: &Tokens) -> Result<()> {
-    if len > MAX_BYTES {
-        return Err(
-            tokens.invalid(format!("the data is over the limit of {} MiB", MAX_BYTES >> 20))
-        );
+pub(super) fn check_size(bytes: usize, tokens: &Tokens) -> Result<()> {
+    match bytes {
+        ..=MAX_BYTES => Ok(()),
+        _ => Err(tokens.invalid(format!("the data is over the limit of {} MiB", MAX_BYTES >> 20))),
     }
+}
+
+pub(super) fn grow(bytes: &mut Vec<u8>, len: usize, tokens: &Tokens) -> Result<()> {
+    check_size(len, tokens)?;
     bytes.resize(bytes.len().max(len), 0);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! AmberScript's declarations of data: STRUCT, BUFFER, IMAGE and SAMPLER.
 
-use super::data_type::{DataType, Layout, grow, store_one};
+use super::data_type::{DataType, Layout, check_size, grow, store_one};
 use super::tokens::{Number, Tokens};
 use super::{MAX_BYTES, Result, invalid};
 use crate::{AddressMode, CompareOp, Image, ImageShape, Sampler};
@@ -125,6 +125,8 @@ impl Buffer {
         let Self { layout, bytes, .. } = self;
         grow(bytes, elements.unwrap_or(0).saturating_mul(layout.stride), tokens)?;
         let count = elements.map(|elements| elements * layout.scalars_in_element());
+        // Members that overlap take less room than a byte each.
+        check_size(count.unwrap_or(0), tokens)?;
         match (how, count) {
             ("DATA", _) => {
                 let line = tokens.line;

@@ -1,7 +1,7 @@
 //! VkScript, Amber's older dialect, in sections such as `[test]`.
 
 use super::claims::{Probe, Relation, Tolerance, tolerances};
-use super::data_type::{DataType, Layout, grow};
+use super::data_type::{DataType, Layout, check_size, grow};
 use super::tokens::Tokens;
 use super::{MAX_BYTES, MAX_RUNS, Result, Source, invalid};
 use crate::{Case, Descriptor, Pipeline, Resource};
@@ -99,12 +99,7 @@ impl Script<'_> {
             "probe" if tokens.accept("ssbo") => self.probe()?,
             _ => return Err(tokens.unsupported(format!("the command {command}"))),
         }
-        if self.buffers.values().map(Vec::len).sum::<usize>() > MAX_BYTES {
-            return Err(self
-                .tokens
-                .invalid(format!("the buffers are over the limit of {} MiB", MAX_BYTES >> 20)));
-        }
-        Ok(())
+        check_size(self.buffers.values().map(Vec::len).sum(), &self.tokens)
     }
 
     fn probe(&mut self) -> Result<()> {

@@ -11,6 +11,7 @@ use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{BuiltIn, Capability, Decoration, Dim};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// Amber enables only the features that a script names. Rows with one name are adjacent.
 const FEATURES: &[(Capability, &str)] = &[
     (Capability::Geometry, "geometryShader"),
     (Capability::Tessellation, "tessellationShader"),
@@ -21,6 +22,18 @@ const FEATURES: &[(Capability, &str)] = &[
     (Capability::Int8, "Float16Int8Features.shaderInt8"),
     (Capability::ClipDistance, "shaderClipDistance"),
     (Capability::CullDistance, "shaderCullDistance"),
+    (Capability::TessellationPointSize, "shaderTessellationAndGeometryPointSize"),
+    (Capability::GeometryPointSize, "shaderTessellationAndGeometryPointSize"),
+    (Capability::SampleRateShading, "sampleRateShading"),
+    (Capability::InterpolationFunction, "sampleRateShading"),
+    (Capability::MultiViewport, "multiViewport"),
+    (Capability::MinLod, "shaderResourceMinLod"),
+    (Capability::UniformBufferArrayDynamicIndexing, "shaderUniformBufferArrayDynamicIndexing"),
+    (Capability::StorageBufferArrayDynamicIndexing, "shaderStorageBufferArrayDynamicIndexing"),
+    (Capability::SampledImageArrayDynamicIndexing, "shaderSampledImageArrayDynamicIndexing"),
+    (Capability::StorageImageArrayDynamicIndexing, "shaderStorageImageArrayDynamicIndexing"),
+    (Capability::StorageImageReadWithoutFormat, "shaderStorageImageReadWithoutFormat"),
+    (Capability::StorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat"),
     (Capability::ImageGatherExtended, "shaderImageGatherExtended"),
     (Capability::StorageImageMultisample, "shaderStorageImageMultisample"),
     (Capability::StorageImageExtendedFormats, "shaderStorageImageExtendedFormats"),
@@ -123,6 +136,7 @@ impl Case {
         };
         let mut features: Vec<_> =
             FEATURES.iter().filter(|row| declares(row.0)).map(|row| row.1).collect();
+        features.dedup();
         if self.pipelines.iter().any(|pipeline| matches!(pipeline, Pipeline::Graphics { .. })) {
             features.extend(["vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics"]);
         }

@@ -1,5 +1,5 @@
 use crate::generated::cases;
-use crate::shader::run;
+use crate::shader::{checked, run};
 use spvhunt_case::{Bounds, Case, Expectation, Expected, FileError, Pipeline, Rasteriser};
 use std::path::Path;
 
@@ -93,6 +93,22 @@ fn errors_name_their_line() {
             false,
         ),
         ("BUFFER c DATA_TYPE float DATA 1", "line 24: DATA has no END", false),
+        (
+            "STRUCT t STRIDE 1\nmat4<float> m\nEND\nBUFFER c DATA_TYPE t SIZE 9999999 FILL 0",
+            "line 27: the data is over",
+            false,
+        ),
+        (
+            "BUFFER c DATA_TYPE uint8 SIZE 1000\nREPEAT 4096\nEXPECT c EQ_BUFFER c\nEND",
+            "line 26: EXPECT on over",
+            true,
+        ),
+        (
+            "BUFFER c DATA_TYPE uint8 SIZE 23000000\nDERIVE_PIPELINE q FROM p\n\
+             BIND BUFFER_ARRAY c c c AS uniform DESCRIPTOR_SET 1 BINDING 0\nEND\nRUN q 1 1 1",
+            "line 28: the data is over",
+            false,
+        ),
     ] {
         let error = load(&script(SERIES, "", commands)).unwrap_err();
         assert!(error.cause.starts_with(message) && error.unsupported == unsupported, "{error}");
@@ -132,6 +148,13 @@ fn written_scripts_read_back_and_pass() {
         (scripts, compared) = (scripts + 1, compared + count);
     }
     assert!(scripts >= 20 && compared >= 10 * scripts, "{scripts} scripts, {compared} claims");
+}
+
+#[test]
+fn a_written_script_asks_once_for_each_feature_of_its_module() {
+    let capabilities = "OpCapability SampleRateShading OpCapability InterpolationFunction";
+    let text = checked(&format!("{capabilities} {SHADER}")).to_amber().unwrap();
+    assert_eq!(text.matches("DEVICE_FEATURE sampleRateShading\n").count(), 1, "{text}");
 }
 
 /// A claim that no value allowed by the old one satisfies.

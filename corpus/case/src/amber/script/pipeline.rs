@@ -1,0 +1,93 @@
+//! The body of a PIPELINE: ATTACH and BIND.
+
+use super::{Binding, Declared, Script, named};
+use crate::Descriptor;
+use crate::amber::data_type::{DataType, encode};
+use crate::amber::{Result, invalid};
+
+impl<'t> Script<'t> {
+    pub(super) fn pipeline(&mut self, name: &'t str, mut pipeline: Declared<'t>) -> Result<()> {
+        let line = self.tokens.line;
+        loop {
+            self.tokens.end_line("PIPELINE")?;
+            match self.tokens.next_command().ok_or_else(|| invalid(line, "PIPELINE has no END"))? {
+                "END" => break,
+                "ATTACH" => self.attach(&mut pipeline)?,
+                "BIND" => self.bind(&mut pipeline)?,
+                other => return Err(self.tokens.unexpected(other, "PIPELINE")),
+            }
+        }
+        self.pipelines.insert(name, pipeline);
+        Ok(())
+    }
+
+    fn attach(&mut self, pipeline: &mut Declared<'t>) -> Result<()> {
+        let tokens = &mut self.tokens;
+        pipeline.shader = Some(named(tokens, &self.shaders, "shader")?);
+        if tokens.accept("TYPE") {
+            tokens.expect("compute")?;
+        }
+        if tokens.accept("ENTRY_POINT") {
+            pipeline.entry = Some(tokens.word("the entry point's name")?);
+        }
+        while tokens.accept("SPECIALIZE") {
+            let id = tokens.index("a SpecId")?;
+            tokens.expect("AS")?;
+            let Some(DataType::Numbers { scalar, rows: 1, .. }) =
+                DataType::from_amber_script(tokens.word("a type")?)
+            else {
+                return Err(tokens.invalid("SPECIALIZE takes a scalar type"));
+            };
+            pipeline.specialisation.insert(id, encode(scalar, tokens.number("a value")?, tokens)?);
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, pipeline: &mut Declared<'t>) -> Result<()> {
+        let tokens = &mut self.tokens;
+        let (what, mut bindings) = (tokens.word("BUFFER or SAMPLER")?, Vec::new());
+        while bindings.is_empty() || !matches!(tokens.peek(), Some("AS" | "DESCRIPTOR_SET") | None)
+        {
+            let (buffer, sampler) = match what {
+                "BUFFER" | "BUFFER_ARRAY" => (Some(named(tokens, &self.buffers, "buffer")?), None),
+                "SAMPLER" | "SAMPLER_ARRAY" => {
+                    (None, Some(self.samplers[named(tokens, &self.samplers, "sampler")?]))
+                }
+                _ => return Err(tokens.unsupported(format!("BIND {what}"))),
+            };
+            bindings.push(Binding { buffer, kind: "sampler", sampler });
+        }
+        if what.starts_with("BUFFER") {
+            tokens.expect("AS")?;
+            let (kind, mut sampler) = (tokens.word("the binding's type")?, None);
+            match kind {
+                "push_constant" => {
+                    pipeline.push_constants = bindings[0].buffer;
+                    return Ok(());
+                }
+                "combined_image_sampler" => {
+                    tokens.expect("SAMPLER")?;
+                    sampler = Some(self.samplers[named(tokens, &self.samplers, "sampler")?]);
+                }
+                "uniform"
+                | "storage"
+                | "storage_image"
+                | "sampled_image"
+                | "uniform_texel_buffer"
+                | "storage_texel_buffer" => {}
+                _ => return Err(tokens.unsupported(format!("BIND AS {kind}"))),
+            }
+            bindings
+                .iter_mut()
+                .for_each(|binding| (binding.kind, binding.sampler) = (kind, sampler));
+        }
+        tokens.expect("DESCRIPTOR_SET")?;
+        let set = tokens.index("DESCRIPTOR_SET")?;
+        tokens.expect("BINDING")?;
+        let binding = tokens.index("BINDING")?;
+        pipeline
+            .bindings
+            .extend((0..).map(|element| Descriptor { set, binding, element }).zip(bindings));
+        Ok(())
+    }
+}
