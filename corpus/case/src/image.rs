@@ -1,6 +1,6 @@
 //! Images and samplers as inputs.
 
-use crate::bytes;
+use crate::{ScalarType, bytes};
 use serde::{Deserialize, Serialize};
 use spvhunt_spirv::spirv::ImageFormat;
 
@@ -75,22 +75,48 @@ impl TexelFormat {
         usize::from(self.channels) * usize::from(self.bits) / 8
     }
 
+    /// The type in which one channel is stored.
+    pub fn channel_type(self) -> ScalarType {
+        match self.numeric {
+            Numeric::Float | Numeric::Depth => ScalarType::Float(self.bits),
+            Numeric::Sint | Numeric::Snorm => ScalarType::Sint(self.bits),
+            Numeric::Uint | Numeric::Unorm => ScalarType::Uint(self.bits),
+        }
+    }
+
+    /// Whether Vulkan has this format.
+    pub(crate) fn exists(self) -> bool {
+        let widths: &[u8] = match self.numeric {
+            Numeric::Sint | Numeric::Uint => &[8, 16, 32],
+            Numeric::Unorm | Numeric::Snorm => &[8, 16],
+            Numeric::Float => &[16, 32],
+            Numeric::Depth => return (self.channels, self.bits) == (1, 32),
+        };
+        [1, 2, 4].contains(&self.channels) && widths.contains(&self.bits)
+    }
+
     /// `None` for `Unknown`, the packed formats and the 64-bit ones.
     pub fn from_spirv(format: ImageFormat) -> Option<Self> {
-        // The names are regular: channels, bits, then a suffix for the numeric type.
-        let name = format!("{format:?}");
-        let (channels, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-        let suffix = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        let bits = rest.strip_suffix(suffix)?.parse().ok().filter(|b| [8, 16, 32].contains(b))?;
-        let numeric = match suffix {
-            "f" => Numeric::Float,
-            "i" => Numeric::Sint,
-            "ui" => Numeric::Uint,
-            "" => Numeric::Unorm,
-            "Snorm" => Numeric::Snorm,
-            _ => return None,
-        };
-        Some(Self { channels: channels.len() as u8, bits, numeric })
+        use ImageFormat::*;
+        // Each row has the formats of one, two and four channels.
+        let rows = [
+            ([R32f, Rg32f, Rgba32f], 32, Numeric::Float),
+            ([R16f, Rg16f, Rgba16f], 16, Numeric::Float),
+            ([R32i, Rg32i, Rgba32i], 32, Numeric::Sint),
+            ([R16i, Rg16i, Rgba16i], 16, Numeric::Sint),
+            ([R8i, Rg8i, Rgba8i], 8, Numeric::Sint),
+            ([R32ui, Rg32ui, Rgba32ui], 32, Numeric::Uint),
+            ([R16ui, Rg16ui, Rgba16ui], 16, Numeric::Uint),
+            ([R8ui, Rg8ui, Rgba8ui], 8, Numeric::Uint),
+            ([R16, Rg16, Rgba16], 16, Numeric::Unorm),
+            ([R8, Rg8, Rgba8], 8, Numeric::Unorm),
+            ([R16Snorm, Rg16Snorm, Rgba16Snorm], 16, Numeric::Snorm),
+            ([R8Snorm, Rg8Snorm, Rgba8Snorm], 8, Numeric::Snorm),
+        ];
+        rows.into_iter().find_map(|(formats, bits, numeric)| {
+            let channels = 1 << formats.iter().position(|&own| own == format)?;
+            Some(Self { channels, bits, numeric })
+        })
     }
 }
 
@@ -134,6 +160,17 @@ mod tests {
         assert_eq!(parts(ImageFormat::R8), Some((1, 8, Numeric::Unorm)));
         for format in [ImageFormat::Unknown, ImageFormat::Rgb10A2, ImageFormat::R64ui] {
             assert_eq!(parts(format), None);
+        }
+    }
+
+    #[test]
+    fn only_formats_of_vulkan_exist() {
+        let named = (0..42).filter_map(ImageFormat::from_u32).filter_map(TexelFormat::from_spirv);
+        assert_eq!(named.filter(|format| format.exists()).count(), 36);
+        for (channels, bits, numeric) in
+            [(1, 8, Numeric::Float), (1, 32, Numeric::Unorm), (4, 32, Numeric::Depth)]
+        {
+            assert!(!TexelFormat { channels, bits, numeric }.exists());
         }
     }
 }

@@ -163,10 +163,7 @@ impl Seeder<'_> {
             samples: if ty.multisampled { 4 } else { 1 },
             texels: Vec::new(),
         };
-        let channel = match format.numeric {
-            Numeric::Float | Numeric::Depth => ScalarType::Float(format.bits),
-            _ => ScalarType::Uint(format.bits),
-        };
+        let channel = format.channel_type();
         while image.texels.len() < image.level_offset(1) {
             // Depth must lie in [0, 1].
             self.small_next &= format.numeric != Numeric::Depth;

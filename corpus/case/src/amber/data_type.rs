@@ -61,13 +61,13 @@ fn shape(name: &str) -> Option<(usize, usize)> {
 }
 
 /// A Vulkan format's name such as `R32G32_SFLOAT`.
-pub(super) fn texel_format(name: &str) -> Option<TexelFormat> {
+fn texel_format(name: &str) -> Option<TexelFormat> {
     let (channels, numeric) = name.split_once('_')?;
     let numeric = match numeric {
         "SFLOAT" if channels == "D32" => {
             return Some(TexelFormat { channels: 1, bits: 32, numeric: Numeric::Depth });
         }
-        "SFLOAT" if !channels.starts_with("R8") => Numeric::Float,
+        "SFLOAT" => Numeric::Float,
         "SINT" => Numeric::Sint,
         "UINT" => Numeric::Uint,
         "UNORM" => Numeric::Unorm,
@@ -79,16 +79,8 @@ pub(super) fn texel_format(name: &str) -> Option<TexelFormat> {
     formats.into_iter().flatten().find(|format| {
         let each =
             "RGBA".chars().take(format.channels.into()).map(|c| format!("{c}{}", format.bits));
-        each.collect::<String>() == channels
+        format.exists() && each.collect::<String>() == channels
     })
-}
-
-pub(super) fn channel_type(format: TexelFormat) -> ScalarType {
-    match format.numeric {
-        Numeric::Float | Numeric::Depth => ScalarType::Float(format.bits),
-        Numeric::Sint | Numeric::Snorm => ScalarType::Sint(format.bits),
-        Numeric::Uint | Numeric::Unorm => ScalarType::Uint(format.bits),
-    }
 }
 
 impl DataType {
@@ -142,7 +134,7 @@ impl DataType {
                 Layout { scalars, stride: columns * column, alignment: column }
             }
             Self::Texel(format) => {
-                let (scalar, rows) = (channel_type(format), format.channels.into());
+                let (scalar, rows) = (format.channel_type(), format.channels.into());
                 Self::Numbers { scalar, columns: 1, rows, is_array: false }.layout(false)
             }
             Self::Struct { ref members, stride } => {

@@ -3,7 +3,7 @@
 //! An Amber buffer has one type. One whose expectations have several is written as unsigned
 //! integers of the narrowest width among them.
 
-use super::data_type::{channel_type, scalar_name};
+use super::data_type::scalar_name;
 use super::resources::{ADDRESS_MODES, COMPARE_OPS};
 use crate::{
     Bounds, Descriptor, Expectation, Expected, Image, ImageShape, Numeric, Resource, Sampler,
@@ -78,7 +78,7 @@ pub(super) fn write_resource(
             let declaration = image_declaration(&name, image);
             (
                 declaration.ok_or(format!("Amber cannot make the image at {descriptor}"))?,
-                channel_type(image.format),
+                image.format.channel_type(),
             )
         }
     };
@@ -103,7 +103,7 @@ fn buffer_type(bytes: &[u8], claims: &[&Expectation]) -> ScalarType {
 }
 
 fn image_declaration(name: &str, image: &Image) -> Option<String> {
-    let (scalar, [width, height, depth]) = (channel_type(image.format), image.extent);
+    let (scalar, [width, height, depth]) = (image.format.channel_type(), image.extent);
     let is_plain = matches!(image.format.numeric, Numeric::Float | Numeric::Sint | Numeric::Uint);
     (is_plain && !image.arrayed && image.levels == 1 && image.samples == 1).then_some(())?;
     let element = match image.format.channels {

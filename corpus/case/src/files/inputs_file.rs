@@ -27,8 +27,12 @@ struct Versioned {
 impl Case {
     /// The text of the inputs file.
     pub fn inputs_json(&self) -> String {
-        let Self { pipelines, inputs, expectations, .. } = self.clone();
-        let file = InputsFile { format: FORMAT, pipelines, inputs, expectations };
+        let file = InputsFile {
+            format: FORMAT,
+            pipelines: self.pipelines.clone(),
+            inputs: self.inputs.clone(),
+            expectations: self.expectations.clone(),
+        };
         serde_json::to_string(&file).expect("every key is text or a number") + "\n"
     }
 
@@ -66,7 +70,7 @@ fn check_pipeline(pipeline: &Pipeline) -> Result<(), String> {
 fn check_image(image: &Image) -> Result<(), String> {
     let counts = [image.layers, image.levels, image.samples];
     let needed = image.level_offset(image.levels);
-    if ![1, 2, 4].contains(&image.format.channels) || ![8, 16, 32].contains(&image.format.bits) {
+    if !image.format.exists() {
         Err("has an unknown format".to_owned())
     } else if image.extent.contains(&0) || counts.contains(&0) {
         Err("has a size of 0".to_owned())

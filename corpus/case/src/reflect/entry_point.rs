@@ -4,7 +4,7 @@ use super::Reflection;
 use crate::Stage;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_spirv::InstructionExt;
-use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{ExecutionMode, Op, Word};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,25 +16,32 @@ pub struct EntryPoint<'m> {
     pub listed: Vec<Word>,
 }
 
+impl<'m> EntryPoint<'m> {
+    fn read(declaration: &'m Instruction) -> Option<Self> {
+        let Operand::ExecutionModel(model) = declaration.operands.first()? else { return None };
+        let mut seen = FxHashSet::default();
+        Some(Self {
+            stage: Stage::from_model(*model)?,
+            name: declaration.string_at(2)?,
+            function: declaration.id_at(1)?,
+            listed: declaration.ids().skip(1).filter(|&id| seen.insert(id)).collect(),
+        })
+    }
+}
+
 impl<'m> Reflection<'m> {
     /// The entry points of the six stages; those of other execution models are left out.
     pub fn entry_points(&self) -> Vec<EntryPoint<'m>> {
-        let declarations = self.module.entry_points.iter();
-        let read = declarations.filter_map(|entry| {
-            let Operand::ExecutionModel(model) = entry.operands.first()? else { return None };
-            let mut seen = FxHashSet::default();
-            Some(EntryPoint {
-                stage: Stage::from_model(*model)?,
-                name: entry.string_at(2)?,
-                function: entry.id_at(1)?,
-                listed: entry.ids().skip(1).filter(|&id| seen.insert(id)).collect(),
-            })
-        });
-        read.collect()
+        self.module.entry_points.iter().filter_map(EntryPoint::read).collect()
     }
 
+    /// The entry point of a stage with this name.
     pub fn entry_point(&self, stage: Stage, name: &str) -> Option<EntryPoint<'m>> {
-        self.entry_points().into_iter().find(|entry| entry.stage == stage && entry.name == name)
+        let model = Operand::ExecutionModel(stage.model());
+        let is_wanted = |entry: &&Instruction| {
+            entry.operands.first() == Some(&model) && entry.string_at(2) == Some(name)
+        };
+        self.module.entry_points.iter().filter(is_wanted).find_map(EntryPoint::read)
     }
 
     /// The parameters of an execution mode, if the entry point has it.

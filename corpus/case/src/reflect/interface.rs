@@ -106,11 +106,12 @@ impl Reflection<'_> {
     }
 
     /// The type inside any number of arrays.
-    pub(super) fn innermost_element(&self, ty: Word) -> Word {
-        (0..MAX_DEPTH).fold(ty, |ty, _| match self.type_of(ty) {
-            Type::Array { element, .. } => element,
-            _ => ty,
-        })
+    fn innermost_element(&self, ty: Word) -> Word {
+        let element = |&ty: &Word| match self.type_of(ty) {
+            Type::Array { element, .. } => Some(element),
+            _ => None,
+        };
+        std::iter::successors(Some(ty), element).take(MAX_DEPTH as usize).last().unwrap_or(ty)
     }
 }
 

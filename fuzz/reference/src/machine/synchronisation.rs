@@ -146,8 +146,7 @@ impl<'a> Machine<'a> {
 impl Invocation<'_> {
     /// Whether both are at one instruction, reached through the same calls.
     fn is_level_with(&self, other: &Self) -> bool {
-        let calls =
-            |invocation: &Self| invocation.calls.iter().map(|call| call.1).collect::<Vec<_>>();
-        std::ptr::eq(self.at.rest, other.at.rest) && calls(self) == calls(other)
+        let [own, others] = [self, other].map(|each| each.calls.iter().map(|call| call.1));
+        std::ptr::eq(self.at.rest, other.at.rest) && own.eq(others)
     }
 }

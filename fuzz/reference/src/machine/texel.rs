@@ -6,7 +6,7 @@ use crate::Stop;
 use crate::float::{FloatFormat, Real};
 use crate::operations::{from_normalised, to_normalised};
 use crate::value::{Known, Loss, Pointer, Space, Value, mask, signed};
-use spvhunt_case::{Numeric, ScalarType, TexelFormat};
+use spvhunt_case::Numeric;
 
 /// How many steps a device may stray when it reads a normalised channel.
 const READ_SLACK: f64 = 0.25;
@@ -20,14 +20,6 @@ pub(super) struct Texel {
     pub(super) layer: i64,
     pub(super) level: i64,
     pub(super) sample: i64,
-}
-
-fn channel_type(format: TexelFormat) -> ScalarType {
-    match format.numeric {
-        Numeric::Float | Numeric::Depth => ScalarType::Float(format.bits),
-        Numeric::Sint | Numeric::Snorm => ScalarType::Sint(format.bits),
-        Numeric::Uint | Numeric::Unorm => ScalarType::Uint(format.bits),
-    }
 }
 
 /// A float on its way into or out of an image, which may round, flush and lose special values.
@@ -69,7 +61,7 @@ impl Machine<'_> {
         texel: Texel,
     ) -> Result<[Value; 4], Stop> {
         let (format, mut at) = (bound.image.format, bound.address(texel)?);
-        let (scalar, width) = (channel_type(format), u32::from(format.bits));
+        let (scalar, width) = (format.channel_type(), u32::from(format.bits));
         let one = Value::Bits(bound.ty.sampled_type.encode(1.0));
         let mut channels = match format.numeric {
             Numeric::Depth => [Value::DOUBTFUL; 4],
@@ -99,7 +91,7 @@ impl Machine<'_> {
         channels: &[Value],
     ) -> Result<(), Stop> {
         let (format, mut at) = (bound.image.format, bound.address(texel)?);
-        let (scalar, width) = (channel_type(format), u32::from(format.bits));
+        let (scalar, width) = (format.channel_type(), u32::from(format.bits));
         for index in 0..usize::from(format.channels) {
             let value = channels.get(index).copied().unwrap_or(Value::UNDEFINED);
             // An integer that does not fit its channel leaves it undefined.
