@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 /// A module with all that is needed to run it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Case {
+    /// The SPIR-V module.
     pub words: Vec<u32>,
     /// Run in order; each sees what the earlier ones left in buffers and images.
     pub pipelines: Vec<Pipeline>,
@@ -18,6 +19,7 @@ pub struct Case {
 }
 
 impl Case {
+    /// Decodes the module, anew on each call.
     pub fn module(&self) -> Result<Module, DecodeError> {
         spvhunt_spirv::decode(&self.words)
     }
@@ -101,6 +103,7 @@ pub enum Stage {
 impl Stage {
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
+    /// `None` for a model such as a mesh or ray-tracing stage.
     pub fn from_model(model: ExecutionModel) -> Option<Self> {
         Self::ALL.iter().copied().find(|stage| stage.model() == model)
     }

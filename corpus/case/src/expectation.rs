@@ -11,11 +11,13 @@ pub struct Expectation {
     /// The line of the file that makes the claim.
     pub line: u32,
     pub descriptor: Descriptor,
+    /// In bytes.
     pub offset: usize,
     pub scalar: ScalarType,
     pub expected: Expected,
 }
 
+/// What a claim asks of its scalar.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Expected {

@@ -4,6 +4,7 @@ use crate::{ScalarType, bytes};
 use serde::{Deserialize, Serialize};
 use spvhunt_spirv::spirv::ImageFormat;
 
+/// An image or a texel buffer, with its contents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Image {
@@ -22,6 +23,7 @@ pub struct Image {
 }
 
 impl Image {
+    /// The width, height and depth of a mipmap level.
     pub fn level_extent(&self, level: u32) -> [u32; 3] {
         self.extent.map(|size| size.checked_shr(level).unwrap_or(0).max(1))
     }
@@ -57,6 +59,7 @@ pub struct TexelFormat {
     pub numeric: Numeric,
 }
 
+/// What a channel's bits mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Numeric {

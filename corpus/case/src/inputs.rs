@@ -18,6 +18,7 @@ pub struct Inputs {
     pub resources: BTreeMap<Descriptor, Resource>,
 }
 
+/// Where a resource is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Descriptor {
@@ -34,6 +35,7 @@ impl fmt::Display for Descriptor {
     }
 }
 
+/// What one descriptor holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Resource {

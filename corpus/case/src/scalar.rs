@@ -15,6 +15,7 @@ pub enum ScalarType {
 }
 
 impl ScalarType {
+    /// Its width; a Boolean takes 32 bits.
     pub fn bits(self) -> u32 {
         match self {
             Self::Bool => 32,

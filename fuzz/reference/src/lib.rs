@@ -45,6 +45,8 @@ mod trace;
 mod value;
 
 pub use explain::explain;
+// For the tests that hold frexp to the C library and the JIT on every bit pattern.
+#[doc(hidden)]
 pub use float::FloatFormat;
 pub use prediction::{Allowed, Comparison, Mismatch, Prediction};
 pub use stop::Stop;

@@ -2,6 +2,7 @@
 
 /// Why a case has no prediction.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Stop {
     /// The module has undefined behaviour on these inputs.
     #[error("undefined behaviour: {0}")]
@@ -9,8 +10,10 @@ pub enum Stop {
     /// It may be well defined, but a branch or an address has more than one allowed value.
     #[error("no single execution: {0}")]
     Indeterminate(String),
+    /// It ran for too long, and may never end.
     #[error("out of fuel")]
     OutOfFuel,
+    /// It uses something that the reference does not model.
     #[error("the reference lacks {0}")]
     Unsupported(String),
 }

@@ -2,8 +2,7 @@
 
 use super::{Draft, id_operands, ids_mut};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvhunt_case::Stage;
-use spvhunt_case::reflect::{EntryPoint, Reflection};
+use spvhunt_case::reflect::Reflection;
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::spirv::{Op, StorageClass, Word};
 
@@ -61,8 +60,7 @@ impl Draft<'_> {
         let mut entry_points = self.module.entry_points.clone();
         for entry in &mut entry_points {
             let Some(function) = entry.id_at(1) else { continue };
-            let root = EntryPoint { stage: Stage::Compute, name: "", function, listed: Vec::new() };
-            let mut used = Vec::from_iter(reflection.used_variables(&root));
+            let mut used = Vec::from_iter(reflection.used_variables(function));
             used.retain(must_be_listed);
             used.sort_unstable();
             // Repeats are pruned with the other stale mentions.

@@ -35,7 +35,8 @@ pub(super) fn unlist_variables(base: &Base) -> Vec<Edit> {
     for (index, declaration) in base.module.entry_points.iter().enumerate() {
         let mut entries = reflection.entry_points().into_iter();
         let entry = entries.find(|entry| Some(entry.function) == declaration.id_at(1));
-        let mut used = entry.map(|entry| reflection.used_variables(&entry)).unwrap_or_default();
+        let mut used =
+            entry.map(|entry| reflection.used_variables(entry.function)).unwrap_or_default();
         for id in declaration.ids().skip(1).filter(|id| !used.remove(id)) {
             edits.push(edit(move |draft| {
                 let listed = &mut draft.module.entry_points[index].operands;

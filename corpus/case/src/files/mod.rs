@@ -22,6 +22,7 @@ pub struct FileError {
 }
 
 impl FileError {
+    /// The cause is folded onto one line.
     pub fn new(path: &Path, cause: impl ToString) -> Self {
         let cause = cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
         Self { path: path.to_owned(), cause, unsupported: false }

@@ -7,7 +7,9 @@ use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{ExecutionMode, Op, Word};
 
+/// An OpEntryPoint of one of the six stages.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct EntryPoint<'m> {
     pub stage: Stage,
     pub name: &'m str,
@@ -63,13 +65,13 @@ impl<'m> Reflection<'m> {
         declared.filter(|_| entry.stage == Stage::Geometry).map(|row| row.1)
     }
 
-    /// The global variables that the entry point's call tree names: its static use.
-    pub fn used_variables(&self, entry: &EntryPoint) -> FxHashSet<Word> {
+    /// The global variables that a function's call tree names: for an entry point, its static use.
+    pub fn used_variables(&self, function: Word) -> FxHashSet<Word> {
         let functions = self.module.functions.iter();
         let mut unvisited: FxHashMap<_, _> =
             functions.filter_map(|function| Some((function.def_id()?, function))).collect();
         let mut used = FxHashSet::default();
-        let mut pending = vec![entry.function];
+        let mut pending = vec![function];
         while let Some(id) = pending.pop() {
             let Some(function) = unvisited.remove(&id) else { continue };
             for instruction in function.blocks.iter().flat_map(|block| &block.instructions) {

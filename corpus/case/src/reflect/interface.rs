@@ -14,6 +14,7 @@ pub enum Direction {
     Output,
 }
 
+/// The interpolation decorations that reach a scalar.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Interpolation {
     pub flat: bool,
@@ -22,7 +23,9 @@ pub struct Interpolation {
     pub sample: bool,
 }
 
+/// One scalar of a stage's inputs or outputs.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct InterfaceScalar {
     pub variable: Word,
     /// The indices that lead to it from the variable, after the vertex index if there is one.

@@ -3,6 +3,7 @@
 use super::{ImageType, Reflection, Type};
 use spvhunt_spirv::spirv::{Decoration, StorageClass, Word};
 
+/// What a variable needs its descriptor to hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DescriptorKind {
     UniformBuffer,
@@ -13,7 +14,9 @@ pub enum DescriptorKind {
     CombinedSampler(ImageType),
 }
 
+/// A variable with a descriptor set and a binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ResourceVariable {
     pub variable: Word,
     pub set: u32,

@@ -29,7 +29,9 @@ pub enum Type {
     Other,
 }
 
+/// The operands of an OpTypeImage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ImageType {
     pub sampled_type: ScalarType,
     pub dim: Dim,
@@ -60,6 +62,7 @@ impl ImageType {
 }
 
 impl Reflection<'_> {
+    /// The type that `id` declares, or [`Type::Other`] if it is none of the known ones.
     pub fn type_of(&self, id: Word) -> Type {
         self.definition(id).and_then(|definition| self.read_type(definition)).unwrap_or(Type::Other)
     }

@@ -70,7 +70,7 @@ pub(super) fn compare_varyings(
         let interpolated =
             original.entry.stage == Stage::Fragment && *direction == Direction::Input;
         let is_read =
-            || original.reflection.used_variables(&original.entry).contains(&old.variable);
+            || original.reflection.used_variables(original.entry.function).contains(&old.variable);
         if interpolated && was != is && !(was.flat && is.flat) && is_read() {
             return differ(
                 "interpolation changes",
@@ -100,7 +100,7 @@ fn shape(scalar: ScalarType) -> (bool, u32) {
 
 pub(super) fn compare_resources(original: &Side, translated: &Side) -> Result<(), Difference> {
     let before = original.reflection.resources();
-    let used = translated.reflection.used_variables(&translated.entry);
+    let used = translated.reflection.used_variables(translated.entry.function);
     for new in translated.reflection.resources().iter().filter(|new| used.contains(&new.variable)) {
         let name = format!("set {} binding {}", new.set, new.binding);
         let at_binding = |old: &&ResourceVariable| (old.set, old.binding) == (new.set, new.binding);

@@ -3,8 +3,7 @@
 use super::{Invocation, Machine, Pause, Position};
 use crate::Stop;
 use crate::memory::Classes;
-use crate::program::Flags;
-use crate::value::{Space, Value, mask};
+use crate::value::{Value, mask};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Function, Instruction, Operand};
 use spvhunt_spirv::spirv::{Op, Word};
@@ -128,32 +127,6 @@ impl<'a> Machine<'a> {
         if copies.is_empty() { Ok(()) } else { self.copy_all(invocation, &copies, out) }
     }
 
-    /// Whether two parameters point at one variable, and the function may write through either.
-    fn passes_undeclared_aliases(&self, invocation: &Invocation, function: &Function) -> bool {
-        let parameters = function.parameters.iter().filter_map(|parameter| {
-            let id = self.program.id(parameter.result_id?);
-            match invocation.registers[id.registers()] {
-                [Value::Pointer(to)] if !matches!(to.space, Space::Bytes(_)) => {
-                    Some((to.space, to.offset, id.flags.has(Flags::ALIASED)))
-                }
-                _ => None,
-            }
-        });
-        let mut later = parameters.clone();
-        let is_shared = parameters.into_iter().any(|a| {
-            later.next();
-            later.clone().any(|b| (a.0, a.1) == (b.0, b.1) && !(a.2 && b.2))
-        });
-        let mut instructions = function.blocks.iter().flat_map(|block| &block.instructions);
-        is_shared
-            && instructions.any(|instruction| {
-                matches!(
-                    instruction.op(),
-                    Op::Store | Op::CopyMemory | Op::FunctionCall | Op::ExtInst
-                )
-            })
-    }
-
     fn call(
         &mut self,
         invocation: &mut Invocation<'a>,
@@ -167,9 +140,7 @@ impl<'a> Machine<'a> {
         let parameters = function.parameters.iter().filter_map(|parameter| parameter.result_id);
         let copies: smallvec::SmallVec<[_; 8]> = parameters.zip(call.ids().skip(1)).collect();
         self.copy_all(invocation, &copies, out)?;
-        if self.passes_undeclared_aliases(invocation, function) {
-            return Err(Stop::indeterminate("a variable is passed twice without Aliased"));
-        }
+        self.check_parameters(invocation, function)?;
         invocation.calls.push((invocation.at, call.result_id.unwrap_or(0)));
         invocation.at = entry_of(function)?;
         Ok(())

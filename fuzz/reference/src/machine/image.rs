@@ -93,6 +93,9 @@ impl<'a> Machine<'a> {
     ) -> Result<(), Stop> {
         let (op, options) = (instruction.op(), Options::of(instruction));
         let operand = |index| self.operand(invocation, instruction.operands.get(index));
+        if options.mask.contains(ImageOperands::OFFSETS) {
+            return Err(Stop::unsupported("the image operand Offsets"));
+        }
         if op == Op::ImageTexelPointer {
             let (pointer, ty) = self.pointer(invocation, instruction, 0)?;
             let Space::Bytes(region) = pointer.space else { return Err(Stop::malformed()) };

@@ -1,8 +1,10 @@
 //! Runs invocations, one instruction at a time.
 
 mod access;
+mod aliasing;
 mod control;
 mod image;
+mod pointer;
 mod sampling;
 mod synchronisation;
 mod texel;
@@ -14,7 +16,7 @@ use crate::operations::{Argument, Operation};
 use crate::program::{Flags, Program};
 use crate::trace::Trace;
 use crate::value::Value;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::{Case, Rasteriser, Stage};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
@@ -37,6 +39,8 @@ pub(crate) struct Machine<'a> {
     epochs: [u32; 4],
     /// The descriptor index that the group used at each dynamic instance of an access chain.
     descriptor_choices: FxHashMap<(Word, u32), i64>,
+    /// The globals in the call tree of each function that has been passed one.
+    named_globals: FxHashMap<Word, FxHashSet<Word>>,
     fuel: usize,
     /// The scalars of the result being made.
     out: Vec<Value>,
@@ -105,6 +109,7 @@ impl<'a> Machine<'a> {
             group: 0,
             epochs: [0; 4],
             descriptor_choices: FxHashMap::default(),
+            named_globals: FxHashMap::default(),
             fuel: FUEL,
             out: Vec::new(),
             trace: None,

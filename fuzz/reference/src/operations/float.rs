@@ -18,11 +18,7 @@ impl Operation<'_> {
             Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => {
                 self.basic(out, math, Arithmetic::mul, |a, b| a * b);
             }
-            Op::FDiv => {
-                let mut math = math;
-                math.controls.preserves_denormals = false;
-                self.basic(out, math, Arithmetic::div, |a, b| a / b);
-            }
+            Op::FDiv => self.divide(out, math),
             Op::FRem => self.inherited(out, |math, [x, y]| math.remainder(x, y, f64::trunc)),
             Op::FMod => self.inherited(out, |math, [x, y]| math.remainder(x, y, f64::floor)),
             Op::FNegate => self.lanewise(out, |[a]| match a {
@@ -80,6 +76,17 @@ impl Operation<'_> {
         self.lanewise(out, |[a, b]| match math.special(a, b, native) {
             Some(result) => Ok(result),
             None => math.result(apply(math, math.operand(a)?, math.operand(b)?)?),
+        });
+    }
+
+    fn divide(&self, out: Out, mut math: Arithmetic) {
+        math.controls.preserves_denormals = false;
+        // The reciprocal of so large a divisor may flush, and turn an infinite dividend into a NaN.
+        let largest = 1.0 / math.table().min_normal();
+        let is_huge = |b: Value| b.interval(math.width).is_ok_and(|b| b.largest() > largest);
+        self.lanewise(out, |[a, b]| match math.special(a, b, |a, b| a / b) {
+            Some(result) if !is_huge(b) => Ok(result),
+            _ => math.result(math.div(math.operand(a)?, math.operand(b)?)?),
         });
     }
 

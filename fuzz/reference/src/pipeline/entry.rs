@@ -9,7 +9,7 @@ use crate::value::{Pointer, Space, Value};
 use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar};
 use spvhunt_case::{ScalarType, Stage};
 use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::{ExecutionMode, StorageClass};
+use spvhunt_spirv::spirv::{Decoration, ExecutionMode, StorageClass};
 
 /// The most registers in all invocations of a group.
 const MAX_GROUP_REGISTERS: usize = 1 << 22;
@@ -47,6 +47,15 @@ impl<'a> Entry<'a> {
         while let Some(&InterfaceScalar { variable, vertices, direction, .. }) = scalars.peek() {
             let global = program.globals.iter().find(|global| global.id == variable);
             let global = global.ok_or_else(Stop::malformed)?;
+            // A slot tells neither of these apart from a plain varying.
+            let reflection = &program.reflection;
+            if reflection.decoration_number(variable, None, Decoration::Index) > Some(0)
+                || reflection.decoration(variable, None, Decoration::PerVertexKHR).is_some()
+            {
+                return Err(Stop::unsupported(
+                    "dual-source outputs and per-vertex fragment inputs",
+                ));
+            }
             let stride = program.ty(global.pointee).len / vertices.unwrap_or(1).max(1);
             let ports = match direction {
                 Direction::Input => &mut entry.inputs,
@@ -117,7 +126,7 @@ impl<'a> Entry<'a> {
             program.globals.iter().filter(|global| global.has_descriptor()).map(binding).collect();
         all.sort_unstable();
         if all.windows(2).any(|pair| pair[0].0 == pair[1].0) {
-            let used = program.reflection.used_variables(&self.point);
+            let used = program.reflection.used_variables(self.point.function);
             all.retain(|(_, id)| used.contains(id));
         }
         let is_declared = |(_, id): &(_, _)| program.id(*id).flags.has(Flags::ALIASED);

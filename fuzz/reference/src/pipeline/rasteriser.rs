@@ -159,7 +159,7 @@ impl<'a> Draw<'_, 'a> {
 
     fn writes_memory(&self, entry: &Entry) -> bool {
         let reflection = &self.machine.program.reflection;
-        let used = reflection.used_variables(&entry.point);
+        let used = reflection.used_variables(entry.point.function);
         reflection.resources().iter().filter(|r| used.contains(&r.variable)).any(|resource| {
             matches!(resource.kind, DescriptorKind::StorageBuffer)
                 || matches!(resource.kind, DescriptorKind::Image(image) if image.storage)

@@ -7,6 +7,7 @@ use std::fmt;
 
 /// The outcome of holding outputs to what they should be.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Comparison {
     /// Scalars that could have disagreed.
     pub compared: usize,

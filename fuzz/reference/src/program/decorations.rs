@@ -2,7 +2,7 @@
 
 use super::Program;
 use spvhunt_spirv::InstructionExt;
-use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, FPRoundingMode, Op, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +49,13 @@ impl Program<'_> {
     fn flag(&mut self, id: Word, flags: Flags) {
         if let Some(id) = self.ids.get_mut(id as usize) {
             id.flags.0 |= flags.0;
+        }
+    }
+
+    /// RelaxedPrecision on a function applies to what each call of it returns.
+    pub(super) fn inherit_precision(&mut self, call: &Instruction) {
+        if self.id(call.id_at(0).unwrap_or(0)).flags.has(Flags::RELAXED) {
+            self.flag(call.result_id.unwrap_or(0), Flags::RELAXED);
         }
     }
 

@@ -274,8 +274,10 @@ impl<'m> Program<'m> {
             self.blocks.push(&block.instructions);
             for instruction in block.instructions.iter().filter(|i| i.result_id.is_some()) {
                 let result = self.allocate(instruction)?;
-                if instruction.op() == Op::Variable {
-                    self.reserve(self.ty(self.pointee(result.ty)?).len)?;
+                match instruction.op() {
+                    Op::Variable => drop(self.reserve(self.ty(self.pointee(result.ty)?).len)?),
+                    Op::FunctionCall => self.inherit_precision(instruction),
+                    _ => {}
                 }
             }
         }

@@ -151,7 +151,10 @@ impl Program<'_> {
                 (Kind::Matrix { column: first, count: literal(1) }, literal(1))
             }
             (Op::TypeArray | Op::TypeRuntimeArray, ..) => {
-                let length = || self.registers[named(1).slot as usize].decided("an array's length");
+                let length = || match self.constant(declaration.id_at(1).unwrap_or(0)) {
+                    [length] => length.decided("an array's length"),
+                    _ => Err(Stop::malformed()),
+                };
                 let count = (op == Op::TypeArray).then(length).transpose()?;
                 let count = count.map(|count| u32::try_from(count).unwrap_or(u32::MAX));
                 let stride = self.reflection.decoration_number(id, None, Decoration::ArrayStride);

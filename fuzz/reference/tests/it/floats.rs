@@ -52,6 +52,8 @@ fn special_values_need_their_float_control() {
         "OpExecutionMode %main SignedZeroInfNanPreserve 32; OpDecorate %r NoContraction",
         "OpFAdd %f32 f32(0x1p+128) f32(1) => inf
         OpFMul %f32 f32(0x1p+128) f32(0) => any NaN
+        OpFDiv %f32 f32(0x1p+128) f32(0x1p+126) => inf
+        OpFDiv %f32 f32(0x1p+128) f32(0x1p+127) => possibly undefined
         OpIsInf %bool f32(0x1p+128) => 1
         OpFUnordLessThan %bool f32(0x1.8p+128) f32(0) => 1
         OpBitcast %u32 f32(-0.0) => 2147483648",

@@ -1,6 +1,6 @@
-use crate::shader::checked;
+use crate::shader::{checked, run};
 use spvhunt_case::{Case, Pipeline, Place, Rasteriser, Slot, Stage, Varying};
-use spvhunt_reference::{Allowed, predict};
+use spvhunt_reference::{Allowed, Stop, predict};
 
 /// The vertex stage counts its runs in a buffer, and hands its index plus 1 to the fragment.
 fn draw(interpolation: &str, scale: f32) -> Case {
@@ -85,4 +85,11 @@ fn a_colour_passes_through_all_five_stages() {
     };
     assert!(Stage::ALL[..4].iter().all(|&stage| colour(stage) >= 24));
     assert_eq!(colour(Stage::Fragment), 4);
+}
+
+#[test]
+fn a_second_source_for_blending_is_not_taken_for_the_colour() {
+    let indexed = |index| draw(&format!("Flat OpDecorate %colour Index {index}"), 1.0);
+    assert!(run(&indexed(0)).is_ok());
+    assert!(matches!(run(&indexed(1)), Err(Stop::Unsupported(_))));
 }

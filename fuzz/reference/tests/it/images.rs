@@ -46,3 +46,11 @@ fn projection_divides_and_gathers_go_round_the_footprint() {
     let gather = "OpImageGather %u32x4 %sampled %at u32(0)";
     assert_eq!(run(gather, "%f32x2 f32(0.25) f32(0.5)"), "21, 22, 12, 11");
 }
+
+#[test]
+fn a_gather_with_four_computed_offsets_is_unsupported() {
+    let at = "%f32x2 f32(0.25) f32(0.5); %four = OpTypeArray %i32x2 u32(4)
+        %offsets = OpConstantComposite %four %offset %offset %offset %offset";
+    let gather = "OpImageGather %u32x4 %sampled %at u32(0) Offsets %offsets";
+    assert!(on_image(AddressMode::Repeat, gather, at).starts_with("the reference lacks"));
+}

@@ -1,4 +1,5 @@
 mod amber;
+mod calls;
 mod comparison;
 mod floats;
 mod generated;

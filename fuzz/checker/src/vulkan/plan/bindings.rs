@@ -25,7 +25,7 @@ pub(crate) struct Binding {
 impl Context<'_> {
     /// From SPIR-V 1.4, a variable that is only listed needs its place in the layout too.
     pub(super) fn variables_of(&self, entry: &EntryPoint) -> BTreeSet<Word> {
-        let used = self.reflection.used_variables(entry);
+        let used = self.reflection.used_variables(entry.function);
         used.into_iter().chain(entry.listed.iter().copied()).collect()
     }
 

@@ -1,0 +1,141 @@
+//! Pointers and access chains, into memory and into descriptor arrays.
+
+use super::{Invocation, Machine};
+use crate::Stop;
+use crate::program::{Flags, Kind, TypeIndex};
+use crate::value::{Pointer, Space, Value, signed};
+use spvhunt_case::Descriptor;
+use spvhunt_spirv::dr::Instruction;
+use spvhunt_spirv::spirv::{Decoration, Word};
+
+impl Machine<'_> {
+    /// An operand as a pointer, and the type that it points at.
+    #[inline]
+    pub(super) fn pointer(
+        &self,
+        invocation: &Invocation,
+        instruction: &Instruction,
+        index: usize,
+    ) -> Result<(Pointer, TypeIndex), Stop> {
+        let operand = self.operand(invocation, instruction.operands.get(index));
+        match operand.values {
+            [Value::Pointer(Pointer { space: Space::Unbound(variable), .. })] => {
+                Err(self.unbound(*variable))
+            }
+            [Value::Pointer(pointer)] => Ok((*pointer, self.program.pointee(operand.ty)?)),
+            [Value::UNKNOWN | Value::DOUBTFUL] => {
+                Err(Stop::indeterminate("a pointer is not known"))
+            }
+            _ => Err(Stop::undefined("use of a null or undefined pointer")),
+        }
+    }
+
+    pub(crate) fn descriptor(&self, variable: Word, element: u32) -> Descriptor {
+        let number = |name| self.program.reflection.decoration_number(variable, None, name);
+        let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(number);
+        Descriptor { set: set.unwrap_or(0), binding: binding.unwrap_or(0), element }
+    }
+
+    fn unbound(&self, variable: Word) -> Stop {
+        Stop::unsupported(format_args!("an input for {}", self.descriptor(variable, 0)))
+    }
+
+    pub(super) fn access_chain(
+        &mut self,
+        invocation: &mut Invocation,
+        chain: &Instruction,
+    ) -> Result<Pointer, Stop> {
+        let (mut pointer, mut ty) = self.pointer(invocation, chain, 0)?;
+        for operand in chain.operands.iter().skip(1) {
+            let index = self.operand(invocation, Some(operand));
+            let index = signed(index.lane(0).decided("an index")?, index.width());
+            if matches!(pointer.space, Space::Descriptors(_)) {
+                self.check_uniform(invocation, chain, index)?;
+            }
+            (pointer, ty) = self.step_into(pointer, ty, index)?;
+        }
+        Ok(pointer)
+    }
+
+    /// A descriptor's index must be dynamically uniform, unless the module says that it is not.
+    fn check_uniform(
+        &mut self,
+        invocation: &mut Invocation,
+        chain: &Instruction,
+        index: i64,
+    ) -> Result<(), Stop> {
+        let id = chain.result_id.unwrap_or(0);
+        let uses = invocation.descriptor_uses.entry(id).or_default();
+        *uses += 1;
+        let agreed = *self.descriptor_choices.entry((id, *uses)).or_insert(index);
+        if agreed == index || self.program.id(id).flags.has(Flags::NON_UNIFORM) {
+            return Ok(());
+        }
+        Err(Stop::indeterminate("a descriptor's index may not be dynamically uniform"))
+    }
+
+    pub(super) fn runtime_length(&self, array: Pointer, ty: TypeIndex) -> Result<usize, Stop> {
+        match (array.space, &self.program.ty(ty).kind) {
+            (Space::Bytes(region), &Kind::Array { stride: stride @ 1.., .. }) => {
+                let len = self.memory.regions[region as usize].len;
+                Ok(len.saturating_sub(array.offset as usize) / stride as usize)
+            }
+            _ => Err(Stop::malformed()),
+        }
+    }
+
+    /// A pointer to one part of a composite, and the part's type.
+    pub(super) fn step_into(
+        &self,
+        from: Pointer,
+        ty: TypeIndex,
+        index: i64,
+    ) -> Result<(Pointer, TypeIndex), Stop> {
+        let (mut to, whole) = (from, self.program.ty(ty));
+        let scalar_size = whole.scalar.size() as u32;
+        let (part, count, stride) = match whole.kind {
+            Kind::Vector { lane, count } => {
+                (lane, count, if from.row_major { from.matrix_stride } else { scalar_size })
+            }
+            Kind::Matrix { column, count } => {
+                (column, count, if from.row_major { scalar_size } else { from.matrix_stride })
+            }
+            Kind::Array { element, count: Some(count), stride } => (element, count, stride),
+            Kind::Array { element, .. } if matches!(from.space, Space::Descriptors(_)) => {
+                (element, u32::MAX, 0)
+            }
+            Kind::Array { element, stride, .. } => {
+                (element, self.runtime_length(from, ty)? as u32, stride)
+            }
+            Kind::Struct(ref members) => {
+                let member = members.get(index as usize).ok_or_else(Stop::malformed)?;
+                let is_laid_out = matches!(from.space, Space::Bytes(_));
+                to.offset = to.offset.saturating_add(if is_laid_out {
+                    member.offset
+                } else {
+                    member.first
+                });
+                (to.matrix_stride, to.row_major) = (member.matrix_stride, member.row_major);
+                to.coherent |= member.coherent;
+                to.relaxed |= member.relaxed;
+                return Ok((to, member.ty));
+            }
+            _ => return Err(Stop::malformed()),
+        };
+        let Some(index) = u32::try_from(index).ok().filter(|&index| index < count) else {
+            return Err(Stop::undefined(format_args!("index {index} in {count} elements")));
+        };
+        let stride = match from.space {
+            Space::Bytes(_) => stride,
+            Space::Local | Space::Shared(_) => self.program.ty(part).len,
+            Space::Descriptors(variable) | Space::Unbound(variable) => {
+                let descriptor = self.descriptor(variable, index);
+                let missing = || Stop::unsupported(format_args!("an input for {descriptor}"));
+                to.space = Space::Bytes(self.memory.find(descriptor).ok_or_else(missing)?);
+                0
+            }
+        };
+        to.offset = to.offset.saturating_add(index.saturating_mul(stride));
+        Ok((to, part))
+    }
+}
