@@ -20,6 +20,7 @@ exit 1
 /// An `llc` and how to run it.
 #[derive(Clone, Debug)]
 pub struct Llc {
+    /// A path, or a name to look for on the PATH.
     pub program: PathBuf,
     pub triple: String,
     pub cpu: String,
@@ -29,6 +30,7 @@ pub struct Llc {
     pub arguments: Vec<String>,
 }
 
+/// Why there is no lit test.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum LlvmReduceError {

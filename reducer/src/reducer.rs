@@ -24,11 +24,13 @@ pub struct Reducer<'a> {
 pub struct Progress {
     /// The reduction that made the latest step.
     pub pass: &'static str,
+    /// In the best case so far.
     pub instructions: usize,
     /// Calls of the predicate so far.
     pub tests: usize,
 }
 
+/// The smallest interesting case that was found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Reduced {
@@ -39,6 +41,7 @@ pub struct Reduced {
     pub finished: bool,
 }
 
+/// A fault of the input or of the predicate.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReduceError {
@@ -59,6 +62,7 @@ impl Default for Reducer<'_> {
 }
 
 impl<'a> Reducer<'a> {
+    /// One job, the default validator, and no limit.
     pub fn new() -> Self {
         let validator = Some(ValidatorOptions::default());
         Self { jobs: 1, validator, should_stop: &|| false, on_best: None }

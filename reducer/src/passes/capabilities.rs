@@ -56,6 +56,7 @@ fn may_need(base: &Base, user: &Instruction, capability: Capability) -> bool {
     let is_image =
         |dim| user.op() == Op::TypeImage && user.operands.get(1) == Some(&Operand::Dim(dim));
     let is_multisampled = user.op() == Op::TypeImage && user.literal_at(4) == Some(1);
+    let is_packed = matches!(user.operands.last(), Some(Operand::PackedVectorFormat(_)));
     match capability {
         // Others imply it, but a reader should not have to know that.
         Shader => true,
@@ -68,6 +69,8 @@ fn may_need(base: &Base, user: &Instruction, capability: Capability) -> bool {
         Int8 => is_number(Op::TypeInt, 8),
         Int16 => is_number(Op::TypeInt, 16),
         Float16 => is_number(Op::TypeFloat, 16),
+        DotProductInput4x8BitPacked => is_packed,
+        DotProductInput4x8Bit | DotProductInputAll => is_integer_dot(user.op()) && !is_packed,
         Sampled1D | Image1D => is_image(Dim::Dim1D),
         SampledBuffer | ImageBuffer => is_image(Dim::DimBuffer),
         SampledCubeArray | ImageCubeArray => {
@@ -90,6 +93,11 @@ fn may_need(base: &Base, user: &Instruction, capability: Capability) -> bool {
         }
         _ => false,
     }
+}
+
+fn is_integer_dot(op: Op) -> bool {
+    use Op::{SDot, SDotAccSat, SUDot, SUDotAccSat, UDot, UDotAccSat};
+    matches!(op, SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat)
 }
 
 fn may_be_variable_pointer(base: &Base, user: &Instruction) -> bool {

@@ -19,7 +19,7 @@ pub(super) fn remove(base: &Base) -> Vec<Edit> {
                     .clone()
                     .rev()
                     .try_for_each(|index| remove_parameter(draft, function, index))?;
-                resign(draft, function)
+                update_signature(draft, function)
             }));
         }
         edits.push(edit(move |draft| remove_result(draft, function)));
@@ -61,11 +61,11 @@ fn remove_result(draft: &mut Draft, function: usize) -> Option<()> {
         let call = draft.at(at);
         (call.result_type, call.result_id) = (Some(void), Some(id));
     }
-    resign(draft, function)
+    update_signature(draft, function)
 }
 
 /// Gives the function the type that its result and parameters now make.
-fn resign(draft: &mut Draft, function: usize) -> Option<()> {
+fn update_signature(draft: &mut Draft, function: usize) -> Option<()> {
     let code = &draft.module.functions[function];
     let types: Vec<Word> =
         code.def.iter().chain(&code.parameters).filter_map(|each| each.result_type).collect();

@@ -20,6 +20,7 @@ impl Check<'_, '_> {
     }
 
     /// From every block that can run there must be a way out, with constant conditions decided.
+    /// A sound module may have blocks that lead only to OpUnreachable, so those are counted apart.
     pub(super) fn termination(&mut self, function: &Function) {
         let blocks = function.blocks.iter();
         let mut unvisited: FxHashMap<Word, &Instruction> =
@@ -28,7 +29,7 @@ impl Check<'_, '_> {
         let mut pending =
             Vec::from_iter(function.blocks.first().and_then(|block| block.label_id()));
         sources.extend(pending.iter().map(|&entry| (entry, Vec::new())));
-        let mut exits = Vec::new();
+        let (mut returns, mut dead_ends) = (Vec::new(), Vec::new());
         while let Some(label) = pending.pop() {
             let Some(terminator) = unvisited.remove(&label) else { continue };
             let condition = terminator.id_at(0).and_then(|id| self.reflection.definition(id));
@@ -42,13 +43,18 @@ impl Check<'_, '_> {
             pending[before..]
                 .iter()
                 .for_each(|&target| sources.entry(target).or_default().push(label));
-            exits.extend(
-                (pending.len() == before && terminator.op() != Op::Unreachable).then_some(label),
-            );
+            if terminator.op() == Op::Unreachable {
+                dead_ends.push(label);
+            } else if pending.len() == before {
+                returns.push(label);
+            }
         }
-        while let Some(label) = exits.pop() {
-            exits.extend(sources.remove(&label).unwrap_or_default());
+        for (rule, mut exits) in [(Rule::BlocksCanReturn, returns), (Rule::LoopsCanEnd, dead_ends)]
+        {
+            while let Some(label) = exits.pop() {
+                exits.extend(sources.remove(&label).unwrap_or_default());
+            }
+            self.count(rule, sources.len());
         }
-        self.require(Rule::ShadersCanEnd, sources.is_empty());
     }
 }

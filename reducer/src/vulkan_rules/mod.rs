@@ -1,7 +1,7 @@
 //! Rules of Vulkan that some releases of spirv-val do not check.
 //!
-//! A reproducer that breaks one would be a false alarm, so a step may not break a rule that the case
-//! before it kept.
+//! A reproducer that breaks one would be a false alarm, so a step may not break a rule more often
+//! than the case before it did.
 
 mod code;
 mod memory;
@@ -13,8 +13,9 @@ use spvhunt_case::{Case, Pipeline, ScalarType, Stage};
 use spvhunt_spirv::Module;
 use spvhunt_spirv::spirv::{BuiltIn, Capability, Word};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Rule {
+    SomethingRuns,
     EveryEntryPointRuns,
     InputsHaveOutputs,
     BuiltInBlocksMatch,
@@ -33,7 +34,8 @@ enum Rule {
     OnlyBuffersAreLaidOut,
     MatrixLayoutIsOnMatrices,
     ConstantsHoldNoSpecialisation,
-    ShadersCanEnd,
+    BlocksCanReturn,
+    LoopsCanEnd,
     NarrowVaryingsAreEnabled,
     NarrowMembersAreEnabled,
 }
@@ -47,8 +49,8 @@ enum BuiltInUse {
 
 #[derive(Default)]
 pub(crate) struct BrokenRules {
-    /// A bit for each [`Rule`].
-    rules: u32,
+    /// How often each is broken, so that one breach does not excuse another.
+    rules: FxHashMap<Rule, usize>,
     /// Each built-in has rules of its own, so any use that is new counts as breaking one.
     built_ins: FxHashSet<BuiltInUse>,
 }
@@ -58,6 +60,7 @@ impl BrokenRules {
         let reflection = Reflection::new(module, &case.inputs.specialisation);
         let mut check = Check { module, reflection: &reflection, broken: Self::default() };
         let runs: FxHashSet<_> = case.pipelines.iter().flat_map(Pipeline::entries).collect();
+        check.require(Rule::SomethingRuns, !runs.is_empty());
         let mut interfaces = FxHashMap::default();
         for entry in reflection.entry_points() {
             check.require(Rule::EveryEntryPointRuns, runs.contains(&(entry.stage, entry.name)));
@@ -83,7 +86,8 @@ impl BrokenRules {
     }
 
     pub(crate) fn is_within(&self, other: &Self) -> bool {
-        self.rules & !other.rules == 0 && self.built_ins.is_subset(&other.built_ins)
+        let is_no_worse = |(rule, count)| other.rules.get(rule) >= Some(count);
+        self.rules.iter().all(is_no_worse) && self.built_ins.is_subset(&other.built_ins)
     }
 }
 
@@ -95,7 +99,13 @@ struct Check<'r, 'm> {
 
 impl Check<'_, '_> {
     fn require(&mut self, rule: Rule, holds: bool) {
-        self.broken.rules |= u32::from(!holds) << rule as u32;
+        self.count(rule, usize::from(!holds));
+    }
+
+    fn count(&mut self, rule: Rule, breaches: usize) {
+        if breaches > 0 {
+            *self.broken.rules.entry(rule).or_default() += breaches;
+        }
     }
 
     fn declares(&self, capability: Capability) -> bool {

@@ -1,6 +1,6 @@
 //! How small results get, and what they must keep.
 
-use crate::{has_all, load, reduce_keeping, text};
+use crate::{from_text, has_all, load, reduce_keeping, text};
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Case, Pipeline};
 use spvhunt_reducer::Reducer;
@@ -80,4 +80,70 @@ fn a_built_in_keeps_its_type_and_stage() {
 fn a_loop_keeps_a_way_out() {
     let reduced = reduce_keeping(&load("unroll-phi-in-body"), &["OpLoopMerge"]);
     assert!(has_all(&reduced, &["OpReturn"]), "{}", text(&reduced));
+}
+
+/// A compute shader with `%x` and `%c`, whose first block ends in `body`.
+fn compute(head: &str, body: &str) -> Case {
+    from_text(&format!(
+        r#"; Version: 1.6
+        OpCapability Shader
+        {head}
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %index
+        OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %index BuiltIn LocalInvocationIndex
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %bool = OpTypeBool
+        %uint = OpTypeInt 32 0
+        %pointer = OpTypePointer Input %uint
+        %index = OpVariable %pointer Input
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        %x = OpLoad %uint %index
+        %c = OpIEqual %bool %x %x
+        {body}
+        OpReturn
+        OpFunctionEnd"#
+    ))
+}
+
+#[test]
+fn a_dead_default_does_not_excuse_an_endless_loop() {
+    let body = "OpSelectionMerge %before None
+        OpSwitch %x %dead 0 %before
+        %dead = OpLabel
+        OpUnreachable
+        %before = OpLabel
+        OpBranch %header
+        %header = OpLabel
+        OpLoopMerge %after %header None
+        OpBranchConditional %c %after %header
+        %after = OpLabel";
+    let can_return = |_, case: &Case| {
+        assert!(has_all(case, &["OpReturn"]), "{}", text(case));
+        has_all(case, &["OpSwitch", "OpUnreachable", "OpLoopMerge"])
+    };
+    Reducer::new().run(&compute("", body), &can_return).unwrap();
+}
+
+#[test]
+fn a_dot_product_keeps_the_capability_of_its_operands() {
+    let head = "OpCapability DotProduct OpCapability DotProductInput4x8BitPacked";
+    let case = compute(head, "%dot = OpUDot %uint %x %x PackedVectorFormat4x8Bit");
+    let reduced = reduce_keeping(&case, &["OpUDot"]);
+    assert!(has_all(&reduced, &["DotProductInput4x8BitPacked"]), "{}", text(&reduced));
+}
+
+#[test]
+fn the_entry_point_that_runs_outlasts_one_that_does_not() {
+    let listed = r#"OpEntryPoint GLCompute %1 "main""#;
+    let mut case = compute("", "");
+    let both = text(&case).replace(
+        listed,
+        &format!("OpEntryPoint GLCompute %1 \"idle\" %gl_LocalInvocationIndex\n{listed}"),
+    );
+    case.words = from_text(&both).words;
+    assert!(has_all(&case, &["idle"]));
+    assert_eq!(reduce_keeping(&case, &["OpIEqual"]).pipelines.len(), 1);
 }
