@@ -6,7 +6,8 @@ use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Capability, ExecutionModel};
 use strum::VariantArray;
 
-/// Users write these names in `spvhunt.toml`, so a name never changes.
+/// Something that a compiler may lack or fail on. Users write these names in `spvhunt.toml`, so a
+/// name never changes.
 #[derive(
     Clone,
     Copy,
@@ -303,6 +304,7 @@ const CAPABILITIES: &[(Capability, Feature)] = &[
 
 const WORDS: usize = Feature::VARIANTS.len().div_ceil(64);
 
+/// A set of features, stored as a list of their names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FeatureSet([u64; WORDS]);
 

@@ -31,6 +31,7 @@ use spvhunt_case::{Case, FeatureSet};
 
 /// A case, and the features that it really uses.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Generated {
     pub case: Case,
     pub features: FeatureSet,
