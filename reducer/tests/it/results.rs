@@ -145,5 +145,9 @@ fn the_entry_point_that_runs_outlasts_one_that_does_not() {
     );
     case.words = from_text(&both).words;
     assert!(has_all(&case, &["idle"]));
-    assert_eq!(reduce_keeping(&case, &["OpIEqual"]).pipelines.len(), 1);
+    let still_runs = |_, case: &Case| {
+        assert!(!case.pipelines.is_empty(), "{}", text(case));
+        has_all(case, &["OpIEqual"])
+    };
+    Reducer::new().run(&case, &still_runs).unwrap();
 }
