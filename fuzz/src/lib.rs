@@ -7,4 +7,4 @@ mod generated;
 mod raw;
 
 pub use generated::{Hunt, Input};
-pub use raw::RawModule;
+pub use raw::{RawModule, mutate_raw_module};

@@ -4,7 +4,7 @@ use super::backlog::Admission;
 use super::{Campaign, Limit, State};
 use crate::settle::{Settled, lock, settle};
 use anyhow::Result;
-use spvhunt_case::{Case, FeatureSet, coverage_hashes};
+use spvhunt_case::{Case, FeatureSet, coverage_hashes, validate};
 use spvhunt_checker::{Checker, Outcome, Scope, Verdict};
 use spvhunt_triage::Sighting;
 use std::io::Write;
@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 const TRIAGE_HEAD_START_SECONDS: f64 = 10.0;
 /// The search waits while more sightings than this do.
 const MAX_BACKLOG: usize = 256;
+/// Generated cases are valid by construction, so spirv-val sees one in this many, and all that fail.
+const VALIDATION_PERIOD: u64 = 17;
 const REDUCTION_LIMIT: Duration = Duration::from_secs(300);
 /// After a timed search, triage goes on for half its time, within these bounds.
 const GRACE: (Duration, Duration) = (Duration::from_secs(15), Duration::from_secs(120));
@@ -112,11 +114,21 @@ impl<'c> Job<'c> {
         let start = Instant::now();
         let (case, features) = campaign.sources[lane].case(number, allowed);
         let coverage = coverage_hashes(&case);
-        let verdict = self.check(lane, &case, &coverage)?;
+        let is_trusted =
+            campaign.plan.adapts && features.is_some() && !number.is_multiple_of(VALIDATION_PERIOD);
+        let mut verdict = self.check(lane, &case, &coverage, is_trusted)?;
+        let is_unvalidated = is_trusted && verdict.failures().is_empty();
+        if is_trusted
+            && !is_unvalidated
+            && let Err(error) = validate(&case.words, &campaign.plan.subjects[lane].validator)
+        {
+            verdict.outcome = Outcome::InvalidInput(error.to_string());
+        }
 
         let mut state = lock(&campaign.state);
         let subject = &campaign.plan.subjects[lane].subject;
         state.tally.count(subject, case.instruction_count(), &verdict);
+        state.tally.subject(subject).unvalidated += u64::from(is_unvalidated);
         state.resume.features.extend(coverage);
         if let Some(features) = features.filter(|_| campaign.plan.adapts) {
             let signatures = match &verdict.outcome {
@@ -136,12 +148,19 @@ impl<'c> Job<'c> {
         Ok(())
     }
 
-    fn check(&mut self, lane: usize, case: &Case, coverage: &[u64]) -> Result<Verdict> {
+    fn check(
+        &mut self,
+        lane: usize,
+        case: &Case,
+        coverage: &[u64],
+        is_trusted: bool,
+    ) -> Result<Verdict> {
         let campaign = self.campaign;
         let checker = self.checker(lane)?;
         let start = Instant::now();
-        let mut verdict = checker
-            .check(case, if campaign.plan.adapts { &Scope::Quick } else { &Scope::Every })?;
+        let scope = if campaign.plan.adapts { &Scope::Quick } else { &Scope::Every };
+        let check = if is_trusted { Checker::check_valid } else { Checker::check };
+        let mut verdict = check(checker, case, scope)?;
         if verdict.skipped.is_empty() {
             return Ok(verdict);
         }
@@ -153,7 +172,7 @@ impl<'c> Job<'c> {
         );
         verdict.skipped.retain(|variant| !chosen.contains(variant));
         for variant in chosen {
-            verdict.absorb(checker.check(case, &Scope::Variant(variant))?);
+            verdict.absorb(checker.check_valid(case, &Scope::Variant(variant))?);
         }
         lock(&campaign.state).lanes[lane]
             .novelty
@@ -203,8 +222,10 @@ impl<'c> Job<'c> {
         let deadline =
             self.closing_time().map_or(limit, |closing| closing.clamp(start + LAST_CALL, limit));
         let out_of_time = || Instant::now() > deadline;
-        let settled =
-            settle(self.checker(lane)?, sighting, folder, &plan.known, interrupt, &out_of_time)?;
+        let checker = self.checker(lane)?;
+        let before = checker.subject_cpu_seconds();
+        let settled = settle(checker, sighting, folder, &plan.known, interrupt, &out_of_time)?;
+        let subject_seconds = checker.subject_cpu_seconds() - before;
 
         let mut state = lock(&self.campaign.state);
         state.triaging -= 1;
@@ -215,6 +236,8 @@ impl<'c> Job<'c> {
             lock(folder).count(id, &self.campaign.id, repeats);
         }
         let tally = state.tally.subject(&sighting.settings.subject);
+        tally.cpu_seconds += subject_seconds;
+        tally.triage_seconds += start.elapsed().as_secs_f64();
         match settled {
             Settled::New { announcement, .. } => {
                 display.suspend(|| writeln!(std::io::stdout(), "{announcement}"))?

@@ -140,8 +140,9 @@ fn reduce_in_variant(
     let result = reducer.run(case, &|job, candidate| {
         let mut checker = checkers[job].lock().expect("a job has panicked");
         broken.get().is_none()
+            // The reducer has validated the candidate, unless it is not meant to be valid.
             && checker
-                .check(candidate, &scope)
+                .check_valid(candidate, &scope)
                 .map_err(|error| broken.set(error))
                 .is_ok_and(|verdict| verdict.failure(&failure.signature).is_some())
     });

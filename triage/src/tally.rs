@@ -37,12 +37,16 @@ pub struct SubjectTally {
     pub invalid_input: u64,
     pub inconclusive: u64,
     pub finding: u64,
-    /// Inside the subject and the validator of its output.
+    /// Inside the subject and the validator of its output, in the search and in triage.
     pub cpu_seconds: f64,
+    /// Time that jobs spent confirming, reducing and reporting its failures.
+    pub triage_seconds: f64,
     pub compared: u64,
     pub uncompared: u64,
     /// Cases on which a slow oracle did not run.
     pub skipped: u64,
+    /// Generated cases that gave no finding and that spirv-val did not see.
+    pub unvalidated: u64,
     /// Failures with a common symptom that were not reduced, and so count for no finding.
     pub untriaged: u64,
     /// Failures that a fresh process did not repeat.
@@ -169,6 +173,8 @@ impl SubjectTally {
         self.compared += other.compared;
         self.uncompared += other.uncompared;
         self.skipped += other.skipped;
+        self.unvalidated += other.unvalidated;
+        self.triage_seconds += other.triage_seconds;
         self.untriaged += other.untriaged;
         self.unconfirmed += other.unconfirmed;
         self.avoided.extend(other.avoided.clone());

@@ -101,13 +101,19 @@ fn top_frames(output: &str) -> Vec<String> {
         let name = match (symbol, field(&["offset", "offset2"])) {
             ("", "") => library.to_owned(),
             ("", offset) => format!("{library}+{offset}"),
-            _ => symbol.to_owned(),
+            _ => demangle(symbol).unwrap_or_else(|| symbol.to_owned()),
         };
         (!name.is_empty()).then_some((library.starts_with("libc.so"), name))
     });
     // The handler's own frames end at the C library's signal trampoline.
     let after_handler = frames.skip_while(|(in_libc, _)| !in_libc);
     after_handler.filter(|(in_libc, _)| !in_libc).map(|f| f.1).take(SIGNATURE_FRAMES).collect()
+}
+
+/// A C++ function's name, without its parameters.
+fn demangle(symbol: &str) -> Option<String> {
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    cpp_demangle::Symbol::new(symbol).ok()?.demangle(&options).ok()
 }
 
 #[cfg(test)]
@@ -132,6 +138,13 @@ mod tests {
             /usr/lib/libvulkan_lvp.so(+0x1a2)[0x7e]\n/usr/lib/libLLVM.so(LLVMBuildAdd+0x20)[0x7d]\n";
         let expected = "crash: SIGSEGV in libvulkan_lvp.so+0x1a2 < LLVMBuildAdd";
         assert_eq!(signature(output), (expected.to_owned(), true));
+    }
+
+    #[test]
+    fn mangled_frames_are_readable() {
+        let output = "/lib/libc.so.6(+0x3c050)[0x7f]\n\
+            /lib/libLLVM.so(_ZN4llvm5Value7setNameERKNS_5TwineE+0x20)[0x7d]\n";
+        assert_eq!(signature(output).0, "crash: SIGSEGV in llvm::Value::setName");
     }
 
     #[test]

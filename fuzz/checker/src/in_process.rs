@@ -6,10 +6,18 @@ use crate::{
     Explanation, Failure, FuzzTarget, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo,
     Verdict, panics, processes, subjects,
 };
+use serde::{Deserialize, Serialize};
 use spvhunt_case::{Case, FeatureSet, Observed, validate};
 use std::fs::File;
 use std::path::PathBuf;
 use tempfile::TempDir;
+
+/// Whether spirv-val must still see a case.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Validity {
+    Unknown,
+    Vouched,
+}
 
 /// A checker with no worker. It survives a subject's panic, but not an abort or a hang.
 pub struct InProcess {
@@ -44,12 +52,12 @@ impl InProcess {
     }
 
     pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
-        Ok(self.observe(case, scope)?.0)
+        Ok(self.observe(case, scope, Validity::Unknown)?.0)
     }
 
     /// Runs the variants of a fuzz target.
     pub fn check_as(&mut self, target: &FuzzTarget, case: &Case) -> Result<Verdict, SetupError> {
-        let result = self.with_trial(case, |subject, trial| {
+        let result = self.with_trial(case, Validity::Unknown, |subject, trial| {
             let variants = subject.variants(trial).into_iter().filter(|name| target.runs(name));
             run_variants(subject, trial, variants.collect())
         });
@@ -61,8 +69,9 @@ impl InProcess {
         &mut self,
         case: &Case,
         scope: &Scope,
+        validity: Validity,
     ) -> Result<(Verdict, Option<Observed>), SetupError> {
-        let result = self.with_trial(case, |subject, trial| {
+        let result = self.with_trial(case, validity, |subject, trial| {
             let (variants, skipped) = select_variants(subject, trial, scope);
             let verdict = run_variants(subject, trial, variants)?;
             Ok((Verdict { skipped, ..verdict }, trial.tally.observed.take()))
@@ -71,7 +80,7 @@ impl InProcess {
     }
 
     pub(crate) fn explain(&mut self, case: &Case, failure: &Failure) -> Explanation {
-        let explained = self.with_trial(case, |subject, trial| {
+        let explained = self.with_trial(case, Validity::Unknown, |subject, trial| {
             let mut explanation = subject.explain(failure, trial);
             if failure.kind == Kind::WrongResult {
                 trial.tally.first_mismatch = None;
@@ -88,6 +97,7 @@ impl InProcess {
     fn with_trial<T>(
         &mut self,
         case: &Case,
+        validity: Validity,
         work: impl FnOnce(&mut dyn Subject, &mut Trial) -> T,
     ) -> Result<T, String> {
         let step = "spirv-val on the input".to_owned();
@@ -95,7 +105,7 @@ impl InProcess {
         let activity = Activity { file, step, in_oracle: true, ..Activity::default() };
         activity.publish();
         let module = case.module().map_err(|error| error.to_string())?;
-        if !self.settings.accepts_invalid_input {
+        if validity == Validity::Unknown && !self.settings.accepts_invalid_input {
             validate(&case.words, &self.settings.validator).map_err(|error| error.to_string())?;
         }
         let mut trial = Trial {

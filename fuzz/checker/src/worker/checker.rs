@@ -2,6 +2,7 @@
 
 use super::child::{Child, Demise, Silence};
 use super::protocol::{Answer, Request};
+use crate::in_process::Validity;
 use crate::{
     Explanation, Failure, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo, Verdict, crash,
     subjects,
@@ -21,6 +22,7 @@ pub struct Checker {
     info: SubjectInfo,
     child: Option<Child>,
     retired_cpu_seconds: f64,
+    subject_cpu_seconds: f64,
 }
 
 impl Checker {
@@ -28,7 +30,13 @@ impl Checker {
     pub fn start(mut settings: Settings) -> Result<Self, SetupError> {
         subjects::apply_limits(&mut settings)?;
         let (child, info) = Child::start(&settings)?;
-        Ok(Self { settings, info, child: Some(child), retired_cpu_seconds: 0.0 })
+        Ok(Self {
+            settings,
+            info,
+            child: Some(child),
+            retired_cpu_seconds: 0.0,
+            subject_cpu_seconds: 0.0,
+        })
     }
 
     pub fn info(&self) -> &SubjectInfo {
@@ -44,6 +52,11 @@ impl Checker {
         self.retired_cpu_seconds + self.child.as_ref().map_or(0.0, |child| child.cpu_seconds)
     }
 
+    /// The part of that time which its verdicts charge to the subject and its validator.
+    pub fn subject_cpu_seconds(&self) -> f64 {
+        self.subject_cpu_seconds
+    }
+
     /// Makes the next case run in a fresh process.
     pub fn restart(&mut self) {
         self.retired_cpu_seconds = self.cpu_seconds();
@@ -51,7 +64,12 @@ impl Checker {
     }
 
     pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
-        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone()))?.0)
+        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), Validity::Unknown))?.0)
+    }
+
+    /// As [`check`](Self::check), without spirv-val on the case: the caller vouches for it.
+    pub fn check_valid(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
+        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), Validity::Vouched))?.0)
     }
 
     /// A verdict, with what the subject computed if it executes cases.
@@ -75,12 +93,14 @@ impl Checker {
         if answer.as_ref().is_err_and(|d| d.status.is_some_and(|s| outside.contains(&s.signal()))) {
             answer = self.ask(request, self.settings.timeout)?;
         }
-        match answer {
-            Ok(Answer::Checked(verdict, observed)) => Ok((verdict, observed)),
-            Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
-            Err(_) if self.settings.validation_layer => self.judge_without_layer(request),
-            Err(demise) => Ok((self.verdict_on(*demise), None)),
-        }
+        let (verdict, observed) = match answer {
+            Ok(Answer::Checked(verdict, observed)) => (verdict, observed),
+            Ok(_) => return Err(SetupError("the worker answered out of turn".to_owned())),
+            Err(_) if self.settings.validation_layer => self.judge_without_layer(request)?,
+            Err(demise) => (self.verdict_on(*demise), None),
+        };
+        self.subject_cpu_seconds += verdict.cpu_seconds;
+        Ok((verdict, observed))
     }
 
     /// The validation layer has crashes and hangs of its own, which are not the driver's.

@@ -1,5 +1,6 @@
 //! The messages between a checker and its worker: a length, then postcard.
 
+use crate::in_process::Validity;
 use crate::{Explanation, Failure, Scope, Settings, SetupError, SubjectInfo, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ pub(super) struct Open {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request<'a> {
-    Check(Cow<'a, Case>, Scope),
+    Check(Cow<'a, Case>, Scope, Validity),
     Observe(Cow<'a, Case>),
     Explain(Cow<'a, Case>, Failure),
 }

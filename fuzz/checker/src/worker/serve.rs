@@ -2,6 +2,7 @@
 
 use super::protocol::{Answer, Open, Reply, Request, receive, send};
 use super::{ACTIVITY_FILE, ffi};
+use crate::in_process::Validity;
 use crate::{InProcess, Scope, SetupError, processes};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self, Resource, Rlimit, Signal};
@@ -61,9 +62,11 @@ pub fn serve() -> io::Result<()> {
 
 fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupError> {
     Ok(match request {
-        Request::Check(case, scope) => Answer::Checked(checker.check(&case, &scope)?, None),
+        Request::Check(case, scope, validity) => {
+            Answer::Checked(checker.observe(&case, &scope, validity)?.0, None)
+        }
         Request::Observe(case) => {
-            let (verdict, observed) = checker.observe(&case, &Scope::Every)?;
+            let (verdict, observed) = checker.observe(&case, &Scope::Every, Validity::Unknown)?;
             Answer::Checked(verdict, observed)
         }
         Request::Explain(case, failure) => Answer::Explained(checker.explain(&case, &failure)),
