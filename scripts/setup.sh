@@ -6,7 +6,7 @@ cd -- "$(dirname -- "$0")/.."
 
 readonly BUILD_PACKAGES=(g++ pkg-config spirv-tools)
 readonly LLVM_PACKAGES=(llvm-22 llvm-22-dev libpolly-22-dev)
-readonly SUBJECT_PACKAGES=(glslang-tools spirv-cross libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
+readonly SUBJECT_PACKAGES=(glslang-dev glslang-tools spirv-cross libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
 readonly PREFIX=${SPVHUNT_PREFIX:-${XDG_DATA_HOME:-$HOME/.local/share}/spvhunt/conda}
 
 say() { printf 'setup: %s\n' "$*" >&2; }

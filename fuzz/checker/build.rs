@@ -1,8 +1,45 @@
-//! Finds the version of the naga that is linked, which naga itself does not export.
+//! Finds naga's version, which naga does not export, and links glslang where it is installed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// Users before what they use. Newer releases have merged most of these.
+const GLSLANG_LIBRARIES: [&str; 9] = [
+    "glslang-default-resource-limits",
+    "SPIRV",
+    "glslang",
+    "MachineIndependent",
+    "HLSL",
+    "OGLCompiler",
+    "OSDependent",
+    "GenericCodeGen",
+    "SPIRV-Tools-opt",
+];
 
 fn main() {
+    export_naga_version();
+    println!("cargo::rustc-check-cfg=cfg(glslang_library)");
+    if link_glslang().is_some() {
+        println!("cargo::rustc-cfg=glslang_library");
+    }
+}
+
+/// Only a glslang beside the linked SPIRV-Tools is sure to fit it.
+fn link_glslang() -> Option<()> {
+    let folder = |name| pkg_config::get_variable("SPIRV-Tools", name).ok().map(PathBuf::from);
+    // Releases that have this header have all of the C interface that is used.
+    let header = folder("includedir")?.join("glslang/Public/resource_limits_c.h");
+    let libraries = folder("libdir").filter(|_| header.exists())?;
+    println!("cargo::rerun-if-changed={}", header.display());
+    println!("cargo::rustc-link-search={}", libraries.display());
+    for name in GLSLANG_LIBRARIES {
+        if ["a", "so"].iter().any(|kind| libraries.join(format!("lib{name}.{kind}")).exists()) {
+            println!("cargo::rustc-link-lib={name}");
+        }
+    }
+    Some(())
+}
+
+fn export_naga_version() {
     println!("cargo::rerun-if-env-changed=SPVHUNT_NAGA_VERSION");
     let lock = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../Cargo.lock");
     println!("cargo::rerun-if-changed={}", lock.display());

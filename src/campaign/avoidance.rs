@@ -24,6 +24,14 @@ pub(super) struct Avoidance {
 }
 
 impl Avoidance {
+    pub(super) fn resuming(avoided: BTreeMap<Feature, f64>) -> Self {
+        Self { avoided, ..Self::default() }
+    }
+
+    pub(super) fn avoided(&self) -> &BTreeMap<Feature, f64> {
+        &self.avoided
+    }
+
     pub(super) fn allowed(&self, supported: FeatureSet, number: u64) -> FeatureSet {
         let mut random = fastrand::Rng::with_seed(number);
         let withheld = self.avoided.iter().filter(|(_, chance)| random.f64() >= **chance);

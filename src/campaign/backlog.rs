@@ -3,11 +3,15 @@
 use spvhunt_checker::Failure;
 use spvhunt_triage::Sighting;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 /// Of one vague symptom, this many may wait at once.
 const MAX_WAITING: usize = 4;
 /// A vague symptom that keeps reducing to old findings is sampled, down to one in 2^this.
 const MAX_BACKOFF: u32 = 7;
+/// A reduction makes way for the others once it has taken this many times their mean.
+const TURN_LENGTH: f64 = 8.0;
+const SHORTEST_TURN_SECONDS: f64 = 5.0;
 
 /// A subject's lane and a failure's signature.
 type Symptom = (usize, String);
@@ -16,6 +20,8 @@ type Symptom = (usize, String);
 pub(super) struct Backlog {
     waiting: Vec<(usize, Sighting)>,
     records: BTreeMap<Symptom, Record>,
+    /// By lane, how many reductions have ended and their seconds.
+    durations: BTreeMap<usize, (u32, f64)>,
 }
 
 #[derive(Default)]
@@ -62,6 +68,25 @@ impl Backlog {
         self.waiting.push((lane, sighting));
     }
 
+    /// How long the next reduction may keep the others waiting, if that can be said.
+    pub(super) fn turn(&self, lane: usize) -> Option<Duration> {
+        let (count, seconds) = self.durations.get(&lane).filter(|_| !self.waiting.is_empty())?;
+        let turn = TURN_LENGTH * seconds / f64::from(*count);
+        Some(Duration::from_secs_f64(turn.max(SHORTEST_TURN_SECONDS)))
+    }
+
+    pub(super) fn note_duration(&mut self, lane: usize, seconds: f64) {
+        let (count, total) = self.durations.entry(lane).or_default();
+        (*count, *total) = (*count + 1, *total + seconds);
+    }
+
+    /// Takes back a sighting whose turn is over. It stays open, and comes after the others.
+    pub(super) fn set_aside(&mut self, lane: usize, sighting: Sighting) {
+        self.records.entry((lane, sighting.failure.signature.clone())).or_default().investigated -=
+            1;
+        self.waiting.push((lane, sighting));
+    }
+
     /// The sighting most likely to be a new bug, among those that `wanted` accepts. It is told
     /// whether the symptom has been investigated before.
     pub(super) fn pop(&mut self, wanted: impl Fn(bool) -> bool) -> Option<(usize, Sighting)> {
@@ -73,8 +98,9 @@ impl Backlog {
             .iter()
             .enumerate()
             .filter(|(_, entry)| wanted(record(entry).investigated > 0));
-        let priority = |entry| {
-            (record(entry).investigated > 0, record(entry).fruitless, entry.1.case.words.len())
+        let priority = |entry: &(usize, Sighting)| {
+            let Record { investigated, fruitless, .. } = record(entry);
+            (entry.1.is_half_reduced(), *investigated > 0, *fruitless, entry.1.case.words.len())
         };
         let (index, _) = candidates.min_by_key(|&(_, entry)| priority(entry))?;
         let (lane, sighting) = self.waiting.remove(index);

@@ -2,7 +2,7 @@
 
 use super::backlog::Admission;
 use super::{Campaign, Limit, State};
-use crate::settle::{Settled, lock, settle};
+use crate::settle::{Patience, REDUCTION_LIMIT, Settled, lock, settle};
 use anyhow::Result;
 use spvhunt_case::{Case, FeatureSet, coverage_hashes, validate};
 use spvhunt_checker::{Checker, Outcome, Scope, Verdict};
@@ -16,7 +16,6 @@ const TRIAGE_HEAD_START_SECONDS: f64 = 10.0;
 const MAX_BACKLOG: usize = 256;
 /// Generated cases are valid by construction, so spirv-val sees one in this many, and all that fail.
 const VALIDATION_PERIOD: u64 = 17;
-const REDUCTION_LIMIT: Duration = Duration::from_secs(300);
 /// After a timed search, triage goes on for half its time, within these bounds.
 const GRACE: (Duration, Duration) = (Duration::from_secs(15), Duration::from_secs(120));
 /// What a symptom that has no finding yet still gets after that.
@@ -138,6 +137,8 @@ impl<'c> Job<'c> {
                 _ => verdict.failures().iter().map(|failure| failure.signature.clone()).collect(),
             };
             for (feature, symptom) in state.lanes[lane].avoidance.record(features, signatures) {
+                let avoided = state.lanes[lane].avoidance.avoided().clone();
+                state.resume.avoided.insert(subject.clone(), avoided);
                 state.tally.subject(subject).avoided.insert(feature.to_string(), symptom);
             }
         }
@@ -221,34 +222,45 @@ impl<'c> Job<'c> {
         let limit = start + REDUCTION_LIMIT;
         let deadline =
             self.closing_time().map_or(limit, |closing| closing.clamp(start + LAST_CALL, limit));
-        let out_of_time = || Instant::now() > deadline;
+        let may_pause = plan.adapts && !sighting.is_half_reduced();
+        let turn = lock(&self.campaign.state).backlog.turn(lane).filter(|_| may_pause);
+        let patience = Patience { pause: turn.map(|turn| start + turn), deadline };
         let checker = self.checker(lane)?;
         let before = checker.subject_cpu_seconds();
-        let settled = settle(checker, sighting, folder, &plan.known, interrupt, &out_of_time)?;
+        let (settled, rest) = settle(checker, sighting, folder, &plan.known, interrupt, patience)?;
         let subject_seconds = checker.subject_cpu_seconds() - before;
 
-        let mut state = lock(&self.campaign.state);
+        let state = &mut *lock(&self.campaign.state);
+        let seconds = start.elapsed().as_secs_f64();
         state.triaging -= 1;
-        state.triage_seconds += start.elapsed().as_secs_f64();
+        state.triage_seconds += seconds;
+        let tally = state.tally.subject(&sighting.settings.subject);
+        tally.cpu_seconds += subject_seconds;
+        tally.triage_seconds += seconds;
+        match rest {
+            // Too slow to reduce here, and so not worth keeping the search waiting again.
+            Some(rest) if Instant::now() > limit => {
+                tally.untriaged += u64::from(!rest.is_reported);
+                lock(folder).remove_pending(&rest)?;
+            }
+            Some(rest) if matches!(settled, Settled::CutShort) && Instant::now() < deadline => {
+                state.backlog.set_aside(lane, rest);
+                return Ok(());
+            }
+            Some(_) => {}
+            None => state.backlog.note_duration(lane, seconds),
+        }
         let repeats =
             state.backlog.close(lane, &sighting.failure, matches!(settled, Settled::New { .. }));
         if let Settled::New { id, .. } | Settled::Duplicate { id } = &settled {
             lock(folder).count(id, &self.campaign.id, repeats);
         }
-        let tally = state.tally.subject(&sighting.settings.subject);
-        tally.cpu_seconds += subject_seconds;
-        tally.triage_seconds += start.elapsed().as_secs_f64();
         match settled {
             Settled::New { announcement, .. } => {
                 display.suspend(|| writeln!(std::io::stdout(), "{announcement}"))?
             }
             Settled::Unconfirmed => tally.unconfirmed += 1 + repeats,
-            // Too slow to reduce here, and so not worth keeping the search waiting again.
-            Settled::Interrupted if Instant::now() > limit => {
-                tally.untriaged += 1;
-                lock(folder).remove_pending(sighting)?;
-            }
-            Settled::Duplicate { .. } | Settled::Interrupted => {}
+            Settled::Duplicate { .. } | Settled::Improved | Settled::CutShort => {}
         }
         Ok(())
     }

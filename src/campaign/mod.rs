@@ -72,10 +72,21 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
     let checkers =
         plan.subjects.iter().cloned().map(Checker::start).collect::<Result<Vec<_>, _>>()?;
     let folder = Folder::open(&plan.out)?;
-    let resume = Resume::open(&plan.out, plan.seed)?;
+    let mut resume = Resume::open(&plan.out, plan.seed)?;
     let mut tally = folder.campaign(&resume.id).cloned().unwrap_or_default();
+    let mut lanes = Vec::new();
     for checker in &checkers {
-        tally.subject(&checker.settings().subject).version.clone_from(&checker.info().version);
+        let (name, version) = (&checker.settings().subject, &checker.info().version);
+        let (tally, avoided) =
+            (tally.subject(name), resume.avoided.entry(name.clone()).or_default());
+        // Another version may have the fixes.
+        if tally.version != *version {
+            tally.version.clone_from(version);
+            tally.avoided.clear();
+            avoided.clear();
+        }
+        let avoided = if plan.adapts { avoided.clone() } else { Default::default() };
+        lanes.push(Lane { avoidance: Avoidance::resuming(avoided), ..Lane::default() });
     }
     let mut backlog = Backlog::default();
     for sighting in folder.pending()? {
@@ -103,7 +114,7 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
         state: Mutex::new(State {
             tally,
             resume,
-            lanes: plan.subjects.iter().map(|_| Lane::default()).collect(),
+            lanes,
             backlog,
             search_seconds: 0.0,
             triage_seconds: 0.0,

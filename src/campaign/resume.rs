@@ -3,6 +3,7 @@
 use super::Shard;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use spvhunt_case::Feature;
 use spvhunt_triage::{FORMAT, read_json, write_json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -18,6 +19,9 @@ pub(super) struct Resume {
     positions: BTreeMap<String, u64>,
     /// The hashes of the coverage features seen.
     pub(super) features: BTreeSet<u64>,
+    /// By subject, how likely each avoided feature is to be allowed in a case.
+    #[serde(default)]
+    pub(super) avoided: BTreeMap<String, BTreeMap<Feature, f64>>,
 }
 
 impl Resume {
@@ -31,6 +35,7 @@ impl Resume {
                 seed: fastrand::u32(..).into(),
                 positions: BTreeMap::new(),
                 features: BTreeSet::new(),
+                avoided: BTreeMap::new(),
             },
         };
         resume.seed = seed.unwrap_or(resume.seed);

@@ -5,7 +5,7 @@ use crate::EXIT_ERROR;
 use crate::inputs::files;
 use crate::interrupt::Interrupt;
 use crate::options::{KnownArgs, SubjectArgs};
-use crate::settle::{Settled, announce, lock, settle};
+use crate::settle::{Patience, REDUCTION_LIMIT, Settled, announce, lock, settle};
 use anyhow::{Context, Result};
 use spvhunt_case::{Case, FileError, is_case_file};
 use spvhunt_checker::{Checker, KnownFindings, Outcome, Scope};
@@ -15,9 +15,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
-
-const REDUCTION_LIMIT: Duration = Duration::from_secs(600);
+use std::time::Instant;
 
 /// Gather failing modules, libFuzzer artifacts and other campaigns into one findings folder
 #[derive(clap::Args)]
@@ -84,11 +82,13 @@ impl Triage {
 impl Desk<'_> {
     fn merge(&self, campaign: &Path) -> Result<()> {
         let waiting = lock(&self.folder).merge(campaign)?;
+        let mut running: Option<Checker> = None;
         for mut sighting in waiting {
             sighting.origin =
                 origin(&sighting.settings.subject, &sighting.case, &sighting.failure.signature);
-            match Checker::start(sighting.settings.clone()) {
-                Ok(mut checker) => self.settle(&mut checker, &sighting)?,
+            let fitting = running.take().filter(|checker| *checker.settings() == sighting.settings);
+            match fitting.map_or_else(|| Checker::start(sighting.settings.clone()), Ok) {
+                Ok(checker) => self.settle(running.insert(checker), &sighting)?,
                 Err(error) => {
                     eprintln!("spvhunt: a failure from {} must wait: {error}", campaign.display());
                     lock(&self.folder).add_pending(&sighting)?;
@@ -147,14 +147,12 @@ impl Desk<'_> {
         if lock(&self.folder).has_origin(&sighting.origin) {
             return Ok(lock(&self.folder).remove_pending(sighting)?);
         }
-        let start = Instant::now();
-        let out_of_time = || start.elapsed() > REDUCTION_LIMIT;
-        match settle(checker, sighting, &self.folder, &self.known, &self.interrupt, &out_of_time)? {
-            Settled::Interrupted => lock(&self.folder).add_pending(sighting)?,
-            Settled::Unconfirmed => {
-                eprintln!("spvhunt: did not repeat: {}", sighting.failure.signature)
-            }
-            Settled::New { .. } | Settled::Duplicate { .. } => {}
+        let Self { folder, known, interrupt, .. } = self;
+        let patience = Patience { pause: None, deadline: Instant::now() + REDUCTION_LIMIT };
+        if let (Settled::Unconfirmed, _) =
+            settle(checker, sighting, folder, known, interrupt, patience)?
+        {
+            eprintln!("spvhunt: did not repeat: {}", sighting.failure.signature);
         }
         Ok(())
     }

@@ -26,6 +26,15 @@ impl Investigation {
         self.fully_reduced || self.flaky || !self.failure.is_grouped_by_operations()
     }
 
+    /// What is left to do, if the reduction was cut short.
+    pub fn unfinished(&self) -> Option<Sighting> {
+        (!self.fully_reduced && !self.flaky).then(|| {
+            let mut rest = self.sighting.clone();
+            (rest.progress, rest.failure) = (Some(self.reduced.clone()), self.failure.clone());
+            rest
+        })
+    }
+
     /// The name of its finding's folder.
     pub fn id(&self) -> String {
         finding::id(&self.sighting.settings.subject, self.failure.kind, &self.signature)
@@ -39,30 +48,30 @@ pub fn investigate(
     should_stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<Option<Investigation>, SetupError> {
     let seen = &sighting.failure;
+    let start = sighting.progress.as_ref().unwrap_or(&sighting.case);
     let scope = Scope::Variant(seen.variant.clone());
     // A hang takes the whole time limit, so once is enough.
     let needed = if seen.kind == Kind::Hang { 1 } else { CONFIRMATIONS };
     let mut repeats = 0;
     checker.restart();
     for _ in 0..needed {
-        repeats +=
-            usize::from(checker.check(&sighting.case, &scope)?.failure(&seen.signature).is_some());
+        repeats += usize::from(checker.check(start, &scope)?.failure(&seen.signature).is_some());
     }
     if repeats == 0 {
         return Ok(None);
     }
     let reducer = Reducer::new().stop_when(should_stop);
     let result = match repeats == needed {
-        true => reduce_failure(std::slice::from_mut(checker), &sighting.case, seen, reducer)?,
+        true => reduce_failure(std::slice::from_mut(checker), start, seen, reducer)?,
         false => Err(ReduceError::Flaky),
     };
     let mut flaky = matches!(result, Err(ReduceError::Flaky | ReduceError::NotInteresting));
     let (mut reduced, mut fully_reduced) =
-        result.map_or_else(|_| (sighting.case.clone(), false), |done| (done.case, done.finished));
+        result.map_or_else(|_| (start.clone(), false), |done| (done.case, done.finished));
     let failure = match basic_failure(checker, &reduced, seen)? {
         Some(failure) => failure,
         None => {
-            (reduced, fully_reduced, flaky) = (sighting.case.clone(), false, true);
+            (reduced, fully_reduced, flaky) = (start.clone(), false, true);
             seen.clone()
         }
     };

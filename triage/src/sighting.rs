@@ -17,6 +17,12 @@ pub struct Sighting {
     /// The campaign or file that it came from, under which it is counted.
     pub origin: String,
     pub found_after_seconds: f64,
+    /// How far a reduction that was cut short had come.
+    #[serde(default)]
+    pub(crate) progress: Option<Case>,
+    /// It has a finding already, which a smaller case is to improve.
+    #[serde(default)]
+    pub is_reported: bool,
     /// The name of the file that it was read from.
     #[serde(skip)]
     stored_as: Option<OsString>,
@@ -37,8 +43,15 @@ impl Sighting {
             case,
             origin,
             found_after_seconds: after,
+            progress: None,
+            is_reported: false,
             stored_as: None,
         }
+    }
+
+    /// Whether a reduction of it has been cut short.
+    pub fn is_half_reduced(&self) -> bool {
+        self.progress.is_some()
     }
 
     pub(crate) fn load(path: &Path) -> Result<Self, FileError> {

@@ -25,7 +25,8 @@ pub struct KnownFinding {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KnownFindings {
-    format: u32,
+    #[serde(rename = "format")]
+    _format: u32,
     #[serde(default, rename = "finding")]
     findings: Vec<KnownFinding>,
 }
@@ -44,11 +45,17 @@ impl KnownFindings {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let known: Self = toml::from_str(text).map_err(|error| {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let explain = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
             format!("line {line}: {}", error.message())
-        })?;
-        check_format(known.format, FORMAT).map(|()| known)
+        };
+        // First, since a newer format may have fields that this one lacks.
+        check_format(toml::from_str::<Header>(text).map_err(explain)?.format, FORMAT)?;
+        toml::from_str(text).map_err(explain)
     }
 
     /// The entry for the signature of a finding.

@@ -24,6 +24,7 @@ mod panics;
 mod processes;
 mod settings;
 mod signature;
+mod signedness;
 mod subject;
 mod subjects;
 mod targets;

@@ -1,5 +1,6 @@
 //! Telling bugs with one symptom apart, by what is left in their reduced cases.
 
+use crate::signedness::{MIXED_SIGNEDNESS, with_matching_signedness};
 use crate::{Explanation, Failure, Kind};
 use spvhunt_case::Case;
 use spvhunt_spirv::dr::{Instruction, Operand};
@@ -10,7 +11,6 @@ use std::collections::BTreeSet;
 
 /// Separates the operations from the rest of a signature.
 pub(crate) const WITH: &str = ", with ";
-const WIDE_SWITCH: &str = "a 64-bit switch";
 const MAX_NAMES: usize = 3;
 
 /// How much an operation says about a bug that needs it. A reproducer of a bug in one rank needs
@@ -49,12 +49,13 @@ impl Failure {
         if let Some(rule) = &explanation.rule {
             return format!("{signature}, by the rule {rule}");
         }
+        if let Some(trigger) = &explanation.trigger {
+            return signature + WITH + trigger;
+        }
         if !self.is_grouped_by_operations() {
             return signature;
         }
-        let mut operations = reduced.module().map(|module| ranked(&module)).unwrap_or_default();
-        // Wide literals can derail a reader. Elsewhere the width is what reduction happened to leave.
-        operations.retain(|(_, name)| self.kind == Kind::Rejected || name != WIDE_SWITCH);
+        let operations = reduced.module().map(|module| ranked(&module)).unwrap_or_default();
         let top = operations.last().map(|(rank, _)| *rank);
         let names =
             operations.iter().filter(|(rank, _)| Some(*rank) == top).map(|(_, name)| &**name);
@@ -67,7 +68,8 @@ impl Failure {
 
 /// The names of all that a signature could mention of this module.
 pub(crate) fn names(module: &Module) -> BTreeSet<String> {
-    ranked(module).into_iter().map(|(_, name)| name).collect()
+    let mixed = with_matching_signedness(module).map(|_| MIXED_SIGNEDNESS.to_owned());
+    ranked(module).into_iter().map(|(_, name)| name).chain(mixed).collect()
 }
 
 fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
@@ -75,11 +77,6 @@ fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
     let declarations = module.global_inst_iter().filter_map(|global| declaration(module, global));
     let mut found: BTreeSet<_> = body().filter_map(operation).collect();
     found.extend(declarations.map(|name| (Rank::Declaration, name)));
-    let is_wide =
-        |switch: &Instruction| matches!(switch.operands.get(2), Some(Operand::LiteralBit64(_)));
-    if body().filter(|i| i.op() == Op::Switch).any(is_wide) {
-        found.insert((Rank::Declaration, WIDE_SWITCH.to_owned()));
-    }
     // What keeps an index in bounds varies, and says nothing about the bug.
     let constants: BTreeSet<_> =
         module.types_global_values.iter().filter_map(|g| g.result_id).collect();

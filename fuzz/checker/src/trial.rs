@@ -64,7 +64,13 @@ impl Activity<'_> {
     }
 }
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    /// A trial of a variation on this case, whose results count for nothing.
+    pub(crate) fn of_other(&self, case: &'a Case, module: &'a Module) -> Self {
+        let (activity, tally) = (self.activity.clone(), Tally::default());
+        Self { case, module, activity, tally, predictions: Vec::new(), ..*self }
+    }
+
     /// Names what the subject does next. A crash or a hang is charged to this step.
     pub(crate) fn step(&mut self, name: &str) {
         name.clone_into(&mut self.activity.step);

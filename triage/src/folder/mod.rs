@@ -65,6 +65,22 @@ fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> FileError {
     move |error| FileError::new(path, format!("cannot write: {error}"))
 }
 
+fn write_finding(
+    folder: &Path,
+    finding: &Finding,
+    files: &[(String, Vec<u8>)],
+) -> Result<(), FileError> {
+    for (name, contents) in files {
+        let path = folder.join(name);
+        write_atomically(&path, contents)?;
+        if name.ends_with(".sh") {
+            fs::set_permissions(&path, Permissions::from_mode(0o755))
+                .map_err(cannot_write(&path))?;
+        }
+    }
+    write_json(&folder.join(FINDING_FILE), finding)
+}
+
 impl Folder {
     /// Opens or creates the folder, unless another process has it open.
     pub fn open(root: &Path) -> Result<Self, FileError> {
@@ -142,21 +158,24 @@ impl Folder {
         Ok(self.findings.get(&id))
     }
 
+    /// Gives a finding the files of a further reduction of its case.
+    pub fn improve(&mut self, Dossier { mut finding, files }: Dossier) -> Result<(), FileError> {
+        let id = finding.id();
+        let Some(earlier) = self.findings.get(&id) else { return self.store(finding, &files) };
+        (finding.count, finding.counts) = (earlier.count, earlier.counts.clone());
+        // In place, so that what users have put beside them stays.
+        write_finding(&self.finding_path(&id), &finding, &files)?;
+        self.findings.insert(id, finding);
+        Ok(())
+    }
+
     fn store(&mut self, finding: Finding, files: &[(String, Vec<u8>)]) -> Result<(), FileError> {
         let staging = self.root.join(STAGING);
         if staging.exists() {
             fs::remove_dir_all(&staging).map_err(cannot_write(&staging))?;
         }
         fs::create_dir(&staging).map_err(cannot_write(&staging))?;
-        for (name, contents) in files {
-            let path = staging.join(name);
-            fs::write(&path, contents).map_err(cannot_write(&path))?;
-            if name.ends_with(".sh") {
-                fs::set_permissions(&path, Permissions::from_mode(0o755))
-                    .map_err(cannot_write(&path))?;
-            }
-        }
-        write_json(&staging.join(FINDING_FILE), &finding)?;
+        write_finding(&staging, &finding, files)?;
         let path = self.finding_path(&finding.id());
         fs::rename(&staging, &path).map_err(cannot_write(&path))?;
         self.findings.insert(finding.id(), finding);

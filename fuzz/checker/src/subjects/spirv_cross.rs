@@ -2,11 +2,11 @@
 
 use super::program::{self, Program, first_line};
 use crate::config::Config;
-use crate::glslang::Glslang;
+use crate::glslang::{Client, Glslang};
 use crate::oracles::Changes;
 use crate::subject::{Stop, Subject};
 use crate::trial::Trial;
-use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, crash};
+use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, crash};
 use regex_lite::{Captures, Regex};
 use spvhunt_case::{Feature, FeatureSet, Stage};
 use spvhunt_spirv::words_to_bytes;
@@ -81,10 +81,9 @@ fn output_name(language: &str, stage: Stage) -> String {
     format!("output.{}", if language == GLSL { Glslang::extension(stage) } else { language })
 }
 
-fn glslang_arguments(trial: &Trial) -> [&'static str; 3] {
+fn client(trial: &Trial) -> Client {
     // Subgroup operations need Vulkan 1.1, and the choice between kills depends on SPIR-V 1.6.
-    let target = if trial.module.version() >= (1, 6) { "vulkan1.3" } else { "vulkan1.1" };
-    ["-V", "--target-env", target]
+    if trial.module.version() >= (1, 6) { Client::Vulkan13 } else { Client::Vulkan11 }
 }
 
 impl SpirvCross {
@@ -126,7 +125,7 @@ impl SpirvCross {
         if language != GLSL {
             return Ok(());
         }
-        let words = match self.glslang.compile(trial, &source, entry.0, &glslang_arguments(trial)) {
+        let words = match self.glslang.compile(trial, &source, entry.0, client(trial)) {
             Err(Stop::Failed(error))
                 if GLSLANG_GAPS.iter().any(|gap| first_line(&error.message).contains(gap)) =>
             {
@@ -140,12 +139,8 @@ impl SpirvCross {
         }
         let verdict = trial.check_entry_translation(&words, entry, &Changes::default());
         if matches!(&verdict, Err(Stop::Failed(failure)) if failure.kind == Kind::WrongResult)
-            && let Ok(words) = self.glslang.compile(
-                trial,
-                &unfoldable(&source),
-                entry.0,
-                &glslang_arguments(trial),
-            )
+            && let Ok(words) =
+                self.glslang.compile(trial, &unfoldable(&source), entry.0, client(trial))
             && trial.check_entry_translation(&words, entry, &Changes::default()).is_ok()
         {
             return Err(Stop::Inconclusive("glslang folds a constant wrongly".to_owned()));
@@ -213,10 +208,7 @@ impl Subject for SpirvCross {
             let arguments = arguments(language, entry, "reduced.spv");
             explanation.commands.push(self.program.tool_command(arguments));
             if has_output && let Ok(source) = self.translate(language, entry, trial) {
-                let flags = glslang_arguments(trial).into_iter().chain([&name, "-o", "output.spv"]);
-                explanation
-                    .commands
-                    .push(ToolCommand::new(["glslangValidator"].into_iter().chain(flags)));
+                explanation.commands.push(client(trial).command(&name));
                 explanation.attachments.push((name, source));
             }
         }

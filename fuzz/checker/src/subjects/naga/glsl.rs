@@ -4,7 +4,7 @@ use super::errors::chain;
 use super::read::Validated;
 use super::write::require;
 use crate::ToolCommand;
-use crate::glslang::Glslang;
+use crate::glslang::{Client, Glslang};
 use crate::oracles::Changes;
 use crate::subject::Stop;
 use crate::trial::Trial;
@@ -13,8 +13,6 @@ use naga::{AddressSpace, EntryPoint, ShaderStage};
 use spvhunt_case::Stage;
 use spvhunt_case::reflect::Reflection;
 use std::collections::BTreeMap;
-
-const GLSLANG_ARGUMENTS: [&str; 3] = ["-G", "--auto-map-locations", "--auto-map-bindings"];
 
 /// OpenGL has no sets, so each binding gets a number of its own.
 fn flat_bindings(module: &naga::Module) -> glsl::BindingMap {
@@ -66,7 +64,7 @@ pub(super) fn check_all(
     let changes = Changes { flattened_bindings: Some(bindings), ..Changes::default() };
     for (index, entry) in input.module.entry_points.iter().enumerate() {
         let text = write(input, entry, trial)?;
-        let words = glslang.compile(trial, &text, stage_of(entry), &GLSLANG_ARGUMENTS)?;
+        let words = glslang.compile(trial, &text, stage_of(entry), Client::OpenGl)?;
         // OpenGL's samplers and plain uniforms have no counterpart among the case's inputs.
         let uses = input.info.get_entry_point(index);
         let stays_vulkan = input.module.global_variables.iter().all(|(handle, variable)| {
@@ -101,8 +99,7 @@ pub(super) fn commands(
         let mut write = naga("reduced.spv", &file);
         let options = ["--profile", "core460", "--entry-point", entry.name];
         write.words.splice(1..1, options.map(str::to_owned));
-        let compile = ["glslangValidator"].into_iter().chain(GLSLANG_ARGUMENTS).chain([&*file]);
-        [write, ToolCommand::new(compile)]
+        [write, Client::OpenGl.command(&file)]
     });
     commands.collect()
 }

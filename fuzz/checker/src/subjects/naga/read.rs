@@ -8,6 +8,8 @@ use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use regex_lite::Regex;
 use spvhunt_case::reflect::{Reflection, Type};
+use spvhunt_spirv::InstructionExt;
+use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Decoration, Op};
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -34,7 +36,7 @@ pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
     let mut unread = trial.case.words.iter().copied();
     let parsed = naga::front::spv::Frontend::new(&mut unread, &options).parse();
     let module = parsed.map_err(|error| match input_refusal(trial, &error) {
-        Stop::Failed(failure) => locate(*failure, &trial.case.words, unread.len()).into(),
+        Stop::Failed(failure) => locate(*failure, trial, unread.len()).into(),
         stop => stop,
     })?;
     trial.step("validation after spv-in");
@@ -45,11 +47,23 @@ pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
 
 /// Names the instruction at which the reader stopped. A declaration identifies the bug; in a
 /// function one error, such as InvalidId, stands for many causes.
-fn locate(mut failure: Failure, words: &[u32], unread: usize) -> Failure {
-    let read = &words[..words.len() - unread];
+fn locate(mut failure: Failure, trial: &Trial, unread: usize) -> Failure {
+    let read = &trial.case.words[..trial.case.words.len() - unread];
     let next = |&at: &usize| Some(at + (*read.get(at)? >> 16).max(1) as usize);
     let starts = std::iter::successors(Some(HEADER_WORDS), next);
     let ops: Vec<_> = starts.filter_map(|at| Op::from_u32(read.get(at)? & 0xffff)).collect();
+    // The reader loses its place at such a literal, and what it then trips over is chance.
+    let switches = trial.module.all_inst_iter().filter(|each| each.op() == Op::Switch);
+    let mut passed = switches.take(ops.iter().filter(|&&op| op == Op::Switch).count());
+    if passed.any(|switch| matches!(switch.operands.get(2), Some(Operand::LiteralBit64(_)))) {
+        let Failure { kind, step, message, .. } = failure;
+        return Failure::new(
+            kind,
+            &step,
+            "spv-in: an error after a switch with wide literals",
+            message,
+        );
+    }
     // What it refuses at the end of a function lies anywhere in that function.
     let Some(last) = ops.last().filter(|&&op| op != Op::FunctionEnd) else {
         return failure.vague();

@@ -1,0 +1,131 @@
+//! Integer operands and results whose signedness is not the one that their opcode works in.
+//!
+//! SPIR-V allows these, and a reader that overlooks it fails in a different way on each opcode.
+//! Such a failure goes away once casts make the types match, which tells it from other bugs.
+
+use spvhunt_case::ScalarType;
+use spvhunt_case::ScalarType::{Sint, Uint};
+use spvhunt_case::reflect::{Reflection, Type};
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, Word};
+use spvhunt_spirv::{InstructionExt, Module, instruction};
+use std::collections::BTreeMap;
+
+/// Its name in signatures.
+pub(crate) const MIXED_SIGNEDNESS: &str = "mixed signedness";
+
+/// Whether the opcode works on signed values; `None` if it takes no side.
+fn works_signed(instruction: &Instruction) -> Option<bool> {
+    use Op::*;
+    match instruction.op() {
+        SDiv | SRem | SMod | SNegate | SConvert | SLessThan | SLessThanEqual | SGreaterThan
+        | SGreaterThanEqual | ShiftRightArithmetic | BitFieldSExtract | ConvertSToF
+        | ConvertFToS => Some(true),
+        UDiv | UMod | UConvert | ULessThan | ULessThanEqual | UGreaterThan | UGreaterThanEqual
+        | ShiftRightLogical | BitFieldUExtract | ConvertUToF | ShiftLeftLogical | BitCount
+        | BitReverse | BitFieldInsert | Not => Some(false),
+        ExtInst => match Glsl::from_u32(instruction.literal_at(1)?)? {
+            Glsl::SMin | Glsl::SMax | Glsl::SClamp | Glsl::SAbs | Glsl::SSign | Glsl::FindSMsb => {
+                Some(true)
+            }
+            Glsl::UMin | Glsl::UMax | Glsl::UClamp | Glsl::FindUMsb | Glsl::FindILsb => Some(false),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+struct Caster {
+    module: Module,
+    /// The integer types, with their lanes.
+    types: BTreeMap<Word, (ScalarType, u32)>,
+    type_of_value: BTreeMap<Word, Word>,
+    changed: bool,
+}
+
+impl Caster {
+    fn declare(&mut self, scalar: ScalarType, lanes: u32) -> Word {
+        if let Some((&id, _)) = self.types.iter().find(|(_, ty)| **ty == (scalar, lanes)) {
+            return id;
+        }
+        let (op, first, second) = match lanes {
+            1 => {
+                let is_signed = matches!(scalar, Sint(_));
+                (Op::TypeInt, Operand::LiteralBit32(scalar.bits()), is_signed.into())
+            }
+            _ => (Op::TypeVector, Operand::IdRef(self.declare(scalar, 1)), lanes),
+        };
+        let id = self.module.fresh_id();
+        let operands = vec![first, Operand::LiteralBit32(second)];
+        self.module.types_global_values.push(instruction(op, None, Some(id), operands));
+        self.types.insert(id, (scalar, lanes));
+        id
+    }
+
+    /// The twin of an integer type that has the wrong signedness.
+    fn twin(&mut self, ty: Word, signed: bool) -> Option<Word> {
+        let twin = match (*self.types.get(&ty)?, signed) {
+            ((Uint(bits), lanes), true) => self.declare(Sint(bits), lanes),
+            ((Sint(bits), lanes), false) => self.declare(Uint(bits), lanes),
+            _ => return None,
+        };
+        self.changed = true;
+        Some(twin)
+    }
+
+    fn cast(&mut self, mut original: Instruction, block: &mut Vec<Instruction>) {
+        let Some(signed) = works_signed(&original) else { return block.push(original) };
+        let bitcast = |ty, to, from| instruction(Op::Bitcast, ty, to, vec![Operand::IdRef(from)]);
+        let name = original.class.opname;
+        // Shift amounts, offsets and counts take no part in the signedness.
+        let values = match original.op() {
+            Op::BitFieldInsert => 2,
+            _ if name.starts_with("Shift") || name.starts_with("BitField") => 1,
+            _ => usize::MAX,
+        };
+        for operand in original.operands.iter_mut().take(values) {
+            if let Operand::IdRef(value) = operand
+                && let Some(&ty) = self.type_of_value.get(value)
+                && let Some(twin) = self.twin(ty, signed)
+            {
+                let cast = self.module.fresh_id();
+                block.push(bitcast(Some(twin), Some(cast), std::mem::replace(value, cast)));
+            }
+        }
+        let (ty, id) = (original.result_type, original.result_id);
+        match ty.and_then(|ty| self.twin(ty, signed)) {
+            Some(twin) => {
+                let uncast = self.module.fresh_id();
+                (original.result_type, original.result_id) = (Some(twin), Some(uncast));
+                block.extend([original, bitcast(ty, id, uncast)]);
+            }
+            None => block.push(original),
+        }
+    }
+}
+
+/// The same module with every such operand and result cast; `None` if it has none.
+pub(crate) fn with_matching_signedness(module: &Module) -> Option<Module> {
+    let reflection = Reflection::new(module, &BTreeMap::new());
+    let ids = module.types_global_values.iter().filter_map(|global| global.result_id);
+    let types = ids.filter_map(|id| match reflection.type_of(id) {
+        Type::Scalar(scalar @ (Sint(_) | Uint(_))) => Some((id, (scalar, 1))),
+        Type::Vector(scalar @ (Sint(_) | Uint(_)), lanes) => Some((id, (scalar, lanes))),
+        _ => None,
+    });
+    let values = module.all_inst_iter().filter_map(|each| each.result_id.zip(each.result_type));
+    let mut caster = Caster {
+        module: module.clone(),
+        types: types.collect(),
+        type_of_value: values.collect(),
+        changed: false,
+    };
+    let mut functions = std::mem::take(&mut caster.module.functions);
+    for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        for original in std::mem::take(&mut block.instructions) {
+            caster.cast(original, &mut block.instructions);
+        }
+    }
+    caster.module.functions = functions;
+    caster.changed.then_some(caster.module)
+}
