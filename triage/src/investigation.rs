@@ -7,6 +7,8 @@ use spvhunt_reducer::{ReduceError, Reduced, Reducer};
 use std::sync::{Mutex, OnceLock};
 
 const CONFIRMATIONS: usize = 3;
+/// A hang is first reduced under this share of the time limit.
+const HASTE: u32 = 30;
 
 /// A confirmed and reduced failure.
 pub struct Investigation {
@@ -115,6 +117,11 @@ pub fn reduce_failure(
     let mut reducer = reducer.jobs(checkers.len()).validator(validator);
     // An Amber file's expectations would turn any change of the module into a wrong result.
     let case = Case { expectations: Vec::new(), ..case.clone() };
+    if failure.kind == Kind::Hang
+        && let Some(reduced) = reduce_in_haste(checkers, &case, failure, &mut reducer)?
+    {
+        return Ok(Ok(reduced));
+    }
     let mut best = match reduce_in_variant(checkers, &case, failure, &mut reducer)? {
         Ok(reduced) => reduced,
         refused => return Ok(refused),
@@ -135,6 +142,23 @@ pub fn reduce_failure(
         }
     }
     Ok(Ok(best))
+}
+
+/// Each step that keeps a hang costs the whole time limit, so a short one is tried first. `None` if
+/// that leads to a case which is only slow.
+fn reduce_in_haste(
+    checkers: &mut [Checker],
+    case: &Case,
+    hang: &Failure,
+    reducer: &mut Reducer,
+) -> Result<Option<Reduced>, SetupError> {
+    let timeout = checkers[0].settings().timeout;
+    checkers.iter_mut().for_each(|checker| checker.set_timeout(timeout / HASTE));
+    let result = reduce_in_variant(checkers, case, hang, reducer);
+    checkers.iter_mut().for_each(|checker| checker.set_timeout(timeout));
+    let Ok(reduced) = result? else { return Ok(None) };
+    let verdict = checkers[0].check(&reduced.case, &Scope::Variant(hang.variant.clone()))?;
+    Ok(verdict.failure(&hang.signature).map(|_| reduced))
 }
 
 fn reduce_in_variant(

@@ -13,7 +13,7 @@ pub struct Explanation {
     pub culprit: Option<String>,
     /// The culprit's rewrite that is at fault. It says more than the operations of the case do.
     pub rule: Option<String>,
-    /// What the case needs in order to fail, as a trial without it has shown.
+    /// What the case needs in order to fail, as a trial without it has shown. The checker fills it in.
     pub trigger: Option<String>,
     /// Shows the failure with the subject's own tools, run beside `reduced.spv`.
     pub commands: Vec<ToolCommand>,

@@ -1,5 +1,6 @@
 //! A subject in this process: running its variants and adding their results up to a verdict.
 
+use crate::signedness::{Casts, MIXED_SIGNEDNESS, with_casts};
 use crate::subject::{Stop, Subject};
 use crate::trial::{Activity, Tally, Trial};
 use crate::{
@@ -88,6 +89,10 @@ impl InProcess {
                 let _ = run_variant(subject, trial, &failure.variant);
                 (explanation.derivation, explanation.amber) = trial.evidence(subject.rasteriser());
             }
+            if failure.is_grouped_by_operations() && needs_mixed_signedness(subject, trial, failure)
+            {
+                explanation.trigger = Some(MIXED_SIGNEDNESS.to_owned());
+            }
             explanation
         });
         explained.unwrap_or_default()
@@ -122,6 +127,17 @@ impl InProcess {
         self.subject.begin_case();
         Ok(work(&mut *self.subject, &mut trial))
     }
+}
+
+fn needs_mixed_signedness(subject: &mut dyn Subject, trial: &Trial, failure: &Failure) -> bool {
+    let mut run = |casts| {
+        let module = with_casts(trial.module, casts)?;
+        let case = Case { words: module.encode(), ..trial.case.clone() };
+        subject.begin_case();
+        Some(run_variant(subject, &mut trial.of_other(&case, &module), &failure.variant))
+    };
+    matches!(run(Casts::Matching), Some(Ok(())))
+        && matches!(run(Casts::RoundTrip), Some(Err(Stop::Failed(_))))
 }
 
 /// The variants to run, and those that the scope skips.

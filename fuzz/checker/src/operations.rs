@@ -1,8 +1,9 @@
 //! Telling bugs with one symptom apart, by what is left in their reduced cases.
 
-use crate::signedness::{MIXED_SIGNEDNESS, with_matching_signedness};
+use crate::signedness::{Casts, MIXED_SIGNEDNESS, with_casts};
 use crate::{Explanation, Failure, Kind};
 use spvhunt_case::Case;
+use spvhunt_case::reflect::{Reflection, Type};
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::StorageClass::{StorageBuffer, Uniform, UniformConstant};
 use spvhunt_spirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
@@ -25,6 +26,7 @@ enum Rank {
     Switch,
     Specific,
     Index,
+    Reshaping,
     Declaration,
 }
 
@@ -68,7 +70,7 @@ impl Failure {
 
 /// The names of all that a signature could mention of this module.
 pub(crate) fn names(module: &Module) -> BTreeSet<String> {
-    let mixed = with_matching_signedness(module).map(|_| MIXED_SIGNEDNESS.to_owned());
+    let mixed = with_casts(module, Casts::Matching).map(|_| MIXED_SIGNEDNESS.to_owned());
     ranked(module).into_iter().map(|(_, name)| name).chain(mixed).collect()
 }
 
@@ -77,6 +79,9 @@ fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
     let declarations = module.global_inst_iter().filter_map(|global| declaration(module, global));
     let mut found: BTreeSet<_> = body().filter_map(operation).collect();
     found.extend(declarations.map(|name| (Rank::Declaration, name)));
+    if reshapes(module) {
+        found.insert((Rank::Reshaping, "a bitcast to another length".to_owned()));
+    }
     // What keeps an index in bounds varies, and says nothing about the bug.
     let constants: BTreeSet<_> =
         module.types_global_values.iter().filter_map(|g| g.result_id).collect();
@@ -85,6 +90,19 @@ fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
         found.insert((Rank::Index, "a dynamic index".to_owned()));
     }
     found
+}
+
+fn reshapes(module: &Module) -> bool {
+    let reflection = Reflection::new(module, &Default::default());
+    let lanes = |value: &Instruction| match reflection.type_of(value.result_type?) {
+        Type::Vector(_, lanes) => Some(lanes),
+        _ => None,
+    };
+    let mut casts = module.all_inst_iter().filter(|each| each.op() == Op::Bitcast);
+    casts.any(|cast| {
+        let mut operands = module.all_inst_iter().filter(|each| each.result_id == cast.id_at(0));
+        operands.any(|operand| lanes(operand) != lanes(cast))
+    })
 }
 
 fn declaration(module: &Module, global: &Instruction) -> Option<String> {

@@ -11,6 +11,8 @@ const RULES: &[(&str, &str)] = &[
     (r"Cannot select: (?:t\d+|0x[0-9a-f]+): (\S+ = [\w:]+).*", "Cannot select: $1"),
     // The fields of a value that Rust prints vary by case.
     (r"(\b[A-Z]\w+) \{ .*", "$1"),
+    // A missing extension is one bug, whichever of its capabilities comes first.
+    (r"operand \w+\(\d+\) requires one", "requires one"),
     (r"\(in function: .*", ""),
     (r#"(^|[\s'"`(=])(?:[\w.+@~-]*/)+([\w+-]+\.\w+)"#, "$1$2"),
     (r"(\.\w+)(?::\d+)+", "$1"),

@@ -1,7 +1,7 @@
 //! Integer operands and results whose signedness is not the one that their opcode works in.
 //!
 //! SPIR-V allows these, and a reader that overlooks it fails in a different way on each opcode.
-//! Such a failure goes away once casts make the types match, which tells it from other bugs.
+//! Such a failure goes away once casts make the types match, and stays if further casts undo them.
 
 use spvhunt_case::ScalarType;
 use spvhunt_case::ScalarType::{Sint, Uint};
@@ -14,21 +14,31 @@ use std::collections::BTreeMap;
 /// Its name in signatures.
 pub(crate) const MIXED_SIGNEDNESS: &str = "mixed signedness";
 
-/// Whether the opcode works on signed values; `None` if it takes no side.
-fn works_signed(instruction: &Instruction) -> Option<bool> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Casts {
+    /// Each instruction gets the types that its opcode works in.
+    Matching,
+    /// There and back again, to tell whether any cast at all hides a failure.
+    RoundTrip,
+}
+
+/// Whether an instruction works on signed values, given whether its result is signed.
+fn works_signed(instruction: &Instruction, result_is_signed: bool) -> Option<bool> {
     use Op::*;
     match instruction.op() {
         SDiv | SRem | SMod | SNegate | SConvert | SLessThan | SLessThanEqual | SGreaterThan
         | SGreaterThanEqual | ShiftRightArithmetic | BitFieldSExtract | ConvertSToF
         | ConvertFToS => Some(true),
         UDiv | UMod | UConvert | ULessThan | ULessThanEqual | UGreaterThan | UGreaterThanEqual
-        | ShiftRightLogical | BitFieldUExtract | ConvertUToF | ShiftLeftLogical | BitCount
-        | BitReverse | BitFieldInsert | Not => Some(false),
+        | ShiftRightLogical | BitFieldUExtract | ConvertUToF => Some(false),
+        IAdd | ISub | IMul | BitwiseAnd | BitwiseOr | BitwiseXor | Not | ShiftLeftLogical
+        | BitCount | BitReverse | BitFieldInsert => Some(result_is_signed),
         ExtInst => match Glsl::from_u32(instruction.literal_at(1)?)? {
             Glsl::SMin | Glsl::SMax | Glsl::SClamp | Glsl::SAbs | Glsl::SSign | Glsl::FindSMsb => {
                 Some(true)
             }
-            Glsl::UMin | Glsl::UMax | Glsl::UClamp | Glsl::FindUMsb | Glsl::FindILsb => Some(false),
+            Glsl::UMin | Glsl::UMax | Glsl::UClamp | Glsl::FindUMsb => Some(false),
+            Glsl::FindILsb => Some(result_is_signed),
             _ => None,
         },
         _ => None,
@@ -40,6 +50,7 @@ struct Caster {
     /// The integer types, with their lanes.
     types: BTreeMap<Word, (ScalarType, u32)>,
     type_of_value: BTreeMap<Word, Word>,
+    casts: Casts,
     changed: bool,
 }
 
@@ -73,9 +84,19 @@ impl Caster {
         Some(twin)
     }
 
-    fn cast(&mut self, mut original: Instruction, block: &mut Vec<Instruction>) {
-        let Some(signed) = works_signed(&original) else { return block.push(original) };
-        let bitcast = |ty, to, from| instruction(Op::Bitcast, ty, to, vec![Operand::IdRef(from)]);
+    fn bitcast(&mut self, ty: Word, value: Word, block: &mut Vec<Instruction>) -> Word {
+        let id = self.module.fresh_id();
+        block.push(instruction(Op::Bitcast, Some(ty), Some(id), vec![Operand::IdRef(value)]));
+        id
+    }
+
+    fn rewrite(&mut self, mut original: Instruction, block: &mut Vec<Instruction>) {
+        let result = original.result_type.zip(original.result_id);
+        let result_scalar = result.and_then(|(ty, _)| self.types.get(&ty)).map(|ty| ty.0);
+        let signed = works_signed(&original, matches!(result_scalar, Some(Sint(_))));
+        let (Some(signed), Some((result_type, result_id))) = (signed, result) else {
+            return block.push(original);
+        };
         let name = original.class.opname;
         // Shift amounts, offsets and counts take no part in the signedness.
         let values = match original.op() {
@@ -88,24 +109,29 @@ impl Caster {
                 && let Some(&ty) = self.type_of_value.get(value)
                 && let Some(twin) = self.twin(ty, signed)
             {
-                let cast = self.module.fresh_id();
-                block.push(bitcast(Some(twin), Some(cast), std::mem::replace(value, cast)));
+                *value = self.bitcast(twin, *value, block);
+                if self.casts == Casts::RoundTrip {
+                    *value = self.bitcast(ty, *value, block);
+                }
             }
         }
-        let (ty, id) = (original.result_type, original.result_id);
-        match ty.and_then(|ty| self.twin(ty, signed)) {
-            Some(twin) => {
-                let uncast = self.module.fresh_id();
-                (original.result_type, original.result_id) = (Some(twin), Some(uncast));
-                block.extend([original, bitcast(ty, id, uncast)]);
-            }
-            None => block.push(original),
+        let Some(twin) = self.twin(result_type, signed) else { return block.push(original) };
+        let mut value = self.module.fresh_id();
+        original.result_id = Some(value);
+        if self.casts == Casts::Matching {
+            original.result_type = Some(twin);
         }
+        block.push(original);
+        if self.casts == Casts::RoundTrip {
+            value = self.bitcast(twin, value, block);
+        }
+        let operands = vec![Operand::IdRef(value)];
+        block.push(instruction(Op::Bitcast, Some(result_type), Some(result_id), operands));
     }
 }
 
 /// The same module with every such operand and result cast; `None` if it has none.
-pub(crate) fn with_matching_signedness(module: &Module) -> Option<Module> {
+pub(crate) fn with_casts(module: &Module, casts: Casts) -> Option<Module> {
     let reflection = Reflection::new(module, &BTreeMap::new());
     let ids = module.types_global_values.iter().filter_map(|global| global.result_id);
     let types = ids.filter_map(|id| match reflection.type_of(id) {
@@ -118,12 +144,13 @@ pub(crate) fn with_matching_signedness(module: &Module) -> Option<Module> {
         module: module.clone(),
         types: types.collect(),
         type_of_value: values.collect(),
+        casts,
         changed: false,
     };
     let mut functions = std::mem::take(&mut caster.module.functions);
     for block in functions.iter_mut().flat_map(|function| &mut function.blocks) {
         for original in std::mem::take(&mut block.instructions) {
-            caster.cast(original, &mut block.instructions);
+            caster.rewrite(original, &mut block.instructions);
         }
     }
     caster.module.functions = functions;

@@ -150,6 +150,12 @@ impl Failure {
         Self { kind, signature, specific: true, message, variant, step }
     }
 
+    /// A value of the wrong type draws a different message from each instruction that uses it, so
+    /// these are one symptom, and what is left after reduction names the bug.
+    pub(crate) fn into_type_error(self, judge: &str) -> Self {
+        Self::new(self.kind, &self.step, &format!("{judge}: a type error"), self.message).vague()
+    }
+
     /// Marks a failure whose symptom many bugs share.
     pub(crate) fn vague(self) -> Self {
         Self { specific: false, ..self }

@@ -1,8 +1,8 @@
 //! Rules on constants and control flow.
 
-use super::{Check, Rule};
+use super::{Check, Rule, shape};
 use rustc_hash::FxHashMap;
-use spvhunt_spirv::dr::{Function, Instruction};
+use spvhunt_spirv::dr::{Function, Instruction, Operand};
 use spvhunt_spirv::spirv::{Op, Word};
 use spvhunt_spirv::{InstructionExt, Module, branch_targets};
 
@@ -17,6 +17,14 @@ impl Check<'_, '_> {
             Rule::ConstantsHoldNoSpecialisation,
             parts.all(|part| !part.class.opname.starts_with("Spec")),
         );
+        for constant in &module.types_global_values {
+            if let Some(&Operand::LiteralSpecConstantOpInteger(op)) = constant.operands.first() {
+                let operands = constant.ids().filter_map(|id| reflection.definition(id));
+                let types = [constant].into_iter().chain(operands).map(|each| each.result_type);
+                let shapes = types.map(|ty| shape(&reflection.type_of(ty?)));
+                self.broken.operations.insert((op, shapes.collect()));
+            }
+        }
     }
 
     /// From every block that can run there must be a way out, with constant conditions decided.

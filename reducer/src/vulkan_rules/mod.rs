@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::reflect::{Direction, Reflection, Type};
 use spvhunt_case::{Case, Pipeline, ScalarType, Stage};
 use spvhunt_spirv::Module;
-use spvhunt_spirv::spirv::{BuiltIn, Capability, Word};
+use spvhunt_spirv::spirv::{BuiltIn, Capability, Op, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Rule {
@@ -20,6 +20,7 @@ enum Rule {
     InputsHaveOutputs,
     BuiltInBlocksMatch,
     PerVertexDataIsArrayed,
+    DistancesAreArrays,
     PerVertexArraysAreLongEnough,
     PatchIsForTessellation,
     UninterpolableInputsAreFlat,
@@ -43,8 +44,20 @@ enum Rule {
 #[derive(PartialEq, Eq, Hash)]
 enum BuiltInUse {
     In(BuiltIn, Option<Stage>, Direction),
-    /// The scalar type, the lanes and the array length.
-    As(BuiltIn, ScalarType, u32, Option<u32>),
+    /// With the length of its array.
+    As(BuiltIn, Shape, Option<u32>),
+}
+
+/// A scalar type, unsigned if it is an integer, and a number of lanes.
+type Shape = (ScalarType, u32);
+
+fn shape(ty: &Type) -> Option<Shape> {
+    let (scalar, lanes) = match *ty {
+        Type::Scalar(scalar) => (scalar, 1),
+        Type::Vector(scalar, lanes) => (scalar, lanes),
+        _ => return None,
+    };
+    Some((if let ScalarType::Sint(bits) = scalar { ScalarType::Uint(bits) } else { scalar }, lanes))
 }
 
 #[derive(Default)]
@@ -53,6 +66,8 @@ pub(crate) struct BrokenRules {
     rules: FxHashMap<Rule, usize>,
     /// Each built-in has rules of its own, so any use that is new counts as breaking one.
     built_ins: FxHashSet<BuiltInUse>,
+    /// Likewise each specialisation operation, with the shapes of its result and operands.
+    operations: FxHashSet<(Op, Vec<Option<Shape>>)>,
 }
 
 impl BrokenRules {
@@ -87,7 +102,9 @@ impl BrokenRules {
 
     pub(crate) fn is_within(&self, other: &Self) -> bool {
         let is_no_worse = |(rule, count)| other.rules.get(rule) >= Some(count);
-        self.rules.iter().all(is_no_worse) && self.built_ins.is_subset(&other.built_ins)
+        self.rules.iter().all(is_no_worse)
+            && self.built_ins.is_subset(&other.built_ins)
+            && self.operations.is_subset(&other.operations)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Rules on stage interfaces, their links and the modes that stages need.
 
-use super::{BuiltInUse, Check, Rule};
+use super::{BuiltInUse, Check, Rule, shape};
 use rustc_hash::FxHashSet;
 use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar, Type};
 use spvhunt_case::{ScalarType, Slot, Stage};
@@ -31,6 +31,9 @@ impl Check<'_, '_> {
                     let stage =
                         Some(entry.stage).filter(|_| !is_per_vertex || scalar.direction == Input);
                     self.broken.built_ins.insert(BuiltInUse::In(built_in, stage, scalar.direction));
+                    if matches!(built_in, ClipDistance | CullDistance) {
+                        self.require(Rule::DistancesAreArrays, !scalar.path.is_empty());
+                    }
                     let is_new = built_ins.insert((scalar.direction, scalar.slot));
                     self.require(Rule::BuiltInsAreUnique, is_new);
                     is_per_vertex
@@ -132,14 +135,10 @@ impl Check<'_, '_> {
                 Type::Array { length, .. } => length,
                 _ => None,
             };
-            let (scalar, lanes) = match self.innermost_element(ty).1 {
-                Type::Scalar(scalar) => (scalar, 1),
-                Type::Vector(scalar, lanes) => (scalar, lanes),
-                _ => continue,
-            };
-            let scalar =
-                if let ScalarType::Sint(bits) = scalar { ScalarType::Uint(bits) } else { scalar };
-            self.broken.built_ins.insert(BuiltInUse::As(built_in, scalar, lanes, length));
+            let shape = shape(&self.innermost_element(ty).1);
+            self.broken
+                .built_ins
+                .extend(shape.map(|shape| BuiltInUse::As(built_in, shape, length)));
         }
     }
 }

@@ -151,3 +151,56 @@ fn the_entry_point_that_runs_outlasts_one_that_does_not() {
     };
     Reducer::new().run(&case, &still_runs).unwrap();
 }
+
+#[test]
+fn a_specialisation_operation_keeps_operands_that_fit_it() {
+    let constants = "%pair = OpTypeVector %uint 2
+        %flags = OpTypeVector %bool 2
+        %one = OpSpecConstant %uint 1
+        %ones = OpSpecConstantComposite %pair %one %one
+        %differ = OpSpecConstantOp %flags INotEqual %ones %ones
+        %pointer =";
+    let case = from_text(
+        &text(&compute("", ""))
+            .replace("%_ptr_Input_uint =", constants)
+            .replace("%_ptr_Input_uint", "%pointer"),
+    );
+    let is_well_typed = |_, case: &Case| {
+        let has_it = has_all(case, &["INotEqual"]);
+        let is_vector = has_all(case, &["OpSpecConstantOp %v2bool"]);
+        assert!(!has_it || is_vector == has_all(case, &["%v2uint"]), "{}", text(case));
+        has_it
+    };
+    Reducer::new().run(&case, &is_well_typed).unwrap();
+}
+
+#[test]
+fn clip_distances_stay_an_array_for_each_vertex() {
+    let case = from_text(
+        r#"OpCapability Tessellation
+        OpCapability ClipDistance
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint TessellationControl %main "main" %distances
+        OpExecutionMode %main OutputVertices 1
+        OpDecorate %distances BuiltIn ClipDistance
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %uint = OpTypeInt 32 0
+        %zero = OpConstant %uint 0
+        %four = OpConstant %uint 4
+        %planes = OpTypeArray %float %four
+        %vertices = OpTypeArray %planes %four
+        %pointer = OpTypePointer Input %vertices
+        %element = OpTypePointer Input %float
+        %distances = OpVariable %pointer Input
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        %place = OpAccessChain %element %distances %zero %zero
+        %distance = OpLoad %float %place
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let reduced = reduce_keeping(&case, &["TessellationControl", "BuiltIn ClipDistance", "OpLoad"]);
+    assert_eq!(text(&reduced).matches("OpTypeArray").count(), 2, "{}", text(&reduced));
+}

@@ -7,10 +7,22 @@ mod ffi;
 use crate::subject::Stop;
 use crate::tool::find_program;
 use crate::trial::Trial;
-use crate::{Kind, ToolCommand};
+use crate::{Failure, Kind, ToolCommand};
 use spvhunt_case::Stage;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+const TYPE_ERRORS: [&str; 9] = [
+    "boolean expression expected",
+    "cannot convert",
+    "constructor",
+    "construction",
+    "glslang: no matching overloaded",
+    "scalar integer expression required",
+    "swizzle",
+    "type does not match",
+    "wrong operand type",
+];
 
 /// A module, or glslang's log.
 type Compiled = Result<Vec<u32>, String>;
@@ -94,7 +106,11 @@ impl Glslang {
                 let number = error.split(':').nth(2).and_then(|n| n.parse::<usize>().ok());
                 let line = number.and_then(|number| source.lines().nth(number.checked_sub(1)?));
                 let message = format!("glslang: {error}\n{}", line.unwrap_or_default().trim());
-                trial.fail_as(Kind::InvalidOutput, &gist(error), message)
+                let gist = gist(error);
+                let failure =
+                    Failure::new(Kind::InvalidOutput, &trial.activity.step, &gist, message);
+                let is_type_error = TYPE_ERRORS.iter().any(|words| gist.contains(words));
+                if is_type_error { failure.into_type_error("glslang") } else { failure }.into()
             }
             None => Stop::Inconclusive(format!("glslang failed: {}", log.trim())),
         })
@@ -127,19 +143,23 @@ fn gist(error: &str) -> String {
     // Elsewhere the token is a name or an operator that happened to be there.
     let token = place.split_once('\'').map_or("", |(_, token)| token);
     match reason {
-        _ if reason.starts_with("no matching") => format!("glslang: {}: {reason}", family(token)),
+        _ if let Some(family) = family(token).filter(|_| reason.starts_with("no matching")) => {
+            format!("glslang: {family}: {reason}")
+        }
+        "undeclared identifier" if token.starts_with("gl_") => {
+            format!("glslang: {token}: {reason}")
+        }
         _ if reason.starts_with("required extension") => format!("glslang: {reason}: {detail}"),
         _ => format!("glslang: {reason}"),
     }
 }
 
-/// One name for the built-in functions that a translator writes with the same code.
-fn family(function: &str) -> &str {
+/// The built-in functions that GLSL has for few types, so that a call may fail with sound operands.
+fn family(function: &str) -> Option<&'static str> {
     match function {
-        "uaddCarry" | "usubBorrow" | "umulExtended" | "imulExtended" => "extended arithmetic",
-        _ if function.starts_with("pack") || function.starts_with("unpack") => "packing",
-        _ if function.starts_with("atomic") => "atomics",
-        _ => function,
+        "uaddCarry" | "usubBorrow" | "umulExtended" | "imulExtended" => Some("extended arithmetic"),
+        _ if function.starts_with("pack") || function.starts_with("unpack") => Some("packing"),
+        _ => None,
     }
 }
 

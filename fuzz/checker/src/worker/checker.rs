@@ -57,6 +57,11 @@ impl Checker {
         self.subject_cpu_seconds
     }
 
+    /// Replaces the time limit of later cases.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.settings.timeout = timeout;
+    }
+
     /// Makes the next case run in a fresh process.
     pub fn restart(&mut self) {
         self.retired_cpu_seconds = self.cpu_seconds();

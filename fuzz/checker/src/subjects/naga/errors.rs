@@ -2,7 +2,7 @@
 
 use crate::subject::Stop;
 use crate::trial::Trial;
-use crate::{Failure, Kind};
+use crate::Kind;
 use std::error::Error;
 
 /// Limits that naga states in so many words. They excuse it from reading a module, but not from
@@ -101,8 +101,7 @@ pub(super) fn validation_refusal(trial: &Trial, error: &dyn Error) -> Stop {
     let is_type_error = cause_name(error).split(' ').any(|name| TYPE_ERRORS.contains(&name));
     match input_refusal(trial, error) {
         Stop::Failed(failure) if is_type_error => {
-            let gist = format!("{}: a type error", failure.step);
-            Failure::new(failure.kind, &failure.step, &gist, failure.message).vague().into()
+            failure.into_type_error(&trial.activity.step).into()
         }
         stop => stop,
     }

@@ -10,12 +10,10 @@ mod write;
 use crate::config::Config;
 use crate::glslang::Glslang;
 use crate::oracles::Changes;
-use crate::signedness::{MIXED_SIGNEDNESS, with_matching_signedness};
 use crate::subject::{Stop, Subject};
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand};
 use read::Validated;
-use spvhunt_case::Case;
 use std::rc::Rc;
 
 const SPIRV: &str = "spv";
@@ -50,19 +48,6 @@ impl Naga {
     /// The module that this variant's writer is given. Like naga's command, WGSL keeps overrides.
     fn writer_input(&mut self, variant: &str, trial: &mut Trial) -> Result<Rc<Validated>, Stop> {
         if variant == WGSL { self.input(trial) } else { self.specialised(trial) }
-    }
-
-    /// Whether the failure goes away once integer types have the signedness of their opcodes.
-    fn needs_mixed_signedness(&mut self, failure: &Failure, trial: &Trial) -> bool {
-        let applies = failure.is_grouped_by_operations();
-        let Some(module) = applies.then(|| with_matching_signedness(trial.module)).flatten() else {
-            return false;
-        };
-        let case = Case { words: module.encode(), ..trial.case.clone() };
-        self.begin_case();
-        let result = self.run(&failure.variant, &mut trial.of_other(&case, &module));
-        self.begin_case();
-        result.is_ok()
     }
 
     /// What naga wrote on the way to a failure, by file name.
@@ -183,9 +168,6 @@ impl Subject for Naga {
         Explanation {
             project: "naga (gfx-rs/wgpu)".to_owned(),
             culprit: Some(culprit.to_owned()),
-            trigger: self
-                .needs_mixed_signedness(failure, trial)
-                .then(|| MIXED_SIGNEDNESS.to_owned()),
             commands,
             attachments,
             related_variants: self.variants(trial),

@@ -44,6 +44,18 @@ fn arguments(trial: &Trial, flags: &[&str], input: &str) -> Vec<String> {
     [target].into_iter().chain(rest.chain([input, "-o", OUTPUT]).map(str::to_owned)).collect()
 }
 
+fn one_per_bug(stop: Stop) -> Stop {
+    match stop {
+        Stop::Failed(failure)
+            if failure.kind == Kind::InvalidOutput
+                && failure.signature.to_lowercase().contains("type") =>
+        {
+            failure.into_type_error("spirv-val").into()
+        }
+        stop => stop,
+    }
+}
+
 impl SpirvOpt {
     /// `command` starts the program.
     fn optimise(mut command: Command, flags: &[&str], trial: &mut Trial) -> Result<Vec<u32>, Stop> {
@@ -66,7 +78,9 @@ impl SpirvOpt {
 
     fn check(&self, flags: &[&str], trial: &mut Trial) -> Result<(), Stop> {
         let stop = match Self::optimise(self.program.command(), flags, trial) {
-            Ok(words) => return trial.check_translation(&words, &Changes::default()),
+            Ok(words) => {
+                return trial.check_translation(&words, &Changes::default()).map_err(one_per_bug);
+            }
             Err(stop) => stop,
         };
         // A newer release may hold the input to rules that our validator lacks.
