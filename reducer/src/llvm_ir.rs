@@ -17,6 +17,10 @@ case $output in *"$failure"*) exit 0 ;; esac
 exit 1
 "#;
 
+/// These take off most of a shader, and llvm-reduce would come to them last.
+const QUICK_PASSES: &str =
+    "--delta-passes=functions,basic-blocks,instructions,operands-zero,instructions,arguments";
+
 /// An `llc` and how to run it.
 #[derive(Clone, Debug)]
 pub struct Llc {
@@ -66,33 +70,21 @@ pub fn reduce_llvm_ir(
         }
     }
 
-    let (input, output) = (folder.path().join("input.ll"), folder.path().join("reduced.ll"));
-    fs::write(&input, ir)?;
-    let mut command = test.quiet(&reducer);
-    command
-        .args(["--test=/bin/sh", "--preserve-debug-environment"])
-        .arg(input)
-        .arg("-o")
-        .arg(&output);
-    for argument in &test.arguments {
-        command.arg(OsString::from_iter(["--test-arg=".as_ref(), argument.as_os_str()]));
-    }
-    let mut child = command.spawn()?;
-    while child.try_wait()?.is_none() {
-        if started.elapsed() > time_limit {
-            child.kill()?;
+    let mut best = ir.to_owned();
+    for options in [&[QUICK_PASSES][..], &[]] {
+        let reduced = test.reduce(&reducer, options, &best, started + time_limit)?;
+        // A kill may have cut the output short.
+        if !reduced.is_empty() && test.fails_on(&reduced)? {
+            best = reduced;
         }
-        std::thread::sleep(Duration::from_millis(10));
     }
-
-    // A kill may have cut the output short, and the bug may need the lines that a test leaves out.
-    let reduced = fs::read_to_string(output).unwrap_or_default();
-    for candidate in [without_preamble(&reduced), reduced, without_preamble(ir)] {
-        if !candidate.is_empty() && test.fails_on(&candidate)? {
+    // The bug may need the lines that a test leaves out.
+    for candidate in [without_declarations(&without_preamble(&best)), without_preamble(&best)] {
+        if test.fails_on(&candidate)? {
             return Ok(lit_test(&candidate, llc));
         }
     }
-    Ok(lit_test(ir, llc))
+    Ok(lit_test(&best, llc))
 }
 
 impl Llc {
@@ -124,6 +116,33 @@ impl<'f> Test<'f> {
         let path = self.folder.join("candidate.ll");
         fs::write(&path, ir)?;
         Ok(self.quiet("/bin/sh".as_ref()).args(&self.arguments).arg(path).status()?.success())
+    }
+
+    /// What llvm-reduce has written by the deadline, which is nothing if it made no step.
+    fn reduce(
+        &self,
+        program: &Path,
+        options: &[&str],
+        ir: &str,
+        deadline: Instant,
+    ) -> io::Result<String> {
+        let input = self.folder.join("input.ll");
+        let output = self.folder.join(format!("reduced-{}.ll", options.len()));
+        fs::write(&input, ir)?;
+        let mut command = self.quiet(program);
+        command.args(["--test=/bin/sh", "--preserve-debug-environment"]).args(options);
+        command.arg(input).arg("-o").arg(&output);
+        for argument in &self.arguments {
+            command.arg(OsString::from_iter(["--test-arg=".as_ref(), argument.as_os_str()]));
+        }
+        let mut child = command.spawn()?;
+        while child.try_wait()?.is_none() {
+            if Instant::now() > deadline {
+                child.kill()?;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(fs::read_to_string(output).unwrap_or_default())
     }
 
     fn quiet(&self, program: &Path) -> Command {
@@ -161,6 +180,24 @@ fn without_preamble(ir: &str) -> String {
     };
     let kept: String = ir.split_inclusive('\n').filter(|line| !is_preamble(line)).collect();
     kept.trim_start().to_owned()
+}
+
+/// Since LLVM 19 an intrinsic needs no declaration.
+fn without_declarations(ir: &str) -> String {
+    let is_kept = |line: &&str| {
+        !(line.starts_with("declare ") && line.contains("@llvm.")
+            || line.starts_with("uselistorder"))
+    };
+    let lines: Vec<_> = ir.lines().filter(is_kept).collect();
+    let is_unused_group = |line: &str| {
+        let group = line.strip_prefix("attributes ").and_then(|rest| rest.split(' ').next());
+        let mentions =
+            |group| lines.iter().filter(|line| line.split(' ').any(|w| w == group)).count();
+        group.is_some_and(|group| mentions(group) == 1)
+    };
+    let mut kept: Vec<_> = lines.iter().copied().filter(|line| !is_unused_group(line)).collect();
+    kept.dedup_by(|a, b| a.is_empty() && b.is_empty());
+    kept.join("\n").trim_end().to_owned() + "\n"
 }
 
 /// It passes once the bug is fixed.

@@ -12,7 +12,7 @@ use spvhunt_reducer::{Llc, reduce_llvm_ir};
 use spvhunt_spirv::words_to_bytes;
 use std::time::Duration;
 
-const LLVM_REDUCTION_LIMIT: Duration = Duration::from_secs(10);
+const LLVM_REDUCTION_LIMIT: Duration = Duration::from_secs(15);
 /// Each row of a hang's table can take the whole time limit.
 const HANG_VARIANTS: usize = 2;
 

@@ -136,8 +136,16 @@ fn needs_mixed_signedness(subject: &mut dyn Subject, trial: &Trial, failure: &Fa
         subject.begin_case();
         Some(run_variant(subject, &mut trial.of_other(&case, &module), &failure.variant))
     };
-    matches!(run(Casts::Matching), Some(Ok(())))
-        && matches!(run(Casts::RoundTrip), Some(Err(Stop::Failed(_))))
+    let is_wrong_result = failure.kind == Kind::WrongResult;
+    match run(Casts::Matching) {
+        // A cast can also keep an optimiser's faulty rule from firing.
+        Some(Ok(())) if is_wrong_result => {
+            matches!(run(Casts::RoundTrip), Some(Err(Stop::Failed(_))))
+        }
+        None => false,
+        Some(Err(Stop::Failed(other))) if other.signature == failure.signature => false,
+        Some(_) => !is_wrong_result,
+    }
 }
 
 /// The variants to run, and those that the scope skips.

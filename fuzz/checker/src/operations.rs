@@ -6,13 +6,14 @@ use spvhunt_case::Case;
 use spvhunt_case::reflect::{Reflection, Type};
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::StorageClass::{StorageBuffer, Uniform, UniformConstant};
-use spvhunt_spirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
+use spvhunt_spirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op, Word};
 use spvhunt_spirv::{InstructionExt, Module};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Separates the operations from the rest of a signature.
 pub(crate) const WITH: &str = ", with ";
 const MAX_NAMES: usize = 3;
+const GUARDS: [&str; 7] = ["UMin", "SMin", "SMax", "UClamp", "SClamp", "OpUMod", "OpSMod"];
 
 /// How much an operation says about a bug that needs it. A reproducer of a bug in one rank needs
 /// helpers from the ranks below, which vary from case to case, so only the highest rank counts.
@@ -24,8 +25,8 @@ enum Rank {
     Call,
     Loop,
     Switch,
-    Specific,
     Index,
+    Specific,
     Reshaping,
     Declaration,
 }
@@ -77,17 +78,35 @@ pub(crate) fn names(module: &Module) -> BTreeSet<String> {
 fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
     let body = || module.functions.iter().flat_map(|function| function.all_inst_iter());
     let declarations = module.global_inst_iter().filter_map(|global| declaration(module, global));
-    let mut found: BTreeSet<_> = body().filter_map(operation).collect();
+    // What keeps an index in bounds varies, and says nothing about the bug.
+    let indices = index_computations(module);
+    let telling = body().filter(|each| each.result_id.is_none_or(|id| !indices.contains(&id)));
+    let mut found: BTreeSet<_> = telling.filter_map(operation).collect();
     found.extend(declarations.map(|name| (Rank::Declaration, name)));
     if reshapes(module) {
         found.insert((Rank::Reshaping, "a bitcast to another length".to_owned()));
     }
-    // What keeps an index in bounds varies, and says nothing about the bug.
-    let constants: BTreeSet<_> =
-        module.types_global_values.iter().filter_map(|g| g.result_id).collect();
-    let chains = body().filter(|i| matches!(i.op(), Op::AccessChain | Op::InBoundsAccessChain));
-    if chains.flat_map(|chain| chain.ids().skip(1)).any(|index| !constants.contains(&index)) {
+    if !indices.is_empty() {
         found.insert((Rank::Index, "a dynamic index".to_owned()));
+    }
+    found
+}
+
+/// The dynamic indices of access chains, and the guards that they come through.
+fn index_computations(module: &Module) -> BTreeSet<Word> {
+    let body = || module.functions.iter().flat_map(|function| function.all_inst_iter());
+    let values: BTreeMap<_, _> = body().filter_map(|each| Some((each.result_id?, each))).collect();
+    let chains =
+        body().filter(|each| matches!(each.op(), Op::AccessChain | Op::InBoundsAccessChain));
+    let mut pending: Vec<_> = chains.flat_map(|chain| chain.ids().skip(1)).collect();
+    let mut found = BTreeSet::new();
+    while let Some(id) = pending.pop() {
+        if let Some(value) = values.get(&id).filter(|_| found.insert(id))
+            && operation(value)
+                .is_some_and(|(rank, name)| rank < Rank::Specific || GUARDS.contains(&&*name))
+        {
+            pending.extend(value.ids());
+        }
     }
     found
 }
@@ -134,7 +153,9 @@ fn declaration(module: &Module, global: &Instruction) -> Option<String> {
                 | Decoration::NoSignedWrap
                 | Decoration::NoUnsignedWrap),
             ) => Some(format!("{decoration:?}")),
-            Operand::BuiltIn(BuiltIn::WorkgroupSize) => Some("WorkgroupSize".to_owned()),
+            Operand::BuiltIn(built_in @ (BuiltIn::WorkgroupSize | BuiltIn::CullDistance)) => {
+                Some(format!("{built_in:?}"))
+            }
             _ => None,
         }),
     }

@@ -56,5 +56,11 @@ use spvhunt_spirv::Module;
 
 /// Runs `module` on the case's pipelines and inputs. It is the case's own or a translation of it.
 pub fn predict(case: &Case, module: &Module, rasteriser: Rasteriser) -> Result<Prediction, Stop> {
-    pipeline::run(case, module, rasteriser, None).map(|(prediction, _)| prediction)
+    pipeline::run(case, module, rasteriser, 0, None).map(|(prediction, _)| prediction)
+}
+
+/// As [`predict`] on a device that hands a geometry stage each triangle from its vertex `first` on,
+/// which Vulkan allows.
+pub fn predict_rotated(case: &Case, module: &Module, first: u32) -> Result<Prediction, Stop> {
+    pipeline::run(case, module, Rasteriser::Device, first, None).map(|(prediction, _)| prediction)
 }

@@ -5,8 +5,8 @@ use crate::trial::Trial;
 use crate::verdict::BEYOND_REFERENCE;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
-use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser};
-use spvhunt_reference::{Comparison, Prediction};
+use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Stage};
+use spvhunt_reference::{Comparison, Prediction, predict_rotated};
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -38,15 +38,29 @@ impl Trial<'_> {
         let result = self.predict(rasteriser).and_then(|prediction| {
             self.as_oracle(|trial| {
                 let expectations = &trial.case.expectations;
+                let mut comparison = prediction.compare(&seen);
+                if rasteriser == Rasteriser::Device && !comparison.mismatches.is_empty() {
+                    comparison = trial.agreeing_rotation(&seen).unwrap_or(comparison);
+                }
                 if expectations.is_empty() {
-                    return trial.judge(prediction.compare(&seen));
+                    return trial.judge(comparison);
                 }
                 trial.judge(prediction.check_observed_expectations(&seen, expectations))?;
-                trial.condemn(prediction.compare(&seen))
+                trial.condemn(comparison)
             })
         });
         self.tally.observed = Some(seen);
         result
+    }
+
+    /// A device may start a geometry stage's triangle at any of its vertices.
+    fn agreeing_rotation(&self, seen: &Observed) -> Option<Comparison> {
+        let mut entries = self.case.pipelines.iter().flat_map(Pipeline::entries);
+        entries.find(|(stage, _)| *stage == Stage::Geometry)?;
+        let predictions =
+            (1..3).filter_map(|first| predict_rotated(self.case, self.module, first).ok());
+        let mut comparisons = predictions.map(|prediction| prediction.compare(seen));
+        comparisons.find(|comparison| comparison.mismatches.is_empty())
     }
 
     /// Counts a comparison's scalars and fails on its mismatches.

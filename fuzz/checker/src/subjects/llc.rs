@@ -138,14 +138,14 @@ impl Subject for Llc {
     }
 }
 
-/// GlobalISel prints the whole instruction that it failed on. Only the type of its result, its
-/// opcode and its intrinsic are the same from one case, and one GPU, to the next.
+/// GlobalISel prints the whole instruction that it failed on. Only its opcode and its intrinsic
+/// are the same from one case, and one GPU, to the next.
 fn one_per_bug(mut failure: Failure) -> Failure {
     static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r": (?:%:\w+(\([^)]*\))[^=]*= )?(?:\w+ )*?(G_\w+(?: intrinsic\([^)]*\))?).*";
+        let pattern = r": (?:%:[^=]*= )?(?:\w+ )*?(G_\w+(?: intrinsic\([^)]*\))?).*";
         Regex::new(pattern).expect("the pattern is constant")
     });
-    failure.signature = INSTRUCTION.replace(&failure.signature, ": $2$1").into_owned();
+    failure.signature = INSTRUCTION.replace(&failure.signature, ": $1").into_owned();
     failure
 }
 
@@ -154,18 +154,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn global_isel_failures_keep_the_opcode_and_the_type() {
+    fn global_isel_failures_keep_the_opcode() {
         let signature =
             |text| one_per_bug(Failure::new(Kind::Selection, "", text, String::new())).signature;
         assert_eq!(
             signature("LLVM ERROR: cannot select: %7:sreg_64_xexec(s1) = G_PHI %6:vcc(s1), %bb.2"),
-            "selection: LLVM ERROR: cannot select: G_PHI(s1)"
+            "selection: LLVM ERROR: cannot select: G_PHI"
         );
         assert_eq!(
             signature(
                 "unable to legalize instruction: %3:_(s16) = nnan G_INTRINSIC intrinsic(@llvm.a), %1"
             ),
-            "selection: unable to legalize instruction: G_INTRINSIC intrinsic(@llvm.a)(s16)"
+            "selection: unable to legalize instruction: G_INTRINSIC intrinsic(@llvm.a)"
         );
     }
 }

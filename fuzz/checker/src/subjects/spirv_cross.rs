@@ -34,16 +34,6 @@ const ADMISSIONS: &[&str] = &[
 /// The comments that it writes in place of an instruction that it lacks.
 const PLACEHOLDER: &str = "// unimplemented";
 
-/// glslang's errors that show a limit of glslang or of GLSL, and no mistake in the source.
-const GLSLANG_GAPS: &[&str] = &[
-    "not supported",
-    "ambiguous best function",
-    "is too large",
-    "must be less than",
-    "condition must be a scalar integer expression",
-    "global const initializers must be constant",
-];
-
 /// What GLSL cannot say, so that generated cases leave it out.
 const BEYOND_GLSL: [Feature; 4] =
     [Feature::FloatControls, Feature::DotProducts, Feature::PaddedLayout, Feature::WideSwitch];
@@ -125,14 +115,7 @@ impl SpirvCross {
         if language != GLSL {
             return Ok(());
         }
-        let words = match self.glslang.compile(trial, &source, entry.0, client(trial)) {
-            Err(Stop::Failed(error))
-                if GLSLANG_GAPS.iter().any(|gap| first_line(&error.message).contains(gap)) =>
-            {
-                return Err(Stop::Inconclusive(first_line(&error.message).to_owned()));
-            }
-            compiled => compiled?,
-        };
+        let words = self.glslang.compile(trial, &source, entry.0, client(trial))?;
         if let Err(Stop::Failed(invalid)) = trial.validate_output(&words) {
             let reason = first_line(&invalid.message);
             return Err(Stop::Inconclusive(format!("glslang wrote an invalid module: {reason}")));

@@ -51,6 +51,7 @@ pub(super) fn run(
     stages: &[StageEntry],
     vertices: u32,
     attributes: &BTreeMap<Varying, u64>,
+    rotation: u32,
     prediction: &mut Prediction,
 ) -> Result<(), Stop> {
     let entries = stages.iter().map(|stage| Entry::find(machine, stage.stage, &stage.entry));
@@ -65,7 +66,7 @@ pub(super) fn run(
             Stage::Vertex => draw.vertex(entry)?,
             Stage::TessellationControl => draw.control(entry)?,
             Stage::TessellationEvaluation => draw.evaluation(entry)?,
-            Stage::Geometry => draw.geometry(entry)?,
+            Stage::Geometry => draw.geometry(entry, rotation)?,
             Stage::Fragment => draw.fragment(entry)?,
             Stage::Compute => return Err(Stop::unsupported("a compute stage in a draw")),
         };
@@ -289,19 +290,24 @@ impl<'a> Draw<'_, 'a> {
         Ok(made)
     }
 
-    fn geometry(&mut self, entry: &Entry<'a>) -> Result<Vertices, Stop> {
+    fn geometry(&mut self, entry: &Entry<'a>, rotation: u32) -> Result<Vertices, Stop> {
         let number = |mode| entry.mode_number(self.machine, mode);
         let count = limited(number(ExecutionMode::Invocations).unwrap_or(1))?;
         let most = number(ExecutionMode::OutputVertices).unwrap_or(0);
         let makes_triangles =
             entry.mode(self.machine, ExecutionMode::OutputTriangleStrip).is_some();
+        let takes_triangles = entry.mode(self.machine, ExecutionMode::Triangles).is_some();
+        let rotate = |vertex| match vertex {
+            0..3 if takes_triangles => (vertex + rotation % 3) % 3,
+            _ => vertex,
+        };
         let (mut made, mut triangles) = (Vertices::default(), Vec::new());
         let invocation = &mut entry.prepare(self.machine, 1)?[0];
         for number in 0..count {
             let mut pause =
                 self.invoke(entry, invocation, |draw, input, vertex| match built_in(input) {
                     Some((BuiltIn::InvocationId, _)) => Value::Bits(number.into()),
-                    _ => draw.before_rasteriser(input, vertex),
+                    _ => draw.before_rasteriser(input, vertex.map(rotate)),
                 })?;
             let (first, mut strip) = (made.count, made.count);
             while pause != Pause::Finished {

@@ -23,6 +23,7 @@ pub(crate) fn run(
     case: &Case,
     module: &Module,
     rasteriser: Rasteriser,
+    rotation: u32,
     trace: Option<&Trace>,
 ) -> Result<(Prediction, Option<Trace>), Stop> {
     let program = Program::new(module, &case.inputs.specialisation)?;
@@ -36,9 +37,14 @@ pub(crate) fn run(
             machine.pipeline += 1;
             match pipeline {
                 Pipeline::Compute { entry, groups } => dispatch::run(&mut machine, entry, *groups),
-                Pipeline::Graphics { stages, vertices, attributes } => {
-                    draw::run(&mut machine, stages, *vertices, attributes, &mut prediction)
-                }
+                Pipeline::Graphics { stages, vertices, attributes } => draw::run(
+                    &mut machine,
+                    stages,
+                    *vertices,
+                    attributes,
+                    rotation,
+                    &mut prediction,
+                ),
             }
         });
         if machine.memory.contended.len() == already_contended {

@@ -1,6 +1,6 @@
 use crate::shader::{checked, run};
 use spvhunt_case::{Case, Pipeline, Place, Rasteriser, Slot, Stage, Varying};
-use spvhunt_reference::{Allowed, Stop, predict};
+use spvhunt_reference::{Allowed, Stop, predict, predict_rotated};
 
 /// The vertex stage counts its runs in a buffer, and hands its index plus 1 to the fragment.
 fn draw(interpolation: &str, scale: f32) -> Case {
@@ -92,4 +92,36 @@ fn a_second_source_for_blending_is_not_taken_for_the_colour() {
     let indexed = |index| draw(&format!("Flat OpDecorate %colour Index {index}"), 1.0);
     assert!(run(&indexed(0)).is_ok());
     assert!(matches!(run(&indexed(1)), Err(Stop::Unsupported(_))));
+}
+
+#[test]
+fn a_rotated_triangle_starts_at_another_vertex() {
+    let case = checked(
+        r#"OpCapability Geometry
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %vertex "main" %index %handed
+        OpEntryPoint Geometry %geometry "main" %taken
+        OpExecutionMode %geometry Triangles OpExecutionMode %geometry Invocations 1
+        OpExecutionMode %geometry OutputPoints OpExecutionMode %geometry OutputVertices 1
+        OpDecorate %index BuiltIn VertexIndex OpDecorate %handed Location 0
+        OpDecorate %taken Location 0 OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0 OpDecorate %buffer Binding 0
+        %void = OpTypeVoid %signature = OpTypeFunction %void %int = OpTypeInt 32 1
+        %zero = OpConstant %int 0 %three = OpConstant %int 3 %triple = OpTypeArray %int %three
+        %block = OpTypeStruct %int %in = OpTypePointer Input %int %out = OpTypePointer Output %int
+        %in3 = OpTypePointer Input %triple %to_block = OpTypePointer StorageBuffer %block
+        %to_int = OpTypePointer StorageBuffer %int
+        %index = OpVariable %in Input %handed = OpVariable %out Output
+        %taken = OpVariable %in3 Input %buffer = OpVariable %to_block StorageBuffer
+        %vertex = OpFunction %void None %signature %1 = OpLabel
+        %2 = OpLoad %int %index OpStore %handed %2 OpReturn OpFunctionEnd
+        %geometry = OpFunction %void None %signature %3 = OpLabel
+        %4 = OpAccessChain %in %taken %zero %5 = OpLoad %int %4
+        %6 = OpAccessChain %to_int %buffer %zero OpStore %6 %5 OpReturn OpFunctionEnd"#,
+    );
+    for first in 0..3 {
+        let prediction = predict_rotated(&case, &case.module().unwrap(), first).unwrap();
+        let (_, _, stored) = prediction.outputs().next().unwrap();
+        assert_eq!(stored.exact_bits(), Some(first.into()));
+    }
 }

@@ -1,13 +1,14 @@
 //! Telling naga's errors apart: by the names of their variants, since their text holds handles.
 
+use crate::Kind;
 use crate::subject::Stop;
 use crate::trial::Trial;
-use crate::Kind;
 use std::error::Error;
 
 /// Limits that naga states in so many words. They excuse it from reading a module, but not from
 /// reading back what it wrote.
-const STATED_LIMITS: [&str; 6] = [
+const STATED_LIMITS: [&str; 7] = [
+    "Float literal is",
     "Only numeric scalars and vectors are allowed",
     "Depth sample level can only be",
     "Bias can't be done for image dimension",

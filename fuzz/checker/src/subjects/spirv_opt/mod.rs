@@ -15,6 +15,7 @@ use std::process::Command;
 
 const RECIPES: [&str; 2] = ["-O", "-Os"];
 const RANDOM_LISTS: u64 = 2;
+const UNMET_PRECONDITION: &str = "Run dead branch elimination before merge return";
 const OUTPUT: &str = "output.spv";
 
 struct SpirvOpt {
@@ -67,6 +68,10 @@ impl SpirvOpt {
             return read_module(&output).map_err(|cause| trial.fail(Kind::InvalidOutput, cause));
         }
         Err(match ran.log.lines().find(|line| line.starts_with("error")) {
+            // The pass before it, which we put there, skips some modules. In a recipe that is a bug.
+            Some(error) if error.contains(UNMET_PRECONDITION) && !RECIPES.contains(&flags[0]) => {
+                Stop::Unsupported("--merge-return on unreachable blocks".to_owned())
+            }
             Some(error) => trial.fail_as(Kind::Rejected, error, ran.log.trim().to_owned()),
             None => {
                 let message = format!("a pass fails with no message\n{}", ran.log.trim());
