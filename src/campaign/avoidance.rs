@@ -12,7 +12,7 @@ const MIN_RISK_RATIO: f64 = 2.0;
 /// Standard deviations between the two rates; many features are tried, so the bar is high.
 const MIN_SIGNIFICANCE: f64 = 4.5;
 /// The share of the cases that draw an avoided feature which may still fail from it.
-const TOLERATED_RATE: f64 = 0.03;
+const TOLERATED_RATE: f64 = 0.01;
 
 #[derive(Default)]
 pub(super) struct Avoidance {

@@ -17,6 +17,7 @@ mod folder;
 mod investigation;
 mod pages;
 mod recheck;
+mod reduction;
 mod sighting;
 mod tally;
 
@@ -24,8 +25,9 @@ pub use artifact::{cases_of_artifact, is_artifact};
 pub use dossier::Dossier;
 pub use finding::Finding;
 pub use folder::{Folder, finding_folders, is_findings_folder, read_json, write_json};
-pub use investigation::{Investigation, investigate, reduce_failure};
+pub use investigation::{Investigation, investigate};
 pub use recheck::{Status, recheck};
+pub use reduction::reduce_failure;
 pub use sighting::Sighting;
 pub use tally::{SubjectTally, Tally};
 

@@ -26,7 +26,7 @@ pub fn explain(
     place: Place,
 ) -> Option<String> {
     let (prediction, trace) =
-        pipeline::run(case, module, rasteriser, 0, Some(&Trace::default())).ok()?;
+        pipeline::run(case, module, rasteriser.into(), Some(&Trace::default())).ok()?;
     let (scalar, value, allowed) = prediction.find(place)?;
     let mut text = format!("The {scalar} in {place} should be {allowed}.\n");
     let trace = trace.filter(Trace::is_complete);

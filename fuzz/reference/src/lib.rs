@@ -51,16 +51,25 @@ pub use float::FloatFormat;
 pub use prediction::{Allowed, Comparison, Mismatch, Prediction};
 pub use stop::Stop;
 
+use pipeline::Conditions;
 use spvhunt_case::{Case, Rasteriser};
 use spvhunt_spirv::Module;
 
 /// Runs `module` on the case's pipelines and inputs. It is the case's own or a translation of it.
 pub fn predict(case: &Case, module: &Module, rasteriser: Rasteriser) -> Result<Prediction, Stop> {
-    pipeline::run(case, module, rasteriser, 0, None).map(|(prediction, _)| prediction)
+    pipeline::run(case, module, rasteriser.into(), None).map(|(prediction, _)| prediction)
 }
 
 /// As [`predict`] on a device that hands a geometry stage each triangle from its vertex `first` on,
 /// which Vulkan allows.
 pub fn predict_rotated(case: &Case, module: &Module, first: u32) -> Result<Prediction, Stop> {
-    pipeline::run(case, module, Rasteriser::Device, first, None).map(|(prediction, _)| prediction)
+    let conditions = Conditions { rotation: first, ..Rasteriser::Device.into() };
+    pipeline::run(case, module, conditions, None).map(|(prediction, _)| prediction)
+}
+
+/// As [`predict`] with chained stages, but out of fuel after `steps`, if that is sooner.
+pub fn predict_within(case: &Case, module: &Module, steps: usize) -> Result<Prediction, Stop> {
+    let usual = Conditions::from(Rasteriser::Chained);
+    let conditions = Conditions { fuel: usual.fuel.min(steps), ..usual };
+    pipeline::run(case, module, conditions, None).map(|(prediction, _)| prediction)
 }

@@ -9,14 +9,18 @@ use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{
     Case, Pipeline, Place, Rasteriser, Slot, Stage, StageEntry, ValidatorOptions, validate,
 };
-use spvhunt_reference::{Prediction, predict};
+use spvhunt_reference::{Prediction, predict, predict_within};
 use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::{Decoration, Op};
+use spvhunt_spirv::spirv::{BuiltIn, Decoration, Op};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Under a thousandth of the reference's fuel, which no translation honestly needs all of.
-const MAX_STEPS_OF_SHORT_RUN: usize = 2000;
+/// No translation honestly takes this many times the steps of its input.
+const MAX_SLOWDOWN: usize = 200;
+/// A translation may start by clearing memory that its input never touched.
+const SET_UP_STEPS: usize = 30_000;
+/// The reference has the fuel for that much, if the input's run is shorter than this.
+const MAX_STEPS_OF_SHORT_RUN: usize = 10_000;
 
 /// What a subject documents that it changes.
 #[derive(Default)]
@@ -144,7 +148,7 @@ impl Trial<'_> {
         translated: &Module,
         original: &Prediction,
     ) -> Result<(), Stop> {
-        match predict(case, translated, Rasteriser::Chained) {
+        match predict_within(case, translated, original.steps() * MAX_SLOWDOWN + SET_UP_STEPS) {
             Ok(prediction) => {
                 self.judge(original.compare_translation(&prediction))?;
                 self.condemn(prediction.check_expectations(&case.expectations))
@@ -161,7 +165,7 @@ impl Trial<'_> {
             {
                 let steps = original.steps();
                 let message = format!(
-                    "the input ends after {steps} steps, but the output does not end in a thousand times as many"
+                    "the input ends after {steps} steps, but the output does not end in {MAX_SLOWDOWN} times as many"
                 );
                 Err(Failure::new(Kind::WrongResult, &self.activity.step, "no end", message)
                     .vague()
@@ -172,13 +176,20 @@ impl Trial<'_> {
     }
 }
 
-/// Decodes a translation and gives it back its original bindings.
+/// Decodes a translation and gives one for OpenGL its original bindings and built-ins.
 fn decode(words: &[u32], changes: &Changes) -> Result<Module, Stop> {
     let mut module = spvhunt_spirv::decode(words)
         .map_err(|error| Stop::Inconclusive(format!("cannot decode the output: {error}")))?;
     let Some(bindings) = &changes.flattened_bindings else { return Ok(module) };
     let is = |operands: &[Operand], name| operands.get(1) == Some(&Operand::Decoration(name));
     module.annotations.retain(|annotation| !is(&annotation.operands, Decoration::DescriptorSet));
+    for operand in module.annotations.iter_mut().flat_map(|annotation| &mut annotation.operands) {
+        *operand = match operand {
+            Operand::BuiltIn(BuiltIn::VertexId) => BuiltIn::VertexIndex.into(),
+            Operand::BuiltIn(BuiltIn::InstanceId) => BuiltIn::InstanceIndex.into(),
+            _ => continue,
+        };
+    }
     let mut sets = Vec::new();
     for annotation in module.annotations.iter_mut().filter(|a| is(&a.operands, Decoration::Binding))
     {

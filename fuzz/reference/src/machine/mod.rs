@@ -22,9 +22,6 @@ use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, Word};
 
-/// One instruction costs 1, and 1 more for every four scalars that it moves.
-const FUEL: usize = 1 << 21;
-
 pub(crate) struct Machine<'a> {
     pub(crate) program: &'a Program<'a>,
     pub(crate) memory: Memory<'a>,
@@ -41,7 +38,7 @@ pub(crate) struct Machine<'a> {
     descriptor_choices: FxHashMap<(Word, u32), i64>,
     /// The globals in the call tree of each function that has been passed one.
     named_globals: FxHashMap<Word, FxHashSet<Word>>,
-    fuel: usize,
+    pub(crate) fuel: usize,
     /// The scalars of the result being made.
     out: Vec<Value>,
     pub(crate) trace: Option<Trace>,
@@ -98,6 +95,7 @@ impl<'a> Machine<'a> {
         case: &'a Case,
         rasteriser: Rasteriser,
         contended: Contended,
+        fuel: usize,
     ) -> Self {
         Self {
             program,
@@ -110,14 +108,10 @@ impl<'a> Machine<'a> {
             epochs: [0; 4],
             descriptor_choices: FxHashMap::default(),
             named_globals: FxHashMap::default(),
-            fuel: FUEL,
+            fuel,
             out: Vec::new(),
             trace: None,
         }
-    }
-
-    pub(crate) fn fuel_spent(&self) -> usize {
-        FUEL - self.fuel
     }
 
     #[inline]

@@ -18,19 +18,35 @@ use spvhunt_spirv::Module;
 /// Runs that may each find more contended scalars.
 const MAX_RUNS: usize = 8;
 
+/// One instruction costs 1, and 1 more for every four scalars that it moves.
+const FUEL: usize = 1 << 21;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Conditions {
+    pub(crate) rasteriser: Rasteriser,
+    /// The vertex with which a geometry stage's triangle starts.
+    pub(crate) rotation: u32,
+    pub(crate) fuel: usize,
+}
+
+impl From<Rasteriser> for Conditions {
+    fn from(rasteriser: Rasteriser) -> Self {
+        Self { rasteriser, rotation: 0, fuel: FUEL }
+    }
+}
+
 /// Gives back `trace` too, filled in.
 pub(crate) fn run(
     case: &Case,
     module: &Module,
-    rasteriser: Rasteriser,
-    rotation: u32,
+    Conditions { rasteriser, rotation, fuel }: Conditions,
     trace: Option<&Trace>,
 ) -> Result<(Prediction, Option<Trace>), Stop> {
     let program = Program::new(module, &case.inputs.specialisation)?;
     let mut contended = Contended::default();
     for _ in 0..MAX_RUNS {
         let already_contended = contended.len();
-        let mut machine = Machine::new(&program, case, rasteriser, contended);
+        let mut machine = Machine::new(&program, case, rasteriser, contended, fuel);
         machine.trace = trace.cloned();
         let mut prediction = Prediction::new(rasteriser);
         let outcome = case.pipelines.iter().try_for_each(|pipeline| {
@@ -50,7 +66,7 @@ pub(crate) fn run(
         if machine.memory.contended.len() == already_contended {
             outcome?;
             prediction.finish(&machine.memory);
-            prediction.steps = machine.fuel_spent();
+            prediction.steps = fuel - machine.fuel;
             return Ok((prediction, machine.trace));
         }
         contended = machine.memory.contended;

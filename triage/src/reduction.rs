@@ -1,0 +1,131 @@
+//! Reducing a case while a subject fails on it in one way.
+
+use spvhunt_case::Case;
+use spvhunt_checker::{Checker, Failure, Kind, Scope, SetupError};
+use spvhunt_reducer::{ReduceError, Reduced, Reducer};
+use std::sync::{Mutex, OnceLock};
+
+/// A hang is first reduced under this share of the time limit.
+const HASTE: u32 = 30;
+
+type Reduction = Result<Result<Reduced, ReduceError>, SetupError>;
+
+/// What it takes for a candidate to count as failing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rigour {
+    /// Each step that keeps a hang costs the whole time limit, so this uses a short one.
+    Hasty,
+    Usual,
+    /// It fails again in a fresh worker, and so not through what earlier cases left in memory.
+    Strict,
+}
+
+/// Reduces a case while it has the same failure, with one job for each checker.
+pub fn reduce_failure(
+    checkers: &mut [Checker],
+    case: &Case,
+    failure: &Failure,
+    reducer: Reducer,
+) -> Reduction {
+    let settings = checkers.first().map(Checker::settings).filter(|s| !s.accepts_invalid_input);
+    let validator = settings.map(|settings| settings.validator.clone());
+    let mut reducer = reducer.jobs(checkers.len()).validator(validator);
+    // An Amber file's expectations would turn any change of the module into a wrong result.
+    let case = Case { expectations: Vec::new(), ..case.clone() };
+    let mut best = match reduce_reliably(checkers, &case, failure, &mut reducer)? {
+        Ok(reduced) => reduced,
+        refused => return Ok(refused),
+    };
+    // The result may show the failure in a more basic variant, where it can shrink further.
+    let mut current = failure.clone();
+    while best.finished && failure.kind != Kind::Hang {
+        match basic_failure(&mut checkers[0], &best.case, &current)? {
+            Some(basic) if basic.variant != current.variant => current = basic,
+            _ => break,
+        }
+        let Ok(mut next) = reduce_reliably(checkers, &best.case, &current, &mut reducer)? else {
+            break;
+        };
+        next.tests += best.tests;
+        if std::mem::replace(&mut best, next).case == best.case {
+            break;
+        }
+    }
+    Ok(Ok(best))
+}
+
+/// The failure in the most basic variant that shows it, which points closest to its cause.
+pub(crate) fn basic_failure(
+    checker: &mut Checker,
+    case: &Case,
+    seen: &Failure,
+) -> Result<Option<Failure>, SetupError> {
+    let everywhere = (seen.kind != Kind::Hang).then_some(Scope::Every);
+    for scope in everywhere.into_iter().chain([Scope::Variant(seen.variant.clone())]) {
+        if let Some(failure) = checker.check(case, &scope)?.failure(&seen.signature) {
+            return Ok(Some(failure.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// Starts again with more rigour if a fresh worker does not fail on the result.
+fn reduce_reliably(
+    checkers: &mut [Checker],
+    case: &Case,
+    failure: &Failure,
+    reducer: &mut Reducer,
+) -> Reduction {
+    let rigours = match failure.kind {
+        Kind::Hang => [Rigour::Hasty, Rigour::Usual],
+        _ => [Rigour::Usual, Rigour::Strict],
+    };
+    let timeout = checkers[0].settings().timeout;
+    for rigour in rigours {
+        let limit = if rigour == Rigour::Hasty { timeout / HASTE } else { timeout };
+        checkers.iter_mut().for_each(|checker| checker.set_timeout(limit));
+        let result = reduce(checkers, case, failure, reducer, rigour);
+        checkers.iter_mut().for_each(|checker| checker.set_timeout(timeout));
+        match result? {
+            Ok(reduced) if fails_afresh(&mut checkers[0], &reduced.case, failure)? => {
+                return Ok(Ok(reduced));
+            }
+            Err(error) if error != ReduceError::Flaky && rigour != Rigour::Hasty => {
+                return Ok(Err(error));
+            }
+            _ => {}
+        }
+    }
+    Ok(Err(ReduceError::Flaky))
+}
+
+fn reduce(
+    checkers: &mut [Checker],
+    case: &Case,
+    failure: &Failure,
+    reducer: &mut Reducer,
+    rigour: Rigour,
+) -> Reduction {
+    let checkers: Vec<_> = checkers.iter_mut().map(Mutex::new).collect();
+    let broken = OnceLock::new();
+    let result = reducer.run(case, &|job, candidate| {
+        let checker = &mut checkers[job].lock().expect("a job has panicked");
+        let mut test = || -> Result<bool, SetupError> {
+            Ok(fails(checker, candidate, failure)?
+                && (rigour != Rigour::Strict || fails_afresh(checker, candidate, failure)?))
+        };
+        broken.get().is_none() && test().map_err(|error| broken.set(error)).unwrap_or(false)
+    });
+    broken.into_inner().map_or(Ok(result), Err)
+}
+
+/// The reducer has validated the case, unless it is not meant to be valid.
+fn fails(checker: &mut Checker, case: &Case, failure: &Failure) -> Result<bool, SetupError> {
+    let verdict = checker.check_valid(case, &Scope::Variant(failure.variant.clone()))?;
+    Ok(verdict.failure(&failure.signature).is_some())
+}
+
+fn fails_afresh(checker: &mut Checker, case: &Case, failure: &Failure) -> Result<bool, SetupError> {
+    checker.restart();
+    fails(checker, case, failure)
+}
