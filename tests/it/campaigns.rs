@@ -139,3 +139,56 @@ fn waiting_for_a_core_is_not_a_hang() {
     sandbox.expect(0, "fuzz --subject busy --cases 64 --jobs 64 --timeout 1 --seed 1");
     assert_eq!(sandbox.json("hunt/summary.json")["subjects"]["busy"]["pass"], 64);
 }
+
+#[test]
+fn what_a_campaign_has_learnt_to_avoid_outlasts_it() {
+    let sandbox = Sandbox::new();
+    let script = r#"if spirv-dis "$0" | grep -q Float64; then echo no doubles; exit 1; fi"#;
+    let subject = format!("command = ['sh', '-c', '{script}', '{{input}}']");
+    sandbox.write("spvhunt.toml", format!("[subject.picky]\n{subject}"));
+    let refusals_after = |cases| {
+        sandbox.expect(0, &format!("fuzz --subject picky --cases {cases} --seed 1 --jobs 1"));
+        let tally = &sandbox.json("hunt/summary.json")["subjects"]["picky"];
+        assert!(tally["avoided"].get("float64").is_some(), "{tally}");
+        tally["finding"].as_u64().unwrap()
+    };
+    let first = refusals_after(100);
+    assert!(first >= 6 && refusals_after(49) <= first + 1);
+}
+
+#[test]
+fn a_finding_that_was_cut_short_is_reduced_further_by_the_next_run() {
+    let sandbox = Sandbox::new();
+    // While the file is there, a reduction cannot end within the campaign's grace.
+    let script = format!(
+        r#"if [ -e "{}" ]; then sleep 0.6; fi; if spirv-dis "$0" | grep -q OpStore; then echo bad store; exit 1; fi"#,
+        sandbox.path("slow").display()
+    );
+    let subject = format!("command = ['sh', '-c', '{script}', '{{input}}']");
+    sandbox.write("spvhunt.toml", format!("[subject.picky]\n{subject}"));
+    sandbox.write("slow", "");
+    sandbox.expect(0, "fuzz --subject picky --time 0.1 --seed 1 --jobs 1");
+    let [(folder, before)] = &sandbox.findings("hunt")[..] else { panic!("expected one finding") };
+    assert_eq!(before["fully_reduced"], false);
+    sandbox.write(&format!("{folder}/notes.txt"), "mine");
+
+    fs::remove_file(sandbox.path("slow")).unwrap();
+    sandbox.expect(0, "fuzz --subject picky --cases 0");
+    let [(_, after)] = &sandbox.findings("hunt")[..] else { panic!("expected one finding") };
+    assert_eq!((&after["fully_reduced"], &after["count"]), (&true.into(), &before["count"]));
+    assert!(after["reduced_instructions"].as_u64() < before["reduced_instructions"].as_u64());
+    assert_eq!(sandbox.read(&format!("{folder}/notes.txt")), "mine");
+    assert_eq!(fs::read_dir(sandbox.path("hunt/pending")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_case_that_is_only_slow_is_not_the_reduction_of_a_hang() {
+    let sandbox = Sandbox::new();
+    // Without FrexpStruct it overruns the short limit that a reduction tries first, but ends.
+    let script =
+        r#"text=$(spirv-dis "$0"); case $text in *Frexp*) sleep 99;; *Float64*) sleep 0.05;; esac"#;
+    let subject = format!("command = ['sh', '-c', '{script}', '{{input}}']");
+    sandbox.write("spvhunt.toml", format!("[subject.slow]\n{subject}"));
+    sandbox.expect(0, "reduce frexp-dvec4.spvasm -o small.spvasm --subject slow --timeout 0.4");
+    assert!(sandbox.read("small.spvasm").contains("Frexp"));
+}

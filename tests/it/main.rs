@@ -10,6 +10,7 @@ mod files;
 mod findings;
 #[cfg(feature = "llvm")]
 mod founding_faults;
+mod grouping;
 mod reduce;
 #[cfg(feature = "llvm")]
 mod reduced_findings;

@@ -1,6 +1,5 @@
 //! The stored regressions, and what the naga subject makes of them and of naga's limits.
 
-use crate::support::Sandbox;
 use spvhunt_case::{Case, assemble};
 use spvhunt_checker::{InProcess, KnownFindings, Outcome, Scope, Settings};
 
@@ -41,44 +40,6 @@ fn naga_still_fails_on_its_regressions_in_known_ways() {
             assert!(known.could_explain("naga", failure, &case), "{name}: {failure:?}");
         }
     }
-}
-
-#[test]
-fn one_bug_has_one_signature_whatever_uses_the_mistyped_value() {
-    let sandbox = Sandbox::new();
-    for (name, user) in [
-        ("extract", "OpCompositeExtract %float %product 2 0"),
-        ("insert", "OpCompositeInsert %matrix %two %product 2"),
-    ] {
-        let module = format!(
-            r#"OpCapability Shader
-            OpMemoryModel Logical GLSL450
-            OpEntryPoint GLCompute %main "main"
-            OpExecutionMode %main LocalSize 1 1 1
-            %void = OpTypeVoid
-            %signature = OpTypeFunction %void
-            %float = OpTypeFloat 32
-            %v2 = OpTypeVector %float 2
-            %v3 = OpTypeVector %float 3
-            %matrix = OpTypeMatrix %v2 3
-            %two = OpConstantNull %v2
-            %three = OpConstantNull %v3
-            %main = OpFunction %void None %signature
-            %entry = OpLabel
-            %product = OpOuterProduct %matrix %two %three
-            %used = {user}
-            OpReturn
-            OpFunctionEnd"#
-        );
-        sandbox.write(&format!("{name}.spvasm"), module);
-    }
-    sandbox.expect(0, "triage extract.spvasm insert.spvasm --subject naga --out hunt");
-    let findings = sandbox.findings("hunt");
-    let [(_, finding)] = &findings[..] else { panic!("{findings:#?}") };
-    assert_eq!(
-        finding["signature"],
-        "rejected: validation after spv-in: a type error, with OpOuterProduct"
-    );
 }
 
 fn on_naga(assembly: &str) -> Outcome {

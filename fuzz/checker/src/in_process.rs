@@ -33,7 +33,8 @@ pub struct InProcess {
 impl InProcess {
     pub fn open(settings: Settings) -> Result<Self, SetupError> {
         let scratch = tempfile::Builder::new().prefix("spvhunt-").tempdir()?;
-        let opened = Self::open_in(settings, scratch.path().to_owned(), None)?;
+        let mut opened = Self::open_in(settings, scratch.path().to_owned(), None)?;
+        opened.inspect()?;
         Ok(Self { _own_scratch: Some(scratch), ..opened })
     }
 
@@ -45,6 +46,10 @@ impl InProcess {
         settings.validator.check().map_err(|error| SetupError(error.to_string()))?;
         let (subject, allowed) = subjects::open(&settings)?;
         Ok(Self { subject, allowed, settings, scratch, activity, _own_scratch: None })
+    }
+
+    pub(crate) fn inspect(&mut self) -> Result<SubjectInfo, SetupError> {
+        self.subject.inspect().map(|()| self.info())
     }
 
     pub fn info(&self) -> SubjectInfo {

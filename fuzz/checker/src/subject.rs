@@ -34,6 +34,11 @@ impl From<std::io::Error> for Stop {
 /// A *variant* is one way of running it: a GPU, an output language, a list of passes. Its name
 /// must hold all that `run` needs, since a case is reduced under the variant that failed.
 pub(crate) trait Subject {
+    /// Called before `info`, and not in a worker that only replaces another.
+    fn inspect(&mut self) -> Result<(), SetupError> {
+        Ok(())
+    }
+
     fn info(&self) -> SubjectInfo;
 
     /// The variants for this case, quickest and most basic first.

@@ -29,7 +29,8 @@ impl Checker {
     /// Starts this program again as a worker: see [`WORKER_ARGUMENT`](crate::WORKER_ARGUMENT).
     pub fn start(mut settings: Settings) -> Result<Self, SetupError> {
         subjects::apply_limits(&mut settings)?;
-        let (child, info) = Child::start(&settings)?;
+        let mut child = Child::start(&settings)?;
+        let info = child.inspect(&settings)?;
         Ok(Self {
             settings,
             info,
@@ -130,7 +131,7 @@ impl Checker {
     ) -> Result<Result<Answer, Box<Demise>>, SetupError> {
         let child = match &mut self.child {
             Some(child) => child,
-            vacant => vacant.insert(Child::start(&self.settings)?.0),
+            vacant => vacant.insert(Child::start(&self.settings)?),
         };
         let result = child.ask(request, limit);
         if result.is_err() || child.worn_out {

@@ -1,6 +1,6 @@
 //! One worker process, as its parent sees it.
 
-use super::protocol::{Answer, Open, Reply, receive, send};
+use super::protocol::{Answer, Open, Reply, Request, receive, send};
 use super::{ACTIVITY_FILE, LOG_FILE, WORKER_ARGUMENT};
 use crate::trial::Activity;
 use crate::{Settings, SetupError, SubjectInfo, processes, subjects, tool};
@@ -49,20 +49,35 @@ impl From<io::Error> for Silence {
 }
 
 impl Child {
-    pub(super) fn start(settings: &Settings) -> Result<(Self, SubjectInfo), SetupError> {
+    pub(super) fn start(settings: &Settings) -> Result<Self, SetupError> {
         let mut child = Self::spawn(subjects::environment(settings)?)
             .map_err(|error| SetupError(format!("cannot start a worker process: {error}")))?;
         let open = Open { settings: settings.clone(), scratch: child.scratch.path().to_owned() };
-        let cause = match child.ask(&open, START_LIMIT) {
-            Ok(Answer::Opened(info)) => return Ok((child, info)),
-            Ok(_) => "it answered out of turn".to_owned(),
-            Err(Silence::Setup(error)) => return Err(error),
-            Err(Silence::Demise(demise)) => {
+        child.set_up(&open, settings)?;
+        Ok(child)
+    }
+
+    pub(super) fn inspect(&mut self, settings: &Settings) -> Result<SubjectInfo, SetupError> {
+        match self.set_up(&Request::Inspect, settings)? {
+            Answer::Inspected(info) => Ok(info),
+            _ => Err(SetupError("the worker answered out of turn".to_owned())),
+        }
+    }
+
+    /// Asks what no sound subject dies of.
+    fn set_up(
+        &mut self,
+        request: &impl Serialize,
+        settings: &Settings,
+    ) -> Result<Answer, SetupError> {
+        self.ask(request, START_LIMIT).map_err(|silence| match silence {
+            Silence::Setup(error) => error,
+            Silence::Demise(demise) => {
                 let ending = demise.status.map_or("no answer".to_owned(), |s| s.to_string());
-                format!("{ending} {}", demise.log.lines().next().unwrap_or_default())
+                let cause = format!("{ending} {}", demise.log.lines().next().unwrap_or_default());
+                SetupError(format!("{} did not start: {}", settings.subject, cause.trim()))
             }
-        };
-        Err(SetupError(format!("{} did not start: {}", settings.subject, cause.trim())))
+        })
     }
 
     fn spawn(environment: BTreeMap<String, String>) -> io::Result<Self> {

@@ -11,7 +11,7 @@ unsafe extern "C" {
 }
 
 /// Makes a fatal signal print the stack, which is all that a crash in a stripped driver leaves.
-pub(super) fn print_stack_on_crash() {
+pub(crate) fn print_stack_on_crash() {
     let signals = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
     // SAFETY: all zeros is a valid sigaction, and the stack is leaked so that it outlives the
     // thread. The first backtrace loads the unwinder, which a handler could not safely do.

@@ -8,7 +8,7 @@ mod protocol;
 mod serve;
 
 pub use checker::Checker;
-pub(crate) use ffi::children_cpu_seconds;
+pub(crate) use ffi::{children_cpu_seconds, print_stack_on_crash};
 pub(crate) use serve::is_serving;
 pub use serve::serve;
 

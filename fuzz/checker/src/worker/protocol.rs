@@ -17,6 +17,7 @@ pub(super) struct Open {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request<'a> {
+    Inspect,
     Check(Cow<'a, Case>, Scope, Validity),
     Observe(Cow<'a, Case>),
     Explain(Cow<'a, Case>, Failure),
@@ -24,7 +25,8 @@ pub(super) enum Request<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Answer {
-    Opened(SubjectInfo),
+    Opened,
+    Inspected(SubjectInfo),
     Checked(Verdict, Option<Observed>),
     Explained(Explanation),
 }

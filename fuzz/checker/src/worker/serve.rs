@@ -50,9 +50,9 @@ pub fn serve() -> io::Result<()> {
             Ok(checker) => checker,
             Err(error) => return reply(Err(error), 0),
         };
-        // After opening, since LLVM and drivers install handlers of their own.
+        // After opening, since LLVM installs handlers of its own.
         ffi::print_stack_on_crash();
-        reply(Ok(Answer::Opened(checker.info())), 0)?;
+        reply(Ok(Answer::Opened), 0)?;
         (1..).try_for_each(|served| reply(answer(&mut checker, receive(&mut requests)?), served))
     };
     // A broken pipe means that the parent has gone, and then the watcher cleans up.
@@ -62,6 +62,7 @@ pub fn serve() -> io::Result<()> {
 
 fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupError> {
     Ok(match request {
+        Request::Inspect => Answer::Inspected(checker.inspect()?),
         Request::Check(case, scope, validity) => {
             Answer::Checked(checker.observe(&case, &scope, validity)?.0, None)
         }

@@ -105,20 +105,7 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
     };
     let info = SubjectInfo { version: String::new(), features: Default::default() };
     let validation = settings.validation_layer;
-    let mut driver = Driver { family, own, validation, variants, devices: BTreeMap::new(), info };
-    for variant in driver.variants.clone() {
-        let device = driver.device(&variant)?;
-        let version = match &*variant {
-            RUN => format!("{} on {}", device.version, device.name),
-            _ => device.version.clone(),
-        };
-        let features = device.features().iter().chain(driver.info.features.iter()).collect();
-        driver.info = SubjectInfo { version, features };
-    }
-    // The layer's own spirv-opt crashes or hangs on many of them.
-    driver.info.features =
-        driver.info.features.without(validation.then_some(Feature::DecorationGroups));
-    Ok(Box::new(driver))
+    Ok(Box::new(Driver { family, own, validation, variants, devices: BTreeMap::new(), info }))
 }
 
 fn chips(settings: &Settings, own: &SubjectConfig) -> Vec<String> {
@@ -149,6 +136,8 @@ impl Driver {
                 let advice = "list one chip in `chips`, and choose it through `env`";
                 return Err(failed(format!("this Mesa ignores {CHIP_VARIABLE}; {advice}")));
             }
+            // A driver may have installed handlers of its own.
+            worker::print_stack_on_crash();
             self.devices.insert(variant.to_owned(), device);
         }
         Ok(&self.devices[variant])
@@ -179,6 +168,23 @@ impl Driver {
 }
 
 impl Subject for Driver {
+    /// Starting a device takes RADV as long as thirty cases, so `run` starts only the one it needs.
+    fn inspect(&mut self) -> Result<(), SetupError> {
+        for variant in self.variants.clone() {
+            let device = self.device(&variant)?;
+            let version = match &*variant {
+                RUN => format!("{} on {}", device.version, device.name),
+                _ => device.version.clone(),
+            };
+            let features = device.features().iter().chain(self.info.features.iter()).collect();
+            self.info = SubjectInfo { version, features };
+        }
+        // The layer's own spirv-opt crashes or hangs on many of them.
+        self.info.features =
+            self.info.features.without(self.validation.then_some(Feature::DecorationGroups));
+        Ok(())
+    }
+
     fn info(&self) -> SubjectInfo {
         self.info.clone()
     }
@@ -237,7 +243,8 @@ impl Subject for Driver {
         } else {
             trial.case.to_amber().ok()
         };
-        let is_mesa = self.info.version.contains("Mesa");
+        let is_mesa =
+            self.device(&failure.variant).is_ok_and(|device| device.version.contains("Mesa"));
         Explanation {
             project: if is_mesa { "Mesa (mesa/mesa)" } else { "the driver's vendor" }.to_owned(),
             commands: amber.is_some().then_some(command).into_iter().collect(),
