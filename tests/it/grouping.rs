@@ -90,7 +90,8 @@ fn overlooked_signedness_is_one_bug_whatever_the_opcode() {
 
 #[test]
 fn a_bug_that_casts_do_not_cure_is_not_put_down_to_signedness() {
-    let signatures = signatures_on_naga(&["%result = OpSMod %uint %big %seven"]);
+    let signatures =
+        signatures_on_naga(&["%rest = OpSMod %int %big %seven %result = OpBitcast %uint %rest"]);
     assert!(
         signatures.iter().any(|signature| signature.ends_with("with OpSMod")),
         "{signatures:?}"

@@ -233,7 +233,7 @@ impl Subject for Driver {
             words.push("-ps");
         }
         words.push("reduced.amber");
-        let command =
+        let mut command =
             ToolCommand { environment: variables.into_iter().collect(), ..ToolCommand::new(words) };
         let amber = if failure.kind == Kind::WrongResult {
             // The script must expect the value that went wrong, which only a run can tell.
@@ -243,11 +243,16 @@ impl Subject for Driver {
         } else {
             trial.case.to_amber().ok()
         };
+        // Amber checks only memory, and cannot express every case.
+        let own_runner = ["spvhunt", "check", "reduced.spv", "--subject", self.family.kind];
+        if amber.is_none() {
+            command.words = own_runner.map(str::to_owned).into();
+        }
         let is_mesa =
             self.device(&failure.variant).is_ok_and(|device| device.version.contains("Mesa"));
         Explanation {
             project: if is_mesa { "Mesa (mesa/mesa)" } else { "the driver's vendor" }.to_owned(),
-            commands: amber.is_some().then_some(command).into_iter().collect(),
+            commands: vec![command],
             amber,
             related_variants: self.variants(trial),
             ..Explanation::default()
