@@ -20,8 +20,8 @@ pub(crate) enum Settled {
     Duplicate {
         id: String,
     },
-    /// The reduction of a reported case went on.
-    Improved,
+    /// It was counted before. Its finding may have a smaller case now.
+    CountedBefore,
     Unconfirmed,
     /// Nothing was reported.
     CutShort,
@@ -53,12 +53,16 @@ pub(crate) fn settle(
     let stored = lock(folder).id_of(&sighting.settings.subject, &sighting.failure);
     let stop_at = pause.map_or(deadline, |pause| pause.min(deadline));
     let should_stop = || interrupt.is_raised() || Instant::now() > stop_at;
-    let (settled, rest) = if let Some(id) = stored.filter(|_| !sighting.is_reported) {
+    let is_settled = lock(folder).is_settled(sighting);
+    let (settled, rest) = if is_settled {
+        (Settled::CountedBefore, None)
+    } else if let Some(id) = stored.filter(|_| !sighting.is_reported) {
         lock(folder).count(&id, &sighting.origin, 1);
         (Settled::Duplicate { id }, None)
     } else {
         match investigate(checker, sighting.clone(), &should_stop)? {
             _ if interrupt.is_raised() => (Settled::CutShort, Some(sighting.clone())),
+            None if sighting.is_reported => (Settled::CountedBefore, None),
             None => {
                 lock(folder).add_unconfirmed(sighting)?;
                 (Settled::Unconfirmed, None)
@@ -99,7 +103,7 @@ fn report(
     let mut folder = lock(folder);
     if sighting.is_reported {
         folder.improve(dossier)?;
-        return Ok(Settled::Improved);
+        return Ok(Settled::CountedBefore);
     }
     let path = folder.finding_path(&id);
     Ok(match folder.add(dossier)? {

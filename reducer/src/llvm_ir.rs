@@ -26,11 +26,7 @@ const QUICK_PASSES: &str =
 pub struct Llc {
     /// A path, or a name to look for on the PATH.
     pub program: PathBuf,
-    pub triple: String,
-    pub cpu: String,
-    /// GlobalISel in place of SelectionDAG.
-    pub global_isel: bool,
-    /// Such as `-O2` or `-mattr=+wavefrontsize64`.
+    /// Such as `-mtriple=amdgcn`, `-mcpu=gfx1030` and `-global-isel`; no file names.
     pub arguments: Vec<String>,
 }
 
@@ -87,14 +83,6 @@ pub fn reduce_llvm_ir(
     Ok(lit_test(&best, llc))
 }
 
-impl Llc {
-    fn all_arguments(&self) -> Vec<String> {
-        let selector = format!("-global-isel={}", u8::from(self.global_isel));
-        let target = [selector, format!("-mtriple={}", self.triple), format!("-mcpu={}", self.cpu)];
-        target.into_iter().chain(self.arguments.iter().cloned()).collect()
-    }
-}
-
 struct Test<'f> {
     folder: &'f Path,
     /// For `/bin/sh`; the path of the IR follows them.
@@ -107,7 +95,7 @@ impl<'f> Test<'f> {
         let script = folder.join("test.sh");
         fs::write(&script, TEST_SCRIPT)?;
         let mut arguments = vec![script.into(), failure.into(), program.into()];
-        arguments.extend(llc.all_arguments().into_iter().map(OsString::from));
+        arguments.extend(llc.arguments.iter().map(OsString::from));
         arguments.extend(["-o".into(), "/dev/null".into()]);
         Ok(Self { folder, arguments, needs_symbols: false })
     }
@@ -207,7 +195,15 @@ fn lit_test(ir: &str, llc: &Llc) -> String {
             true => word.clone(),
             false => shlex::try_quote(word).unwrap_or_default().replace('%', "%%"),
         };
-    let arguments = llc.all_arguments().iter().map(quote).collect::<Vec<_>>().join(" ");
+    let mut arguments = llc.arguments.iter().map(quote).collect::<Vec<_>>().join(" ");
+    // LLVM's default may change.
+    if !arguments.contains("-global-isel") {
+        arguments.insert_str(0, "-global-isel=0 ");
+    }
+    // An object file has no label for FileCheck to find.
+    if arguments.contains("-filetype=obj") {
+        return format!("; RUN: llc {arguments} -o %t < %s\n\n{ir}");
+    }
     let definitions = ir.lines().filter_map(|line| line.strip_prefix("define "));
     let mut names = definitions.filter_map(|rest| Some(rest.split_once('@')?.1.split_once('(')?.0));
     match names.find(|name| name.starts_with(|first: char| first.is_ascii_alphabetic())) {

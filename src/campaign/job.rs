@@ -260,7 +260,7 @@ impl<'c> Job<'c> {
                 display.suspend(|| writeln!(std::io::stdout(), "{announcement}"))?
             }
             Settled::Unconfirmed => tally.unconfirmed += 1 + repeats,
-            Settled::Duplicate { .. } | Settled::Improved | Settled::CutShort => {}
+            Settled::Duplicate { .. } | Settled::CountedBefore | Settled::CutShort => {}
         }
         Ok(())
     }

@@ -57,12 +57,17 @@ impl Triage {
             checkers: Vec::new(),
         };
         let before: BTreeSet<_> = lock(&desk.folder).findings().map(|(path, _)| path).collect();
-        let mut status = 0;
+        // All findings first, since one of them may spare a reduction.
+        let mut others = Vec::new();
         for path in &self.paths {
-            if finding_folders(path)?.is_some() {
-                desk.merge(path)?;
-                continue;
+            match finding_folders(path)? {
+                Some(_) => lock(&desk.folder).merge(path)?,
+                None => others.push(path),
             }
+        }
+        desk.take_up_pending()?;
+        let mut status = 0;
+        for path in others {
             for file in files(path, |file| is_case_file(file) || is_artifact(file))? {
                 if let Some(error) = desk.examine(&file)? {
                     eprintln!("spvhunt: {error}");
@@ -80,19 +85,17 @@ impl Triage {
 }
 
 impl Desk<'_> {
-    fn merge(&self, campaign: &Path) -> Result<()> {
-        let waiting = lock(&self.folder).merge(campaign)?;
-        let mut running: Option<Checker> = None;
-        for mut sighting in waiting {
-            sighting.origin =
-                origin(&sighting.settings.subject, &sighting.case, &sighting.failure.signature);
-            let fitting = running.take().filter(|checker| *checker.settings() == sighting.settings);
-            match fitting.map_or_else(|| Checker::start(sighting.settings.clone()), Ok) {
-                Ok(checker) => self.settle(running.insert(checker), &sighting)?,
-                Err(error) => {
-                    eprintln!("spvhunt: a failure from {} must wait: {error}", campaign.display());
-                    lock(&self.folder).add_pending(&sighting)?;
-                }
+    /// Each sighting runs under the settings of the campaign that saw it.
+    fn take_up_pending(&self) -> Result<()> {
+        let mut waiting = lock(&self.folder).pending()?;
+        waiting.sort_by_cached_key(|each| (each.settings.subject.clone(), each.case.words.len()));
+        for alike in waiting.chunk_by(|a, b| a.settings == b.settings) {
+            match Checker::start(alike[0].settings.clone()) {
+                Ok(mut checker) => alike
+                    .iter()
+                    .take_while(|_| !self.interrupt.is_raised())
+                    .try_for_each(|sighting| self.settle(&mut checker, sighting))?,
+                Err(error) => eprintln!("spvhunt: {} failures must wait: {error}", alike.len()),
             }
         }
         Ok(())
@@ -133,20 +136,16 @@ impl Desk<'_> {
             }
             for failure in verdict.failures() {
                 let settings = checker.settings().clone();
-                let origin = origin(&settings.subject, case, &failure.signature);
-                self.settle(
-                    checker,
-                    &Sighting::new(settings, failure.clone(), case.clone(), origin, 0.0),
-                )?;
+                let sighting = Sighting::alone(settings, failure.clone(), case.clone());
+                if lock(&self.folder).is_new(&sighting) {
+                    self.settle(checker, &sighting)?;
+                }
             }
         }
         Ok(None)
     }
 
     fn settle(&self, checker: &mut Checker, sighting: &Sighting) -> Result<()> {
-        if lock(&self.folder).has_origin(&sighting.origin) {
-            return Ok(lock(&self.folder).remove_pending(sighting)?);
-        }
         let Self { folder, known, interrupt, .. } = self;
         let patience = Patience { pause: None, deadline: Instant::now() + REDUCTION_LIMIT };
         if let (Settled::Unconfirmed, _) =
@@ -156,9 +155,4 @@ impl Desk<'_> {
         }
         Ok(())
     }
-}
-
-/// Names one failure of one module, so that seeing it again does not count it again.
-fn origin(subject: &str, case: &Case, signature: &str) -> String {
-    format!("{:016x} {subject} {signature}", case.module_hash())
 }

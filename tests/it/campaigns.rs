@@ -182,6 +182,15 @@ fn a_finding_that_was_cut_short_is_reduced_further_by_the_next_run() {
 }
 
 #[test]
+fn a_failure_on_every_module_is_reported_and_does_not_wait_for_ever() {
+    let sandbox = Sandbox::new();
+    sandbox.write("spvhunt.toml", "[subject.broken]\ncommand = ['false', '{input}']\n");
+    sandbox.expect(0, "fuzz --subject broken --cases 1 --seed 1");
+    assert_eq!(sandbox.findings("hunt").len(), 1);
+    assert_eq!(fs::read_dir(sandbox.path("hunt/pending")).unwrap().count(), 0);
+}
+
+#[test]
 fn a_case_that_is_only_slow_is_not_the_reduction_of_a_hang() {
     let sandbox = Sandbox::new();
     // Without FrexpStruct it overruns the short limit that a reduction tries first, but ends.

@@ -29,6 +29,62 @@ fn a_folder_of_format_1_is_checked_and_resumed() {
 }
 
 #[test]
+fn a_waiting_failure_counts_once_whoever_takes_it_up() {
+    let sandbox = with_folder("format-1");
+    let count = |folder| sandbox.findings(folder)[0].1["count"].as_u64().unwrap();
+    let total = count("hunt") + 1;
+    for step in ["triage hunt --out merged", &format!("fuzz {FAULT} --cases 0"), "report hunt"] {
+        sandbox.expect(0, step);
+        assert!(!sandbox.expect(0, "triage hunt --out merged").stdout.contains("wait"));
+        assert_eq!(count("merged"), total, "after {step}");
+    }
+    assert_eq!(count("hunt"), total);
+}
+
+/// The stored folder, as if its finding's reduction had been cut short.
+fn with_unfinished_finding() -> Sandbox {
+    let sandbox = with_folder("format-1");
+    let (folder, mut finding) = sandbox.findings("hunt").remove(0);
+    (finding["fully_reduced"], finding["reduced_instructions"]) = (false.into(), 99.into());
+    sandbox.write(&format!("{folder}/finding.json"), finding.to_string());
+    let file = "hunt/pending/0000000000000000.json";
+    let mut rest = sandbox.json(file);
+    (rest["progress"], rest["is_reported"]) = (rest["case"].clone(), true.into());
+    sandbox.write(file, rest.to_string());
+    sandbox
+}
+
+#[cfg(feature = "llvm")]
+#[test]
+fn a_merge_finishes_a_reported_reduction_once_and_does_not_count_it() {
+    let sandbox = with_unfinished_finding();
+    let before = sandbox.findings("hunt").remove(0).1;
+    sandbox.expect(0, "triage hunt --out merged");
+    let (folder, after) = sandbox.findings("merged").remove(0);
+    assert_eq!(after["fully_reduced"], true);
+    for field in ["count", "found_after_seconds"] {
+        assert_eq!(after[field], before[field]);
+    }
+    sandbox.write(&format!("{folder}/report.md"), "edited");
+    assert!(!sandbox.expect(0, "triage hunt --out merged").stdout.contains("wait"));
+    assert_eq!(sandbox.read(&format!("{folder}/report.md")), "edited");
+    assert_eq!(sandbox.findings("merged"), [(folder, after)]);
+}
+
+#[test]
+fn a_merge_keeps_the_finished_reduction_in_either_order() {
+    let sandbox = with_unfinished_finding();
+    copy_files(&with_folder("format-1").path("hunt/findings"), &sandbox.path("finished"));
+    for (paths, out) in [("hunt finished", "a"), ("finished hunt", "b")] {
+        sandbox.expect(0, &format!("triage {paths} --out {out}"));
+        let finding = sandbox.findings(out).remove(0).1;
+        assert_eq!(finding["fully_reduced"], true);
+        assert_eq!(finding["original_instructions"], 481);
+        assert_eq!(finding["count"], 8);
+    }
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name() {
     let sandbox = with_folder("format-1");
     let file = format!("{}/finding.json", sandbox.findings("hunt")[0].0);

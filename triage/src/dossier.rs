@@ -16,6 +16,7 @@ const LLVM_REDUCTION_LIMIT: Duration = Duration::from_secs(15);
 /// Each row of a hang's table can take the whole time limit.
 const HANG_VARIANTS: usize = 2;
 
+/// A finding with its files, ready for a [`Folder`](crate::Folder).
 pub struct Dossier {
     pub(crate) finding: Finding,
     /// By name; `finding.json` is not among them.
@@ -23,6 +24,7 @@ pub struct Dossier {
 }
 
 impl Investigation {
+    /// Tries the other variants and versions, and makes the report.
     pub fn document(
         self,
         checker: &mut Checker,
@@ -30,8 +32,9 @@ impl Investigation {
     ) -> Result<Dossier, SetupError> {
         let affected = self.affected(checker)?;
         let lit_test = self.explanation.llvm.as_ref().and_then(|run| self.lit_test(run));
-        let Self { sighting, reduced, fully_reduced, flaky, failure, explanation, signature } =
-            self;
+        let Self {
+            sighting, reduced, fully_reduced, flaky, failure, explanation, signature, ..
+        } = self;
         let finding = Finding {
             format: FORMAT,
             subject: sighting.settings.subject.clone(),
@@ -122,19 +125,7 @@ impl Investigation {
 
     /// `None` if llc alone does not fail in that way, or llvm-reduce is missing.
     fn lit_test(&self, run: &LlvmRun) -> Option<String> {
-        let mut arguments = run.arguments.clone();
-        let mut take = |prefix: &str| {
-            let at = arguments.iter().position(|argument| argument.starts_with(prefix))?;
-            Some(arguments.remove(at)[prefix.len()..].to_owned())
-        };
-        let (triple, cpu) = (take("-mtriple=")?, take("-mcpu=")?);
-        let global_isel = ["-global-isel=1", "-global-isel"]
-            .iter()
-            .any(|flag| run.arguments.iter().any(|a| a == flag));
-        arguments.retain(|argument| {
-            !matches!(&**argument, "-global-isel" | "-global-isel=0" | "-global-isel=1")
-        });
-        let llc = Llc { program: run.llc.clone(), triple, cpu, global_isel, arguments };
+        let llc = Llc { program: run.llc.clone(), arguments: run.arguments.clone() };
         reduce_llvm_ir(&run.ir, &llc, telltale(&self.failure)?, LLVM_REDUCTION_LIMIT).ok()
     }
 }

@@ -28,7 +28,7 @@ pub struct Finding {
     pub flaky: bool,
     pub original_instructions: usize,
     pub reduced_instructions: usize,
-    /// False if a time limit ended the reduction.
+    /// False if the reduction was cut short, or could not start.
     pub fully_reduced: bool,
     /// As the reduced case shows it.
     pub failure: Failure,
@@ -44,6 +44,12 @@ impl Finding {
     /// The name of its folder.
     pub fn id(&self) -> String {
         id(&self.subject, self.kind, &self.signature)
+    }
+
+    /// Whether its case is to replace that of `earlier`, a finding of the same bug.
+    pub(crate) fn improves_on(&self, earlier: &Self) -> bool {
+        let flaws = |of: &Self| (of.flaky, !of.fully_reduced, of.reduced_instructions);
+        !earlier.fully_reduced && flaws(self) < flaws(earlier)
     }
 
     /// Raises the count of one origin to `count`.

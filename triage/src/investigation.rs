@@ -13,6 +13,8 @@ pub struct Investigation {
     pub(crate) sighting: Sighting,
     pub(crate) reduced: Case,
     pub(crate) fully_reduced: bool,
+    /// Given more time, the reduction would go on.
+    cut_short: bool,
     pub(crate) flaky: bool,
     /// As the reduced case shows it.
     pub(crate) failure: Failure,
@@ -23,12 +25,12 @@ pub struct Investigation {
 impl Investigation {
     /// False if the signature rests on operations that more reduction might have removed.
     pub fn has_lasting_signature(&self) -> bool {
-        self.fully_reduced || self.flaky || !self.failure.is_grouped_by_operations()
+        !self.cut_short || !self.failure.is_grouped_by_operations()
     }
 
     /// What is left to do, if the reduction was cut short.
     pub fn unfinished(&self) -> Option<Sighting> {
-        (!self.fully_reduced && !self.flaky).then(|| {
+        self.cut_short.then(|| {
             let mut rest = self.sighting.clone();
             (rest.progress, rest.failure) = (Some(self.reduced.clone()), self.failure.clone());
             rest
@@ -66,6 +68,7 @@ pub fn investigate(
         false => Err(ReduceError::Flaky),
     };
     let mut flaky = matches!(result, Err(ReduceError::Flaky | ReduceError::NotInteresting));
+    let was_stopped = result.as_ref().is_ok_and(|done| !done.finished);
     let (mut reduced, mut fully_reduced) =
         result.map_or_else(|_| (start.clone(), false), |done| (done.case, done.finished));
     let failure = match basic_failure(checker, &reduced, seen)? {
@@ -81,6 +84,7 @@ pub fn investigate(
         sighting,
         reduced,
         fully_reduced,
+        cut_short: was_stopped && !flaky,
         flaky,
         failure,
         explanation,

@@ -14,7 +14,7 @@ pub struct Sighting {
     pub settings: Settings,
     pub failure: Failure,
     pub case: Case,
-    /// The campaign or file that it came from, under which it is counted.
+    /// What it is counted under: the running campaign that saw it, else its own fingerprint.
     pub origin: String,
     pub found_after_seconds: f64,
     /// How far a reduction that was cut short had come.
@@ -49,13 +49,29 @@ impl Sighting {
         }
     }
 
+    /// A failure that no campaign counts, such as that of a user's file.
+    pub fn alone(settings: Settings, failure: Failure, case: Case) -> Self {
+        Self::new(settings, failure, case, String::new(), 0.0).counted_alone()
+    }
+
+    fn counted_alone(self) -> Self {
+        Self { origin: self.fingerprint(), ..self }
+    }
+
+    /// Names one failure of one module, so that seeing it again does not count it again.
+    pub(crate) fn fingerprint(&self) -> String {
+        let (subject, signature) = (&self.settings.subject, &self.failure.signature);
+        format!("{:016x} {subject} {signature}", self.case.module_hash())
+    }
+
     /// Whether a reduction of it has been cut short.
     pub fn is_half_reduced(&self) -> bool {
         self.progress.is_some()
     }
 
+    /// Both its own campaign and a merge may take up a stored sighting, and must count it as one.
     pub(crate) fn load(path: &Path) -> Result<Self, FileError> {
-        Ok(Self { stored_as: path.file_name().map(Into::into), ..read_json(path)? })
+        Ok(Self { stored_as: path.file_name().map(Into::into), ..read_json(path)? }.counted_alone())
     }
 
     pub(crate) fn file_name(&self) -> OsString {

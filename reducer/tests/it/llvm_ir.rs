@@ -15,13 +15,8 @@ define amdgpu_ps float @main(double %x, float %y) {
 "#;
 
 fn llc() -> Llc {
-    Llc {
-        program: "llc-22".into(),
-        triple: "amdgcn-amd-amdpal".to_owned(),
-        cpu: "gfx1030".to_owned(),
-        global_isel: false,
-        arguments: vec!["-O2".to_owned()],
-    }
+    let arguments = ["-mtriple=amdgcn-amd-amdpal", "-mcpu=gfx1030", "-O2"];
+    Llc { program: "llc-22".into(), arguments: arguments.map(str::to_owned).into() }
 }
 
 #[test]
@@ -31,6 +26,14 @@ fn a_selection_failure_becomes_a_lit_test() {
     assert!(test.starts_with(run), "{test}");
     assert!(test.contains("call i64 @llvm.amdgcn.frexp.exp") && !test.contains("fmul"), "{test}");
     assert!(test.contains("CHECK-LABEL: main:") && !test.contains("source_filename"), "{test}");
+}
+
+#[test]
+fn an_object_file_is_not_given_to_filecheck() {
+    let mut llc = llc();
+    llc.arguments.push("-filetype=obj".to_owned());
+    let test = reduce_llvm_ir(IR, &llc, FAILURE, Duration::ZERO).unwrap();
+    assert!(test.contains("-filetype=obj -o %t < %s\n") && !test.contains("CHECK"), "{test}");
 }
 
 #[test]

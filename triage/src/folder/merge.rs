@@ -1,8 +1,9 @@
 //! Taking in another findings folder. Doing so twice changes nothing.
 
-use super::{CAMPAIGNS, Folder, PENDING, finding_folders, list, read_json};
+use super::pending::waiting_in;
+use super::{CAMPAIGNS, Folder, finding_folders, list, read_json};
 use crate::finding::FINDING_FILE;
-use crate::{Finding, Sighting, Tally};
+use crate::{Dossier, Finding, Tally};
 use spvhunt_case::FileError;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,9 +17,8 @@ pub(super) fn campaigns(root: &Path) -> Result<BTreeMap<String, Tally>, FileErro
 }
 
 impl Folder {
-    /// Copies the findings and tallies at `other`, which is only read, and gives back the sightings
-    /// that wait there.
-    pub fn merge(&mut self, other: &Path) -> Result<Vec<Sighting>, FileError> {
+    /// Copies the findings, tallies and waiting sightings at `other`, which is only read.
+    pub fn merge(&mut self, other: &Path) -> Result<(), FileError> {
         for path in finding_folders(other)?.unwrap_or_default() {
             self.merge_finding(&path)?;
         }
@@ -27,7 +27,12 @@ impl Folder {
                 self.save_campaign(&id, &tally)?;
             }
         }
-        list(&other.join(PENDING))?.iter().map(|path| Sighting::load(path)).collect()
+        for sighting in waiting_in(other)? {
+            if self.is_new(&sighting) && !self.is_unconfirmed(&sighting) {
+                self.add_pending(&sighting)?;
+            }
+        }
+        Ok(())
     }
 
     fn merge_finding(&mut self, path: &Path) -> Result<(), FileError> {
@@ -38,7 +43,9 @@ impl Folder {
             }
             known.found_after_seconds = known.found_after_seconds.min(finding.found_after_seconds);
             self.recounted.insert(finding.id());
-            return Ok(());
+            if !finding.improves_on(known) {
+                return Ok(());
+            }
         }
         let mut files = Vec::new();
         for file in
@@ -50,6 +57,6 @@ impl Folder {
                 contents,
             ));
         }
-        self.store(finding, &files)
+        self.improve(Dossier { finding, files })
     }
 }

@@ -1,12 +1,13 @@
-//! The findings folder (`docs/formats.md`). Every change is one rename, so a kill loses nothing.
+//! The findings folder (`docs/formats.md`). Each file changes by a rename, so a kill loses nothing.
 
 mod json;
 mod merge;
+mod pending;
 
 pub use json::{read_json, write_json};
 
 use crate::finding::{self, FINDING_FILE};
-use crate::{Dossier, Finding, Sighting, Tally, pages};
+use crate::{Dossier, Finding, Tally, pages};
 use spvhunt_case::{FileError, write_atomically};
 use spvhunt_checker::{Failure, KnownFindings};
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,9 +18,7 @@ use std::path::{Path, PathBuf};
 const FINDINGS: &str = "findings";
 const CAMPAIGNS: &str = "campaigns";
 const PENDING: &str = "pending";
-const UNCONFIRMED: &str = "unconfirmed";
 const STAGING: &str = ".staging";
-const MAX_UNCONFIRMED: usize = 32;
 
 /// A findings folder that this process alone may change.
 pub struct Folder {
@@ -137,11 +136,6 @@ impl Folder {
         true
     }
 
-    /// Whether any finding has been counted under this origin.
-    pub fn has_origin(&self, origin: &str) -> bool {
-        self.findings.values().any(|finding| finding.counts.contains_key(origin))
-    }
-
     /// Stores a finding and gives it back, or only counts it if one with its signature has come first.
     pub fn add(
         &mut self,
@@ -158,11 +152,16 @@ impl Folder {
         Ok(self.findings.get(&id))
     }
 
-    /// Gives a finding the files of a further reduction of its case.
+    /// Gives a finding the files of a better case, if this is one, and leaves its counts alone.
+    /// A finding that the folder lacks is stored.
     pub fn improve(&mut self, Dossier { mut finding, files }: Dossier) -> Result<(), FileError> {
         let id = finding.id();
         let Some(earlier) = self.findings.get(&id) else { return self.store(finding, &files) };
+        if !finding.improves_on(earlier) {
+            return Ok(());
+        }
         (finding.count, finding.counts) = (earlier.count, earlier.counts.clone());
+        finding.found_after_seconds = earlier.found_after_seconds;
         // In place, so that what users have put beside them stays.
         write_finding(&self.finding_path(&id), &finding, &files)?;
         self.findings.insert(id, finding);
@@ -180,32 +179,6 @@ impl Folder {
         fs::rename(&staging, &path).map_err(cannot_write(&path))?;
         self.findings.insert(finding.id(), finding);
         Ok(())
-    }
-
-    /// The sightings that wait for triage.
-    pub fn pending(&self) -> Result<Vec<Sighting>, FileError> {
-        list(&self.root.join(PENDING))?.iter().map(|path| Sighting::load(path)).collect()
-    }
-
-    pub fn add_pending(&self, sighting: &Sighting) -> Result<(), FileError> {
-        write_json(&self.root.join(PENDING).join(sighting.file_name()), sighting)
-    }
-
-    pub fn remove_pending(&self, sighting: &Sighting) -> Result<(), FileError> {
-        let path = self.root.join(PENDING).join(sighting.file_name());
-        if path.exists() { fs::remove_file(&path).map_err(cannot_write(&path)) } else { Ok(()) }
-    }
-
-    /// Keeps the first few cases whose failure did not repeat, for a look by hand.
-    pub fn add_unconfirmed(&self, sighting: &Sighting) -> Result<(), FileError> {
-        let folder = self.root.join(UNCONFIRMED);
-        fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
-        if list(&folder)?.len() >= MAX_UNCONFIRMED * 3 {
-            return Ok(());
-        }
-        let path = folder.join(sighting.file_name());
-        write_atomically(&path.with_extension("txt"), &sighting.failure.message)?;
-        sighting.case.save(&path.with_extension("spv"))
     }
 
     pub fn campaign(&self, id: &str) -> Option<&Tally> {
