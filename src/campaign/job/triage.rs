@@ -1,0 +1,63 @@
+//! Giving one sighting its turn, and booking what came of it.
+
+use super::Job;
+use crate::campaign::Campaign;
+use crate::settle::{Patience, REDUCTION_LIMIT, Settled, lock, settle};
+use anyhow::Result;
+use spvhunt_triage::Sighting;
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+/// What a symptom that has no finding yet still gets after closing time.
+const LAST_CALL: Duration = Duration::from_secs(3);
+
+impl Job<'_> {
+    pub(super) fn triage(&mut self, lane: usize, sighting: &Sighting) -> Result<()> {
+        let Campaign { plan, folder, interrupt, display, .. } = self.campaign;
+        let start = Instant::now();
+        let limit = start + REDUCTION_LIMIT;
+        let deadline =
+            self.closing_time().map_or(limit, |closing| closing.clamp(start + LAST_CALL, limit));
+        let may_pause = plan.adapts && !sighting.is_half_reduced();
+        let turn = lock(&self.campaign.state).backlog.turn(lane).filter(|_| may_pause);
+        let patience = Patience { pause: turn.map(|turn| start + turn), deadline };
+        let checker = self.checker(lane)?;
+        let before = checker.subject_cpu_seconds();
+        let (settled, rest) = settle(checker, sighting, folder, &plan.known, interrupt, patience)?;
+        let subject_seconds = checker.subject_cpu_seconds() - before;
+
+        let state = &mut *lock(&self.campaign.state);
+        let seconds = start.elapsed().as_secs_f64();
+        state.triaging -= 1;
+        state.triage_seconds += seconds;
+        let tally = state.tally.subject(&sighting.settings.subject);
+        tally.cpu_seconds += subject_seconds;
+        tally.triage_seconds += seconds;
+        match rest {
+            // Too slow to reduce here, and so not worth keeping the search waiting again.
+            Some(rest) if Instant::now() > limit => {
+                tally.untriaged += u64::from(!rest.is_reported);
+                lock(folder).remove_pending(&rest)?;
+            }
+            Some(rest) if matches!(settled, Settled::CutShort) && Instant::now() < deadline => {
+                state.backlog.set_aside(lane, rest);
+                return Ok(());
+            }
+            Some(_) => {}
+            None => state.backlog.note_duration(lane, seconds),
+        }
+        let repeats =
+            state.backlog.close(lane, &sighting.failure, matches!(settled, Settled::New { .. }));
+        if let Settled::New { id, .. } | Settled::Duplicate { id } = &settled {
+            lock(folder).count(id, &self.campaign.id, repeats);
+        }
+        match settled {
+            Settled::New { announcement, .. } => {
+                display.suspend(|| writeln!(std::io::stdout(), "{announcement}"))?
+            }
+            Settled::Unconfirmed => tally.unconfirmed += 1 + repeats,
+            Settled::Duplicate { .. } | Settled::CountedBefore | Settled::CutShort => {}
+        }
+        Ok(())
+    }
+}
