@@ -293,6 +293,10 @@ const CAPABILITIES: &[(Capability, Feature)] = &[
     (Capability::SignedZeroInfNanPreserve, Feature::FloatControls),
     (Capability::RoundingModeRTE, Feature::FloatControls),
     (Capability::RoundingModeRTZ, Feature::FloatControls),
+    (Capability::DenormPreserve, Feature::DenormModes),
+    (Capability::DenormFlushToZero, Feature::DenormModes),
+    (Capability::RoundingModeRTE, Feature::RoundingModes),
+    (Capability::RoundingModeRTZ, Feature::RoundingModes),
     (Capability::Int64Atomics, Feature::Atomics64),
     (Capability::DotProduct, Feature::DotProducts),
     (Capability::SampleRateShading, Feature::SampleShading),
@@ -318,24 +322,26 @@ impl FeatureSet {
 
     /// The features that a module's version, stages and capabilities show it to need.
     pub fn declared_by(module: &Module) -> Self {
-        let declarations = module.capabilities.iter().chain(&module.entry_points);
-        let features =
-            declarations.filter_map(|declaration| match declaration.operands.first()? {
-                Operand::Capability(capability) => {
-                    CAPABILITIES.iter().find(|row| row.0 == *capability).map(|row| row.1)
+        let declares = |&capability: &Capability| {
+            let wanted = Operand::Capability(capability);
+            module.capabilities.iter().any(|declared| declared.operands.first() == Some(&wanted))
+        };
+        let needed = CAPABILITIES.iter().filter(|row| declares(&row.0)).map(|row| row.1);
+        let stages = module.entry_points.iter().filter_map(|entry| {
+            let Operand::ExecutionModel(model) = entry.operands.first()? else { return None };
+            match model {
+                ExecutionModel::Vertex => Some(Feature::Vertex),
+                ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation => {
+                    Some(Feature::Tessellation)
                 }
-                Operand::ExecutionModel(model) => match model {
-                    ExecutionModel::Vertex => Some(Feature::Vertex),
-                    ExecutionModel::TessellationControl
-                    | ExecutionModel::TessellationEvaluation => Some(Feature::Tessellation),
-                    ExecutionModel::Geometry => Some(Feature::Geometry),
-                    ExecutionModel::Fragment => Some(Feature::Fragment),
-                    ExecutionModel::GLCompute => Some(Feature::Compute),
-                    _ => None,
-                },
+                ExecutionModel::Geometry => Some(Feature::Geometry),
+                ExecutionModel::Fragment => Some(Feature::Fragment),
+                ExecutionModel::GLCompute => Some(Feature::Compute),
                 _ => None,
-            });
-        features.chain((module.version() >= (1, 4)).then_some(Feature::NewSpirv)).collect()
+            }
+        });
+        let version = (module.version() >= (1, 4)).then_some(Feature::NewSpirv);
+        needed.chain(stages).chain(version).collect()
     }
 
     pub fn contains(self, feature: Feature) -> bool {
@@ -375,5 +381,22 @@ impl Serialize for FeatureSet {
 impl<'de> Deserialize<'de> for FeatureSet {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Vec::<Feature>::deserialize(deserializer).map(Self::from_iter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_float_mode_declares_its_own_feature_too() {
+        for (capability, feature) in
+            [("DenormPreserve", Feature::DenormModes), ("RoundingModeRTZ", Feature::RoundingModes)]
+        {
+            let text = format!("OpCapability {capability} OpMemoryModel Logical GLSL450");
+            let module = spvhunt_spirv::decode(&crate::assemble(&text).unwrap()).unwrap();
+            let declared: Vec<_> = FeatureSet::declared_by(&module).iter().collect();
+            assert_eq!(declared, [Feature::FloatControls, feature]);
+        }
     }
 }

@@ -147,7 +147,7 @@ fn needs_mixed_signedness(subject: &mut dyn Subject, trial: &Trial, failure: &Fa
         Some(Ok(())) if is_wrong_result => {
             matches!(run(Casts::RoundTrip), Some(Err(Stop::Failed(_))))
         }
-        None => false,
+        None | Some(Err(Stop::Broken(_) | Stop::Invalid(_))) => false,
         Some(Err(Stop::Failed(other))) if other.signature == failure.signature => false,
         Some(_) => !is_wrong_result,
     }

@@ -7,7 +7,7 @@ use spvhunt_case::ScalarType;
 use spvhunt_case::ScalarType::{Sint, Uint};
 use spvhunt_case::reflect::{Reflection, Type};
 use spvhunt_spirv::dr::{Instruction, Operand};
-use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, Word};
+use spvhunt_spirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 use spvhunt_spirv::{InstructionExt, Module, instruction};
 use std::collections::BTreeMap;
 
@@ -90,6 +90,19 @@ impl Caster {
         id
     }
 
+    /// They belong to the operation, and are not valid on the cast that takes over its id.
+    fn move_wrap_flags(&mut self, from: Word, to: Word) {
+        use Decoration::{NoSignedWrap, NoUnsignedWrap};
+        for annotation in &mut self.module.annotations {
+            if let [Operand::IdRef(target), Operand::Decoration(NoSignedWrap | NoUnsignedWrap)] =
+                &mut annotation.operands[..]
+                && *target == from
+            {
+                *target = to;
+            }
+        }
+    }
+
     fn rewrite(&mut self, mut original: Instruction, block: &mut Vec<Instruction>) {
         let result = original.result_type.zip(original.result_id);
         let result_scalar = result.and_then(|(ty, _)| self.types.get(&ty)).map(|ty| ty.0);
@@ -118,6 +131,7 @@ impl Caster {
         let Some(twin) = self.twin(result_type, signed) else { return block.push(original) };
         let mut value = self.module.fresh_id();
         original.result_id = Some(value);
+        self.move_wrap_flags(result_id, value);
         if self.casts == Casts::Matching {
             original.result_type = Some(twin);
         }
@@ -155,4 +169,37 @@ pub(crate) fn with_casts(module: &Module, casts: Casts) -> Option<Module> {
     }
     caster.module.functions = functions;
     caster.changed.then_some(caster.module)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use spvhunt_case::{ValidatorOptions, assemble, validate};
+
+    #[test]
+    fn casts_keep_a_module_valid_and_matching_ones_leave_nothing_to_cast() {
+        let text = r#"; Version: 1.4
+            OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main"
+            OpExecutionMode %main LocalSize 1 1 1
+            OpDecorate %negated NoSignedWrap
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %uint = OpTypeInt 32 0
+            %pair = OpTypeVector %uint 2
+            %zeros = OpConstantNull %pair
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            %negated = OpSNegate %pair %zeros
+            %shifted = OpShiftRightArithmetic %pair %negated %zeros
+            OpReturn
+            OpFunctionEnd"#;
+        let module = spvhunt_spirv::decode(&assemble(text).unwrap()).unwrap();
+        for casts in [Casts::Matching, Casts::RoundTrip] {
+            let cast = with_casts(&module, casts).unwrap();
+            validate(&cast.encode(), &ValidatorOptions::default()).unwrap();
+            assert_eq!(with_casts(&cast, casts).is_none(), casts == Casts::Matching);
+        }
+    }
 }

@@ -13,8 +13,8 @@ const LOG_PERIOD: Duration = Duration::from_secs(2);
 
 pub(super) struct Keeper<'p> {
     output: &'p Path,
-    /// Whether a case has been saved, or why the latest was not.
-    saved: Result<bool, FileError>,
+    /// Why the latest case was not saved.
+    saved: Result<(), FileError>,
     bar: ProgressBar,
     logged: Option<Instant>,
 }
@@ -39,7 +39,7 @@ impl<'p> Keeper<'p> {
         let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")?;
         Ok(Self {
             output,
-            saved: Ok(false),
+            saved: Ok(()),
             bar: ProgressBar::new_spinner().with_style(style),
             logged: None,
         })
@@ -47,7 +47,7 @@ impl<'p> Keeper<'p> {
 
     /// False if the case could not be saved.
     pub(super) fn keep(&mut self, best: &Case, progress: Progress) -> bool {
-        self.saved = best.save(self.output).map(|()| true);
+        self.saved = best.save(self.output);
         let Progress { pass, instructions, tests, .. } = progress;
         let line = format!("{instructions} instructions after {tests} tests ({pass})");
         if !self.bar.is_hidden() {
@@ -60,8 +60,8 @@ impl<'p> Keeper<'p> {
         self.saved.is_ok()
     }
 
-    /// Whether any case was saved.
-    pub(super) fn finish(self) -> Result<bool, FileError> {
+    /// Fails if the latest case was not saved.
+    pub(super) fn finish(self) -> Result<(), FileError> {
         self.bar.finish_and_clear();
         self.saved
     }

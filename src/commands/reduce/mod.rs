@@ -73,9 +73,9 @@ impl Reduce {
         };
         let saved = keeper.finish();
         let reduced = reduced.with_context(|| self.file.display().to_string())?;
-        if !saved? {
-            reduced.case.save(&self.output)?;
-        }
+        saved?;
+        // The latest step may be that of an attempt whose result was then thrown away.
+        reduced.case.save(&self.output)?;
         eprintln!(
             "{}: {} instructions, from {}, in {} tests and {:.1} s{}",
             self.output.display(),

@@ -60,7 +60,10 @@ impl Checker {
 
     /// Replaces the time limit of later cases.
     pub fn set_timeout(&mut self, timeout: Duration) {
-        self.settings.timeout = timeout;
+        // A worker has its own copy, by which it waits for a device.
+        if std::mem::replace(&mut self.settings.timeout, timeout) != timeout {
+            self.restart();
+        }
     }
 
     /// Makes the next case run in a fresh process.
