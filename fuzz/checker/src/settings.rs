@@ -27,8 +27,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub const DEFAULT_TIMEOUT_SECONDS: f64 = 10.0;
-    pub const DEFAULT_MEMORY_MIB: u64 = 2048;
+    const DEFAULT_TIMEOUT_SECONDS: f64 = 10.0;
+    const DEFAULT_MEMORY_MIB: u64 = 2048;
 
     pub fn new(subject: &str) -> Self {
         Self {
