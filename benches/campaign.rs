@@ -1,36 +1,65 @@
-//! A campaign's speed on each subject: cases a second, the share of its CPU time that is spent in
-//! the subject and its validator, and what a second job brings.
+//! A campaign's speed on each subject: cases a second, what a second job brings, the share of its
+//! CPU time that is spent in the subject and its validator, and the share of its jobs' time in triage.
 //!
 //! `cargo bench --bench campaign [-- SUBJECT...]`
 
 mod support;
 
+use rustix::process::{Pid, Signal, kill_process};
 use spvhunt_triage::{Tally, read_json};
 use std::path::Path;
+use std::time::Duration;
 
-const SUBJECTS: [&str; 6] = ["naga", "compiler", "spirv-opt", "spirv-cross", "lavapipe", "radv"];
-/// The first findings are reduced in a run that is not measured, as in a campaign's first minutes.
-const WARM_UP_SECONDS: &str = "15";
-const MEASURED_SECONDS: &str = "15";
+const SUBJECTS: [&str; 8] =
+    ["naga", "compiler", "spirv-opt", "spirv-cross", "llc", "lavapipe", "radv", "radv-llvm"];
+const RUN_LENGTH: Duration = Duration::from_secs(15);
 
-/// Resumes the campaign in `folder`, and gives its totals so far.
-fn run(folder: &Path, subject: &str, jobs: &str, seconds: &str) -> Option<Tally> {
-    let options = ["--subject", subject, "--jobs", jobs, "--time", seconds];
-    support::fuzz(folder).args(options).status().ok().filter(|status| status.success())?;
-    read_json(&folder.join("summary.json")).ok()
+/// What one run adds to a campaign.
+struct Run {
+    /// Triage comes in lumps, so it is left out of this and shown on its own.
+    cases_a_second: f64,
+    job_seconds: f64,
+    triage_seconds: f64,
+    cpu_seconds: f64,
+    subject_seconds: f64,
 }
 
+/// Resumes the campaign in `folder`. A signal ends it, so that no job idles while reports finish.
+fn run(folder: &Path, subject: &str, jobs: u8) -> Option<Run> {
+    let summary = || read_json::<Tally>(&folder.join("summary.json")).unwrap_or_default();
+    let mut before = summary();
+    let options = ["--subject", subject, "--jobs", &jobs.to_string()];
+    let mut campaign = support::fuzz(folder).args(options).spawn().ok()?;
+    std::thread::sleep(RUN_LENGTH);
+    kill_process(Pid::from_child(&campaign), Signal::TERM).ok()?;
+    campaign.wait().ok().filter(|status| status.success())?;
+    let mut after = summary();
+    let job_seconds = (after.seconds - before.seconds) * f64::from(jobs);
+    let cpu_seconds = after.cpu_seconds - before.cpu_seconds;
+    let (before, after) = (before.subject(subject), after.subject(subject));
+    let triage_seconds = after.triage_seconds - before.triage_seconds;
+    let cases = (after.cases - before.cases) as f64;
+    Some(Run {
+        cases_a_second: cases * f64::from(jobs) / (job_seconds - triage_seconds),
+        job_seconds,
+        triage_seconds,
+        cpu_seconds,
+        subject_seconds: after.cpu_seconds - before.cpu_seconds,
+    })
+}
+
+/// Both runs start afresh with one seed, so that they meet much the same cases.
 fn measure(subject: &str) -> Option<String> {
-    let folder = tempfile::tempdir().ok()?;
-    let warm = run(folder.path(), subject, "2", WARM_UP_SECONDS)?;
-    let one = run(folder.path(), subject, "1", MEASURED_SECONDS)?;
-    let two = run(folder.path(), subject, "2", MEASURED_SECONDS)?;
-    let rate =
-        |from: &Tally, to: &Tally| (to.cases - from.cases) as f64 / (to.seconds - from.seconds);
-    let inside = two.subjects[subject].cpu_seconds - warm.subjects[subject].cpu_seconds;
-    let all = two.cpu_seconds - warm.cpu_seconds;
-    let (single, double) = (rate(&warm, &one), rate(&one, &two));
-    Some(format!("{single:9.0} {double:9.0} {:7.2} {:9.0}%", double / single, 100.0 * inside / all))
+    let fresh = |jobs| run(tempfile::tempdir().ok()?.path(), subject, jobs);
+    let (one, two) = (fresh(1)?, fresh(2)?);
+    Some(format!(
+        "{:7.0} {:7.0} {:6.2} {:9.0}% {:8.0}%",
+        one.cases_a_second,
+        two.cases_a_second,
+        two.cases_a_second / one.cases_a_second,
+        100.0 * two.subject_seconds / two.cpu_seconds,
+        100.0 * two.triage_seconds / two.job_seconds,
+    ))
 }
 
 fn main() {
@@ -38,7 +67,7 @@ fn main() {
     if subjects.is_empty() {
         subjects = SUBJECTS.map(str::to_owned).into();
     }
-    println!("{:12} {:>9} {:>9} {:>7} {:>10}", "cases/s", "1 job", "2 jobs", "ratio", "in subject");
+    println!("cases/s        1 job  2 jobs  ratio in subject in triage");
     for subject in subjects {
         println!("{subject:12} {}", measure(&subject).unwrap_or("did not run".to_owned()));
     }
