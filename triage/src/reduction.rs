@@ -106,12 +106,14 @@ fn reduce(
     reducer: &mut Reducer,
     rigour: Rigour,
 ) -> Reduction {
+    let whole = Scope::Variant(failure.variant.clone());
+    let scope = Scope::seeking(failure, &checkers[0].check(case, &whole)?);
     let checkers: Vec<_> = checkers.iter_mut().map(Mutex::new).collect();
     let broken = OnceLock::new();
     let result = reducer.run(case, &|job, candidate| {
         let checker = &mut checkers[job].lock().expect("a job has panicked");
         let mut test = || -> Result<bool, SetupError> {
-            Ok(fails(checker, candidate, failure)?
+            Ok(fails(checker, candidate, failure, &scope)?
                 && (rigour != Rigour::Strict || fails_afresh(checker, candidate, failure)?))
         };
         broken.get().is_none() && test().map_err(|error| broken.set(error)).unwrap_or(false)
@@ -120,12 +122,16 @@ fn reduce(
 }
 
 /// The reducer has validated the case, unless it is not meant to be valid.
-fn fails(checker: &mut Checker, case: &Case, failure: &Failure) -> Result<bool, SetupError> {
-    let verdict = checker.check_valid(case, &Scope::Variant(failure.variant.clone()))?;
-    Ok(verdict.failure(&failure.signature).is_some())
+fn fails(
+    checker: &mut Checker,
+    case: &Case,
+    failure: &Failure,
+    scope: &Scope,
+) -> Result<bool, SetupError> {
+    Ok(checker.check_valid(case, scope)?.failure(&failure.signature).is_some())
 }
 
 fn fails_afresh(checker: &mut Checker, case: &Case, failure: &Failure) -> Result<bool, SetupError> {
     checker.restart();
-    fails(checker, case, failure)
+    fails(checker, case, failure, &Scope::Variant(failure.variant.clone()))
 }

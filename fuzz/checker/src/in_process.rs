@@ -78,6 +78,9 @@ impl InProcess {
         validity: Validity,
     ) -> Result<(Verdict, Option<Observed>), SetupError> {
         let result = self.with_trial(case, validity, |subject, trial| {
+            if let Scope::Seeking(_, focus) = scope {
+                trial.focus = Some(*focus);
+            }
             let (variants, skipped) = select_variants(subject, trial, scope);
             let verdict = run_variants(subject, trial, variants)?;
             Ok((Verdict { skipped, ..verdict }, trial.tally.observed.take()))
@@ -123,6 +126,7 @@ impl InProcess {
             module: &module,
             settings: &self.settings,
             scratch: &self.scratch,
+            focus: None,
             activity,
             tally: Tally::default(),
             predictions: Vec::new(),
@@ -159,7 +163,7 @@ fn select_variants(
     trial: &Trial,
     scope: &Scope,
 ) -> (Vec<String>, Vec<String>) {
-    if let Scope::Variant(variant) = scope {
+    if let Scope::Variant(variant) | Scope::Seeking(variant, _) = scope {
         return (vec![variant.clone()], Vec::new());
     }
     let variants = subject.variants(trial);
@@ -207,6 +211,7 @@ fn run_variants(
         uncompared: trial.tally.uncompared,
         cpu_seconds: (processes::own_cpu_seconds() - start - trial.tally.oracle_seconds).max(0.0),
         skipped: Vec::new(),
+        steps: trial.tally.steps,
     })
 }
 

@@ -37,7 +37,7 @@ mod worker;
 pub use explanation::{Explanation, LlvmRun, ToolCommand};
 pub use in_process::InProcess;
 pub use known::{KnownFinding, KnownFindings};
-pub use settings::{Scope, Settings, SetupError, SubjectInfo};
+pub use settings::{Focus, Scope, Settings, SetupError, SubjectInfo};
 pub use subjects::subject_names;
 pub use targets::FuzzTarget;
 pub use verdict::{Failure, Kind, Outcome, Verdict};

@@ -1,5 +1,6 @@
 //! What to check, and within what limits.
 
+use crate::{Failure, Kind, Verdict};
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{FeatureSet, ValidatorOptions};
 use std::path::PathBuf;
@@ -54,6 +55,25 @@ pub enum Scope {
     Quick,
     /// The one in which a failure was seen.
     Variant(String),
+    /// That variant, with only the oracles that could show the failure again. Its verdicts tell
+    /// nothing else: see [`Scope::seeking`].
+    Seeking(String, Focus),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Focus {
+    pub(crate) kind: Kind,
+    pub(crate) max_steps: usize,
+}
+
+impl Scope {
+    /// For smaller versions of the case that had `failure` in `verdict`. One that runs far longer
+    /// has mostly lost the end of a loop, so the reference gives up on it early.
+    pub fn seeking(failure: &Failure, verdict: &Verdict) -> Self {
+        // After a crash there is no count of steps.
+        let max_steps = if verdict.steps == 0 { usize::MAX } else { 4 * verdict.steps + 10_000 };
+        Self::Seeking(failure.variant.clone(), Focus { kind: failure.kind, max_steps })
+    }
 }
 
 /// What a subject says of itself.

@@ -1,5 +1,6 @@
 //! One case on its way through a subject. The oracles add their methods in `oracles/`.
 
+use crate::settings::Focus;
 use crate::subject::Stop;
 use crate::{Failure, Kind, Settings, processes};
 use rustix::time::{ClockId, clock_gettime};
@@ -21,6 +22,7 @@ pub(crate) struct Trial<'a> {
     pub(crate) settings: &'a Settings,
     /// This worker's own folder for temporary files.
     pub(crate) scratch: &'a Path,
+    pub(crate) focus: Option<Focus>,
     pub(crate) activity: Activity<'a>,
     pub(crate) tally: Tally,
     pub(crate) predictions: Vec<(Rasteriser, Result<Rc<Prediction>, Stop>)>,
@@ -31,6 +33,8 @@ pub(crate) struct Trial<'a> {
 pub(crate) struct Tally {
     pub(crate) compared: usize,
     pub(crate) uncompared: usize,
+    /// Of the reference's longest run on the input.
+    pub(crate) steps: usize,
     /// CPU time in our oracles, which is not the subject's.
     pub(crate) oracle_seconds: f64,
     pub(crate) first_mismatch: Option<Place>,
@@ -69,6 +73,11 @@ impl<'a> Trial<'a> {
     pub(crate) fn of_other(&self, case: &'a Case, module: &'a Module) -> Self {
         let (activity, tally) = (self.activity.clone(), Tally::default());
         Self { case, module, activity, tally, predictions: Vec::new(), ..*self }
+    }
+
+    /// Whether an oracle that can only find these kinds of failure is wanted.
+    pub(crate) fn seeks(&self, kinds: &[Kind]) -> bool {
+        self.focus.is_none_or(|focus| kinds.contains(&focus.kind))
     }
 
     /// Names what the subject does next. A crash or a hang is charged to this step.

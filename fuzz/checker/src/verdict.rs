@@ -17,11 +17,20 @@ pub struct Verdict {
     pub cpu_seconds: f64,
     /// The slow variants that [`Scope::Quick`](crate::Scope::Quick) left out.
     pub skipped: Vec<String>,
+    /// Of the reference on the case, if it ran.
+    pub(crate) steps: usize,
 }
 
 impl Verdict {
     pub(crate) fn of(outcome: Outcome) -> Self {
-        Self { outcome, compared: 0, uncompared: 0, cpu_seconds: 0.0, skipped: Vec::new() }
+        Self {
+            outcome,
+            compared: 0,
+            uncompared: 0,
+            cpu_seconds: 0.0,
+            skipped: Vec::new(),
+            steps: 0,
+        }
     }
 
     /// Adds the verdict of a variant that was skipped at first.

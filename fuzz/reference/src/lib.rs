@@ -31,6 +31,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod conditions;
 mod explain;
 mod float;
 mod machine;
@@ -44,6 +45,7 @@ mod stop;
 mod trace;
 mod value;
 
+pub use conditions::Conditions;
 pub use explain::explain;
 // For the tests that hold frexp to the C library and the JIT on every bit pattern.
 #[doc(hidden)]
@@ -51,25 +53,14 @@ pub use float::FloatFormat;
 pub use prediction::{Allowed, Comparison, Mismatch, Prediction};
 pub use stop::Stop;
 
-use pipeline::Conditions;
-use spvhunt_case::{Case, Rasteriser};
+use spvhunt_case::Case;
 use spvhunt_spirv::Module;
 
 /// Runs `module` on the case's pipelines and inputs. It is the case's own or a translation of it.
-pub fn predict(case: &Case, module: &Module, rasteriser: Rasteriser) -> Result<Prediction, Stop> {
-    pipeline::run(case, module, rasteriser.into(), None).map(|(prediction, _)| prediction)
-}
-
-/// As [`predict`] on a device that hands a geometry stage each triangle from its vertex `first` on,
-/// which Vulkan allows.
-pub fn predict_rotated(case: &Case, module: &Module, first: u32) -> Result<Prediction, Stop> {
-    let conditions = Conditions { rotation: first, ..Rasteriser::Device.into() };
-    pipeline::run(case, module, conditions, None).map(|(prediction, _)| prediction)
-}
-
-/// As [`predict`] with chained stages, but out of fuel after `steps`, if that is sooner.
-pub fn predict_within(case: &Case, module: &Module, steps: usize) -> Result<Prediction, Stop> {
-    let usual = Conditions::from(Rasteriser::Chained);
-    let conditions = Conditions { fuel: usual.fuel.min(steps), ..usual };
-    pipeline::run(case, module, conditions, None).map(|(prediction, _)| prediction)
+pub fn predict(
+    case: &Case,
+    module: &Module,
+    conditions: impl Into<Conditions>,
+) -> Result<Prediction, Stop> {
+    pipeline::run(case, module, conditions.into(), None).map(|(prediction, _)| prediction)
 }

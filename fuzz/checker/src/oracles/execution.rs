@@ -6,7 +6,7 @@ use crate::verdict::BEYOND_REFERENCE;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Stage};
-use spvhunt_reference::{Comparison, Prediction, predict_rotated};
+use spvhunt_reference::{Comparison, Conditions, Prediction, predict};
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -17,6 +17,10 @@ pub(super) fn beyond_reference(reason: impl Display) -> Stop {
 }
 
 impl Trial<'_> {
+    pub(super) fn conditions(&self, rasteriser: Rasteriser) -> Conditions {
+        Conditions::from(rasteriser).within(self.focus.map_or(usize::MAX, |focus| focus.max_steps))
+    }
+
     /// What the reference allows. Call it before executing: it is `Inconclusive` for a case with
     /// undefined behaviour or an endless loop, which must not reach a driver or the JIT.
     pub(crate) fn predict(&mut self, rasteriser: Rasteriser) -> Result<Rc<Prediction>, Stop> {
@@ -26,9 +30,10 @@ impl Trial<'_> {
             return known.clone();
         }
         let prediction = self
-            .as_oracle(|trial| spvhunt_reference::predict(trial.case, trial.module, rasteriser))
+            .as_oracle(|trial| predict(trial.case, trial.module, trial.conditions(rasteriser)))
             .map(Rc::new)
             .map_err(beyond_reference);
+        self.tally.steps = prediction.as_ref().map_or(0, |p| p.steps()).max(self.tally.steps);
         self.predictions.push((rasteriser, prediction.clone()));
         prediction
     }
@@ -57,8 +62,9 @@ impl Trial<'_> {
     fn agreeing_rotation(&self, seen: &Observed) -> Option<Comparison> {
         let mut entries = self.case.pipelines.iter().flat_map(Pipeline::entries);
         entries.find(|(stage, _)| *stage == Stage::Geometry)?;
-        let predictions =
-            (1..3).filter_map(|first| predict_rotated(self.case, self.module, first).ok());
+        let predictions = (1..3).filter_map(|first| {
+            predict(self.case, self.module, self.conditions(Rasteriser::Device).rotated(first)).ok()
+        });
         let mut comparisons = predictions.map(|prediction| prediction.compare(seen));
         comparisons.find(|comparison| comparison.mismatches.is_empty())
     }

@@ -9,7 +9,7 @@ use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{
     Case, Pipeline, Place, Rasteriser, Slot, Stage, StageEntry, ValidatorOptions, validate,
 };
-use spvhunt_reference::{Prediction, predict, predict_within};
+use spvhunt_reference::{Conditions, Prediction, predict};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{BuiltIn, Decoration, Op};
 use spvhunt_spirv::{InstructionExt, Module};
@@ -38,7 +38,12 @@ impl Trial<'_> {
         words: &[u32],
         changes: &Changes,
     ) -> Result<(), Stop> {
-        self.validate_output(words)?;
+        if self.seeks(&[Kind::InvalidOutput, Kind::Interface, Kind::WrongResult]) {
+            self.validate_output(words)?;
+        }
+        if !self.seeks(&[Kind::Interface, Kind::WrongResult]) {
+            return Ok(());
+        }
         self.as_oracle(|trial| {
             let mut translated = decode(words, changes)?;
             if changes.renames_entry_points {
@@ -58,12 +63,15 @@ impl Trial<'_> {
         entry: (Stage, &str),
         changes: &Changes,
     ) -> Result<(), Stop> {
+        if !self.seeks(&[Kind::Interface, Kind::WrongResult]) {
+            return Ok(());
+        }
         self.as_oracle(|trial| {
             let mut translated = decode(words, changes)?;
             restore_names(&mut translated, trial.module, Some(entry));
             let alone = trial.isolate(entry)?;
-            let prediction =
-                predict(&alone, trial.module, Rasteriser::Chained).map_err(beyond_reference);
+            let prediction = predict(&alone, trial.module, trial.conditions(Rasteriser::Chained))
+                .map_err(beyond_reference);
             trial.compare_interfaces(&alone, &translated, prediction.as_ref().ok(), Some(entry))?;
             trial.compare_results(&alone, &translated, &prediction?)
         })
@@ -148,7 +156,12 @@ impl Trial<'_> {
         translated: &Module,
         original: &Prediction,
     ) -> Result<(), Stop> {
-        match predict_within(case, translated, original.steps() * MAX_SLOWDOWN + SET_UP_STEPS) {
+        self.tally.steps = self.tally.steps.max(original.steps());
+        if !self.seeks(&[Kind::WrongResult]) {
+            return Ok(());
+        }
+        let steps = original.steps() * MAX_SLOWDOWN + SET_UP_STEPS;
+        match predict(case, translated, Conditions::from(Rasteriser::Chained).within(steps)) {
             Ok(prediction) => {
                 self.judge(original.compare_translation(&prediction))?;
                 self.condemn(prediction.check_expectations(&case.expectations))

@@ -6,34 +6,17 @@ mod draw;
 mod entry;
 mod rasteriser;
 
-use crate::Stop;
 use crate::machine::Machine;
 use crate::memory::Contended;
 use crate::prediction::Prediction;
 use crate::program::Program;
 use crate::trace::Trace;
-use spvhunt_case::{Case, Pipeline, Rasteriser};
+use crate::{Conditions, Stop};
+use spvhunt_case::{Case, Pipeline};
 use spvhunt_spirv::Module;
 
 /// Runs that may each find more contended scalars.
 const MAX_RUNS: usize = 8;
-
-/// One instruction costs 1, and 1 more for every four scalars that it moves.
-const FUEL: usize = 1 << 21;
-
-#[derive(Clone, Copy)]
-pub(crate) struct Conditions {
-    pub(crate) rasteriser: Rasteriser,
-    /// The vertex with which a geometry stage's triangle starts.
-    pub(crate) rotation: u32,
-    pub(crate) fuel: usize,
-}
-
-impl From<Rasteriser> for Conditions {
-    fn from(rasteriser: Rasteriser) -> Self {
-        Self { rasteriser, rotation: 0, fuel: FUEL }
-    }
-}
 
 /// Gives back `trace` too, filled in.
 pub(crate) fn run(

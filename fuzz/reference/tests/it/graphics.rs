@@ -1,6 +1,6 @@
 use crate::shader::{checked, run};
 use spvhunt_case::{Case, Pipeline, Place, Rasteriser, Slot, Stage, Varying};
-use spvhunt_reference::{Allowed, Stop, predict, predict_rotated};
+use spvhunt_reference::{Allowed, Conditions, Stop, predict};
 
 /// The vertex stage counts its runs in a buffer, and hands its index plus 1 to the fragment.
 fn draw(interpolation: &str, scale: f32) -> Case {
@@ -120,7 +120,12 @@ fn a_rotated_triangle_starts_at_another_vertex() {
         %6 = OpAccessChain %to_int %buffer %zero OpStore %6 %5 OpReturn OpFunctionEnd"#,
     );
     for first in 0..3 {
-        let prediction = predict_rotated(&case, &case.module().unwrap(), first).unwrap();
+        let prediction = predict(
+            &case,
+            &case.module().unwrap(),
+            Conditions::from(Rasteriser::Device).rotated(first),
+        )
+        .unwrap();
         let (_, _, stored) = prediction.outputs().next().unwrap();
         assert_eq!(stored.exact_bits(), Some(first.into()));
     }

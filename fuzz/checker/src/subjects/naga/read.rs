@@ -69,7 +69,7 @@ fn locate(mut failure: Failure, trial: &Trial, unread: usize) -> Failure {
         return failure.vague();
     };
     failure.message += &format!("\nThe reader had come to an Op{last:?}.");
-    if ops.contains(&Op::Function) {
+    if ops.contains(&Op::Function) && !failure.signature.ends_with("InvalidOperandCount") {
         return failure.vague();
     }
     failure.signature += &format!(" at Op{last:?}");
