@@ -4,7 +4,6 @@ use crate::base::Base;
 use crate::draft::{Draft, Numbering};
 use crate::passes::{Edit, Gain, Pass};
 use crate::size::Size;
-use crate::vulkan_rules::BrokenRules;
 use rustc_hash::FxHashSet;
 use spvhunt_case::{Case, ValidatorOptions, validate};
 use spvhunt_spirv::Module;
@@ -83,7 +82,7 @@ impl<'a> Judge<'a> {
         };
         let hash = is_smaller.then(|| hash(&case))?;
         let rejected = || self.rejected.lock().unwrap_or_else(PoisonError::into_inner);
-        let keeps_rules = || BrokenRules::of(&case, &module).is_within(&base.broken_rules);
+        let keeps_rules = || base.broken_rules.admit(&case, &module);
         if rejected().contains(&hash) || self.validator.is_some() && !keeps_rules() {
             return None;
         }

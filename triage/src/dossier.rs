@@ -99,10 +99,14 @@ impl Investigation {
             rows.push(row(checker, variant)?);
         }
         let settings = &self.sighting.settings;
-        let extends =
-            |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('-'));
-        for name in subject_names(settings.config.as_deref())? {
-            if extends(&name, &settings.subject) || extends(&settings.subject, &name) {
+        let names = subject_names(settings.config.as_deref())?;
+        let extends = |name: &str, base: &str| {
+            name.strip_prefix(base).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        };
+        // Built-in names come first, so this is the subject's kind if it is named after one.
+        let base = names.iter().find(|base| extends(&settings.subject, base)).cloned();
+        for name in names {
+            if name != settings.subject && base.as_ref().is_some_and(|base| extends(&name, base)) {
                 let mut settings = settings.clone();
                 settings.subject = name;
                 // A version that is not installed has no row.

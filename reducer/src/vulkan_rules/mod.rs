@@ -10,8 +10,11 @@ mod stages;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::reflect::{Direction, Reflection, Type};
 use spvhunt_case::{Case, Pipeline, ScalarType, Stage};
-use spvhunt_spirv::Module;
 use spvhunt_spirv::spirv::{BuiltIn, Capability, Op, Word};
+use spvhunt_spirv::{InstructionExt, Module};
+
+/// An array may grow to this length, if that saves a constant.
+const SHORT_ARRAY: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Rule {
@@ -68,12 +71,17 @@ pub(crate) struct BrokenRules {
     built_ins: FxHashSet<BuiltInUse>,
     /// Likewise each specialisation operation, with the shapes of its result and operands.
     operations: FxHashSet<(Op, Vec<Option<Shape>>)>,
+    longest_array: u64,
 }
 
 impl BrokenRules {
     pub(crate) fn of(case: &Case, module: &Module) -> Self {
-        let reflection = Reflection::new(module, &case.inputs.specialisation);
-        let mut check = Check { module, reflection: &reflection, broken: Self::default() };
+        Self::with(case, module, Reflection::new(module, &case.inputs.specialisation))
+    }
+
+    fn with(case: &Case, module: &Module, reflection: Reflection) -> Self {
+        let broken = Self { longest_array: longest_array(module, &reflection), ..Self::default() };
+        let mut check = Check { module, reflection: &reflection, broken };
         let runs: FxHashSet<_> = case.pipelines.iter().flat_map(Pipeline::entries).collect();
         check.require(Rule::SomethingRuns, !runs.is_empty());
         let mut interfaces = FxHashMap::default();
@@ -100,12 +108,25 @@ impl BrokenRules {
         check.broken
     }
 
-    pub(crate) fn is_within(&self, other: &Self) -> bool {
+    /// Whether a candidate breaks no more than the case that this is of.
+    pub(crate) fn admit(&self, case: &Case, module: &Module) -> bool {
+        let reflection = Reflection::new(module, &case.inputs.specialisation);
+        // First, since a length that has become some large constant makes every other check slow.
+        longest_array(module, &reflection) <= self.longest_array.max(SHORT_ARRAY)
+            && Self::with(case, module, reflection).is_within(self)
+    }
+
+    fn is_within(&self, other: &Self) -> bool {
         let is_no_worse = |(rule, count)| other.rules.get(rule) >= Some(count);
         self.rules.iter().all(is_no_worse)
             && self.built_ins.is_subset(&other.built_ins)
             && self.operations.is_subset(&other.operations)
     }
+}
+
+fn longest_array(module: &Module, reflection: &Reflection) -> u64 {
+    let arrays = module.types_global_values.iter().filter(|each| each.op() == Op::TypeArray);
+    arrays.filter_map(|array| reflection.integer_constant(array.id_at(1)?)).max().unwrap_or(0)
 }
 
 struct Check<'r, 'm> {

@@ -133,9 +133,11 @@ fn inputs(case: &Case) -> String {
             Resource::Sampler(sampler) => format!("{descriptor}, nearest {sampler:?}"),
             Resource::Image(image) | Resource::CombinedSampler(image, _) => {
                 format!(
-                    "{descriptor}, image {:?} of {:?}: {}",
+                    "{descriptor}, image {:?} of {} x {}-bit {:?}: {}",
                     image.extent,
-                    image.format,
+                    image.format.channels,
+                    image.format.bits,
+                    image.format.numeric,
                     words(&image.texels)
                 )
             }

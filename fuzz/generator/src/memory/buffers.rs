@@ -79,6 +79,15 @@ impl Generator {
 
     /// A new member of one of the blocks that are only read.
     pub(crate) fn input_variable(&mut self, ty: Ty, scalars: &[u64]) -> Variable {
+        self.input_member(ty, scalars, true)
+    }
+
+    /// The same, for an array that each invocation indexes in its own way.
+    pub(crate) fn divergent_input_variable(&mut self, ty: Ty, scalars: &[u64]) -> Variable {
+        self.input_member(ty, scalars, false)
+    }
+
+    fn input_member(&mut self, ty: Ty, scalars: &[u64], may_push: bool) -> Variable {
         let is_small = self.leaves(ty).iter().any(|scalar| scalar.bits() < 32);
         let mut kind =
             self.dice.pick(&[BlockKind::Input, BlockKind::Uniform, BlockKind::PushConstant]);
@@ -106,6 +115,7 @@ impl Generator {
             let own = self.extent(part, 1);
             let fits = self.buffers.size(kind) + 2 * own.alignment + own.size
                 <= PUSH_CONSTANT_BYTES
+                && may_push
                 && self.may(Feature::PushConstants)
                 && (!is_small || self.may(Feature::SmallPushConstants))
                 && (!ty.is_aggregate() || self.takes(Feature::PushConstantAggregates));

@@ -153,7 +153,7 @@ impl Generator {
             let member = self.dice.below(count);
             return variable.at(self.uint(member), self.part(variable.ty, member));
         }
-        variable.at(self.index(count), self.part(variable.ty, 0))
+        variable.at(self.index_into(variable, count), self.part(variable.ty, 0))
     }
 
     /// The whole of a variable, or some part of it, that can be loaded or stored at once.

@@ -27,10 +27,13 @@ pub(crate) fn sweep(g: &mut Generator) {
     };
     let is_readable = !(array.is_writable && array.is_in_buffer()) || g.has_own_memory();
     let span = 2 + g.dice.below(2);
-    let base = g.dynamic_index(length - span + 1);
+    let base = match array.class {
+        StorageClass::PushConstant => g.uniform_index(length - span + 1),
+        _ => g.dynamic_index(length - span + 1),
+    };
     for _ in 0..g.dice.pick(&[2, 2, 3, 4]) {
         let index = match g.dice.below(span) {
-            _ if g.dice.chance(20) => g.index(length),
+            _ if g.dice.chance(20) => g.index_into(&array, length),
             0 => base.id,
             offset => g.with_constant(Op::IAdd, base, offset.into()).id,
         };

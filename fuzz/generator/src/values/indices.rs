@@ -2,9 +2,10 @@
 
 use super::Value;
 use crate::generator::Generator;
+use crate::memory::Variable;
 use crate::module::{I32, Ty, U32};
 use spvhunt_case::Feature;
-use spvhunt_spirv::spirv::{Op, Word};
+use spvhunt_spirv::spirv::{Op, StorageClass, Word};
 
 impl Generator {
     /// An index into something with `count` parts.
@@ -16,6 +17,24 @@ impl Generator {
         self.splat(ty, index.into())
     }
 
+    /// Vulkan lets only dynamically uniform indices into an array of push constants.
+    pub(crate) fn index_into(&mut self, variable: &Variable, count: u32) -> Word {
+        if variable.class != StorageClass::PushConstant {
+            return self.index(count);
+        }
+        if self.opts(Feature::DynamicIndexing, 55) {
+            return self.uniform_index(count).id;
+        }
+        let index = self.dice.below(count);
+        self.uint(index)
+    }
+
+    /// A number from a buffer, which every invocation loads alike.
+    pub(crate) fn uniform_index(&mut self, count: u32) -> Value {
+        let (ty, index) = (self.index_type(), self.data.below(count));
+        self.buffered(ty, &[index.into()])
+    }
+
     /// A loop's counter, a number from a buffer that no compiler can bound, or a guarded value.
     pub(crate) fn dynamic_index(&mut self, count: u32) -> Value {
         let counters = self.function.counters.iter().filter(|(_, bound)| *bound <= count);
@@ -25,13 +44,12 @@ impl Generator {
         {
             return counter;
         }
+        if self.dice.chance(20) {
+            return self.uniform_index(count);
+        }
         let ty = self.index_type();
-        match self.dice.below(10) {
-            0 | 1 => {
-                let index = self.data.below(count);
-                self.buffered(ty, &[index.into()])
-            }
-            2 => {
+        match self.dice.below(8) {
+            0 => {
                 let operands =
                     [self.splat(ty, (count - 1).into()), self.computed_below(ty, count).id];
                 self.op(Op::ISub, ty, &operands)

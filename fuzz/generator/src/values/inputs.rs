@@ -27,7 +27,7 @@ impl Generator {
     fn divergent_input(&mut self, ty: Ty, fact: Fact) -> Value {
         let array = self.array(ty, self.entry.invocations);
         let scalars = self.random_scalars(array, fact);
-        let own = self.input_variable(array, &scalars).at(self.invocation_index().id, ty);
+        let own = self.divergent_input_variable(array, &scalars).at(self.invocation_index().id, ty);
         self.load(&own).with(fact)
     }
 

@@ -24,7 +24,7 @@ impl<'a> Machine<'a> {
         invocation.at = entry_of(self.program.function(function)?)?;
         invocation.number = number;
         invocation.calls.clear();
-        invocation.descriptor_uses.clear();
+        invocation.uniform_uses.clear();
         (invocation.is_discarded, invocation.fenced) = (false, Classes::default());
         Ok(())
     }

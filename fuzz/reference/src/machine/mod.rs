@@ -34,8 +34,8 @@ pub(crate) struct Machine<'a> {
     group: u32,
     /// By `memory::Class`.
     epochs: [u32; 4],
-    /// The descriptor index that the group used at each dynamic instance of an access chain.
-    descriptor_choices: FxHashMap<(Word, u32), i64>,
+    /// Where the group must agree on an index, the one at each dynamic instance of the chain.
+    uniform_indices: FxHashMap<(Word, u32), i64>,
     /// The globals in the call tree of each function that has been passed one.
     named_globals: FxHashMap<Word, FxHashSet<Word>>,
     pub(crate) fuel: usize,
@@ -55,8 +55,8 @@ pub(crate) struct Invocation<'a> {
     pub(crate) is_discarded: bool,
     /// The memory whose writes it has released with a memory barrier.
     fenced: Classes,
-    /// How often it has run each access chain into a descriptor array.
-    descriptor_uses: FxHashMap<Word, u32>,
+    /// How often it has run each access chain whose indices must be uniform.
+    uniform_uses: FxHashMap<Word, u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -84,7 +84,7 @@ impl Invocation<'_> {
             calls: Vec::new(),
             is_discarded: false,
             fenced: Classes::default(),
-            descriptor_uses: FxHashMap::default(),
+            uniform_uses: FxHashMap::default(),
         }
     }
 }
@@ -106,7 +106,7 @@ impl<'a> Machine<'a> {
             pipeline: 0,
             group: 0,
             epochs: [0; 4],
-            descriptor_choices: FxHashMap::default(),
+            uniform_indices: FxHashMap::default(),
             named_globals: FxHashMap::default(),
             fuel,
             out: Vec::new(),
@@ -127,16 +127,16 @@ impl<'a> Machine<'a> {
     pub(crate) fn start_group(&mut self) {
         self.group += 1;
         self.epochs = [0; 4];
-        // All invocations of a draw must agree on a descriptor, but only a workgroup's need to.
+        // All invocations of a draw must agree on an index, but only a workgroup's need to.
         if self.stage == Stage::Compute {
-            self.descriptor_choices.clear();
+            self.uniform_indices.clear();
         }
     }
 
     pub(crate) fn start_stage(&mut self, stage: Stage, controls: [Controls; 3]) {
         (self.stage, self.controls) = (stage, controls);
         self.memory.preserves_specials = controls.map(|controls| controls.preserves_specials);
-        self.descriptor_choices.clear();
+        self.uniform_indices.clear();
     }
 
     /// Runs until the invocation ends or needs its pipeline.

@@ -6,7 +6,7 @@ use crate::program::{Flags, Kind, TypeIndex};
 use crate::value::{Pointer, Space, Value, signed};
 use spvhunt_case::Descriptor;
 use spvhunt_spirv::dr::Instruction;
-use spvhunt_spirv::spirv::{Decoration, Word};
+use spvhunt_spirv::spirv::{Decoration, StorageClass, Word};
 
 impl Machine<'_> {
     /// An operand as a pointer, and the type that it points at.
@@ -46,32 +46,39 @@ impl Machine<'_> {
         chain: &Instruction,
     ) -> Result<Pointer, Stop> {
         let (mut pointer, mut ty) = self.pointer(invocation, chain, 0)?;
+        let base = self.program.ty(self.operand(invocation, chain.operands.first()).ty);
+        let is_pushed =
+            matches!(base.kind, Kind::Pointer { class: StorageClass::PushConstant, .. });
+        let mut is_in_pushed_array = false;
         for operand in chain.operands.iter().skip(1) {
             let index = self.operand(invocation, Some(operand));
             let index = signed(index.lane(0).decided("an index")?, index.width());
-            if matches!(pointer.space, Space::Descriptors(_)) {
-                self.check_uniform(invocation, chain, index)?;
+            is_in_pushed_array |=
+                is_pushed && matches!(self.program.ty(ty).kind, Kind::Array { .. });
+            let id = chain.result_id.unwrap_or(0);
+            if is_in_pushed_array && !self.is_uniform(invocation, id, index) {
+                return Err(Stop::indeterminate(
+                    "an index into push constants may not be dynamically uniform",
+                ));
+            }
+            if matches!(pointer.space, Space::Descriptors(_))
+                && !self.is_uniform(invocation, id, index)
+                && !self.program.id(id).flags.has(Flags::NON_UNIFORM)
+            {
+                return Err(Stop::indeterminate(
+                    "a descriptor's index may not be dynamically uniform",
+                ));
             }
             (pointer, ty) = self.step_into(pointer, ty, index)?;
         }
         Ok(pointer)
     }
 
-    /// A descriptor's index must be dynamically uniform, unless the module says that it is not.
-    fn check_uniform(
-        &mut self,
-        invocation: &mut Invocation,
-        chain: &Instruction,
-        index: i64,
-    ) -> Result<(), Stop> {
-        let id = chain.result_id.unwrap_or(0);
-        let uses = invocation.descriptor_uses.entry(id).or_default();
+    /// Whether each invocation so far had this index at this dynamic instance of the chain.
+    fn is_uniform(&mut self, invocation: &mut Invocation, chain: Word, index: i64) -> bool {
+        let uses = invocation.uniform_uses.entry(chain).or_default();
         *uses += 1;
-        let agreed = *self.descriptor_choices.entry((id, *uses)).or_insert(index);
-        if agreed == index || self.program.id(id).flags.has(Flags::NON_UNIFORM) {
-            return Ok(());
-        }
-        Err(Stop::indeterminate("a descriptor's index may not be dynamically uniform"))
+        *self.uniform_indices.entry((chain, *uses)).or_insert(index) == index
     }
 
     pub(super) fn runtime_length(&self, array: Pointer, ty: TypeIndex) -> Result<usize, Stop> {

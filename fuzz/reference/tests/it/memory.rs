@@ -1,4 +1,4 @@
-use crate::shader::{outcome, shader};
+use crate::shader::{checked, outcome, shader};
 
 const SHARED: &str = "%array = OpTypeArray %u32 u32(2); %to_array = OpTypePointer Workgroup %array
     %to_word = OpTypePointer Workgroup %u32; %shared = OpVariable %to_array Workgroup
@@ -91,4 +91,29 @@ fn matrices_follow_their_layout() {
     };
     assert_eq!(column("ColMajor"), "4, 5");
     assert_eq!(column("RowMajor"), "1, 5");
+}
+
+#[test]
+fn an_array_of_push_constants_takes_only_uniform_indices() {
+    let indexed_by = |index| {
+        run(&checked(&format!(
+            r#"OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main" %own
+            OpExecutionMode %main LocalSize 2 1 1
+            OpDecorate %own BuiltIn LocalInvocationIndex
+            OpDecorate %pair ArrayStride 4 OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+            %void = OpTypeVoid %signature = OpTypeFunction %void %uint = OpTypeInt 32 0
+            %zero = OpConstant %uint 0 %two = OpConstant %uint 2 %pair = OpTypeArray %uint %two
+            %block = OpTypeStruct %pair %to_block = OpTypePointer PushConstant %block
+            %to_uint = OpTypePointer PushConstant %uint %in = OpTypePointer Input %uint
+            %pushed = OpVariable %to_block PushConstant %own = OpVariable %in Input
+            %main = OpFunction %void None %signature %1 = OpLabel
+            %varying = OpLoad %uint %own %uniform = OpUDiv %uint %varying %two
+            %2 = OpAccessChain %to_uint %pushed %zero {index} %3 = OpLoad %uint %2
+            OpReturn OpFunctionEnd"#
+        )))
+    };
+    assert!(indexed_by("%uniform").is_ok());
+    assert!(indexed_by("%varying").err().unwrap().to_string().contains("dynamically uniform"));
 }
