@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 # Usage: fuzz TARGET RUNS
 fuzz() {
     mkdir -p "$scratch/$1"
-    cargo fuzz run -s none "$1" "$scratch/$1" -- -runs="$2" -seed=1 -len_control=0 \
+    cargo fuzz run -s none "$1" "$scratch/$1" -- -runs="$2" -seed=1 \
         -artifact_prefix="$scratch/" &>"$scratch/log"
 }
 

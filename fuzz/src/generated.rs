@@ -31,7 +31,17 @@ macro_rules! generated_target {
         libfuzzer_sys::fuzz_target!(|input: Generated| {
             HUNT.with_borrow_mut(|hunt| hunt.check(&input.0));
         });
+
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+            $crate::mutate_input(data, size, max_size, seed)
+        });
     };
+}
+
+pub fn mutate_input(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    let bytes = spvhunt_generator::mutate_bytes(&data[..size], max_size, seed);
+    data[..bytes.len()].copy_from_slice(&bytes);
+    bytes.len()
 }
 
 /// A generated case. It displays as assembly, which is what `cargo fuzz fmt` prints.

@@ -6,5 +6,5 @@
 mod generated;
 mod raw;
 
-pub use generated::{Hunt, Input};
+pub use generated::{Hunt, Input, mutate_input};
 pub use raw::{RawModule, mutate_raw_module};

@@ -26,6 +26,7 @@ enum Rank {
     Loop,
     Switch,
     Index,
+    Arithmetic,
     Specific,
     Reshaping,
     Declaration,
@@ -194,6 +195,9 @@ fn operation(instruction: &Instruction) -> Option<(Rank, String)> {
         Op::CompositeInsert | Op::VectorShuffle | Op::Select | Op::Bitcast => Rank::Common,
         Op::IAdd | Op::ISub | Op::FAdd | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => {
             Rank::Common
+        }
+        Op::FSub | Op::FMul | Op::FNegate | Op::Dot | Op::VectorTimesScalar | Op::IMul => {
+            Rank::Arithmetic
         }
         _ if is_comparison || name.starts_with("Logical") || name.contains("Convert") => {
             Rank::Common

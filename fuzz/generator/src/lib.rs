@@ -23,7 +23,9 @@ mod script;
 mod stage;
 mod table;
 mod values;
+
 pub use mutate::mutate;
+pub use script::mutate_bytes;
 
 use generator::Generator;
 use script::{Dice, Script};

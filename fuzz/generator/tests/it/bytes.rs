@@ -2,7 +2,7 @@
 
 use arbitrary::Unstructured;
 use spvhunt_case::{Case, FeatureSet};
-use spvhunt_generator::{generate, generate_seeded};
+use spvhunt_generator::{generate, generate_seeded, mutate_bytes};
 use std::collections::BTreeMap;
 
 const HEADER_BYTES: usize = 16;
@@ -100,4 +100,18 @@ fn no_entry_point_lists_a_built_in_twice() {
         }
     }
     assert!(repeats > 0);
+}
+
+#[test]
+fn the_mutator_makes_small_changes_within_its_limit() {
+    let unrelated = median_distance(|random, bytes| *bytes = random_bytes(random, bytes.len()));
+    let mutated =
+        median_distance(|random, bytes| *bytes = mutate_bytes(bytes, 4096, random.u32(..)));
+    assert!(0.0 < mutated && mutated < unrelated / 2.0, "{mutated} beside {unrelated}");
+    let mut bytes = mutate_bytes(&[], 4096, 1);
+    assert!(bytes.len() > HEADER_BYTES + RECORD_BYTES);
+    while let Some(limit) = bytes.len().checked_sub(1) {
+        bytes = mutate_bytes(&bytes, limit, limit as u32);
+        assert!(bytes.len() <= limit);
+    }
 }

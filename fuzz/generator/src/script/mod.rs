@@ -3,6 +3,10 @@
 //! The input is a 16-byte header and then one 8-byte record for each statement. Every field seeds
 //! dice of its own, so a changed byte changes one decision and leaves the others as they were.
 
+mod edit;
+
+pub use edit::mutate_bytes;
+
 use std::ops::RangeInclusive;
 
 const HEADER_BYTES: usize = 16;
