@@ -32,6 +32,16 @@ pub fn instruction(
     Instruction { class, result_type, result_id, operands }
 }
 
+/// An instruction with no result, whose operands are all ids.
+pub fn statement(op: Op, ids: impl IntoIterator<Item = Word>) -> Instruction {
+    instruction(op, None, None, id_operands(ids))
+}
+
+/// An operand that refers to each of `ids`.
+pub fn id_operands(ids: impl IntoIterator<Item = Word>) -> Vec<Operand> {
+    ids.into_iter().map(Operand::IdRef).collect()
+}
+
 /// Whether `op` ends a block.
 pub fn is_terminator(op: Op) -> bool {
     grammar::reflect::is_block_terminator(op)

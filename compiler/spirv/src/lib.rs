@@ -22,7 +22,7 @@ mod words;
 
 pub use error::DecodeError;
 pub use flow::{Flow, branch_targets, merge_instruction};
-pub use instruction::{InstructionExt, instruction, is_terminator};
+pub use instruction::{InstructionExt, id_operands, instruction, is_terminator, statement};
 pub use module::{Interlude, Module};
 pub use rspirv::{dr, grammar, spirv};
 pub use sections::decode;

@@ -2,6 +2,8 @@
 
 use half::f16;
 use serde::{Deserialize, Serialize};
+use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::spirv::Op;
 use std::fmt;
 
 /// A scalar type; the number is its width in bits.
@@ -65,6 +67,19 @@ impl ScalarType {
             Self::Bool | Self::Uint(_) => bits.to_string(),
         };
         format!("{decimal} (0x{bits:0digits$x})", digits = self.size() * 2)
+    }
+
+    /// The opcode and operands of the instruction that declares `bits` as a constant.
+    pub fn constant(self, bits: u64) -> (Op, Vec<Operand>) {
+        let literal = match self {
+            Self::Bool if bits == 0 => return (Op::ConstantFalse, Vec::new()),
+            Self::Bool => return (Op::ConstantTrue, Vec::new()),
+            _ if self.bits() == 64 => Operand::LiteralBit64(bits),
+            // A narrow signed literal is sign-extended to its word (SPIR-V §2.2.1).
+            Self::Sint(_) => Operand::LiteralBit32(self.sign_extend(bits) as u32),
+            _ => Operand::LiteralBit32((bits & (u64::MAX >> self.unused_bits())) as u32),
+        };
+        (Op::Constant, vec![literal])
     }
 
     fn unused_bits(self) -> usize {

@@ -1,10 +1,10 @@
 //! Adding types, constants and variables.
 
-use super::{Draft, id_operands, statement};
+use super::Draft;
 use spvhunt_case::{Descriptor, Pipeline, Resource, ScalarType, Slot, Stage, Varying};
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, instruction};
+use spvhunt_spirv::{InstructionExt, id_operands, instruction, statement};
 
 /// A scalar or vector type of the base.
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ impl Draft<'_> {
     /// A scalar or vector constant from the bits of its lanes.
     pub(crate) fn constant(&mut self, ty: Word, lanes: &[u64]) -> Option<Word> {
         if let Some(scalar) = self.base.scalar(ty) {
-            let (op, operands) = scalar_constant(scalar, *lanes.first()?);
+            let (op, operands) = scalar.constant(*lanes.first()?);
             return Some(self.intern(op, Some(ty), operands));
         }
         let lane_type = self.base.part(ty, 0)?;
@@ -229,17 +229,4 @@ impl Draft<'_> {
             self.module.extensions.push(extension);
         }
     }
-}
-
-/// The opcode and operands of a scalar constant.
-pub(crate) fn scalar_constant(scalar: ScalarType, bits: u64) -> (Op, Vec<Operand>) {
-    let literal = match scalar {
-        ScalarType::Bool if bits == 0 => return (Op::ConstantFalse, Vec::new()),
-        ScalarType::Bool => return (Op::ConstantTrue, Vec::new()),
-        _ if scalar.bits() == 64 => Operand::LiteralBit64(bits),
-        // A narrow signed literal is sign-extended to its word (SPIR-V §2.2.1).
-        ScalarType::Sint(_) => Operand::LiteralBit32(scalar.decode(bits) as i32 as u32),
-        _ => Operand::LiteralBit32(bits as u32 & u32::MAX >> (32 - scalar.bits())),
-    };
-    (Op::Constant, vec![literal])
 }

@@ -12,7 +12,7 @@ mod reflow;
 mod renumber;
 mod sweep;
 
-pub(crate) use declare::{Interface, Shape, scalar_constant};
+pub(crate) use declare::{Interface, Shape};
 pub(crate) use renumber::Numbering;
 
 use crate::base::{At, Base};
@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::Case;
 use spvhunt_spirv::dr::{Block, Instruction, Operand};
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{Module, instruction};
+use spvhunt_spirv::{Module, instruction, statement};
 
 /// The result id of a removed instruction that still holds its place. No real id is 0.
 const TOMBSTONE: Option<Word> = Some(0);
@@ -173,15 +173,6 @@ impl<'b> Draft<'b> {
 /// Removes an instruction of any section without moving the others.
 pub(crate) fn erase(old: &mut Instruction) {
     *old = instruction(Op::Nop, None, TOMBSTONE, Vec::new());
-}
-
-/// An instruction with no result.
-pub(crate) fn statement(op: Op, ids: impl IntoIterator<Item = Word>) -> Instruction {
-    instruction(op, None, None, id_operands(ids))
-}
-
-pub(crate) fn id_operands(ids: impl IntoIterator<Item = Word>) -> Vec<Operand> {
-    ids.into_iter().map(Operand::IdRef).collect()
 }
 
 pub(crate) fn ids_mut(user: &mut Instruction) -> impl Iterator<Item = &mut Word> {

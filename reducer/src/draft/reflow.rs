@@ -1,10 +1,10 @@
 //! Mending a function whose branches changed: its blocks, loops, phis and dominance.
 
-use super::{Draft, erase, id_operands, statement};
+use super::{Draft, erase};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_spirv::dr::{Function, Instruction, Operand};
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{Flow, InstructionExt, merge_instruction};
+use spvhunt_spirv::{Flow, InstructionExt, id_operands, merge_instruction, statement};
 
 impl Draft<'_> {
     pub(super) fn reflow(&mut self) {

@@ -2,10 +2,10 @@
 
 use super::{Edit, change, edit};
 use crate::base::{At, Base};
-use crate::draft::{Draft, erase, statement};
+use crate::draft::{Draft, erase};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{InstructionExt, branch_targets, merge_instruction};
+use spvhunt_spirv::{InstructionExt, branch_targets, merge_instruction, statement};
 
 /// Sends a header straight to its merge block.
 pub(super) fn skip_constructs(base: &Base) -> Vec<Edit> {

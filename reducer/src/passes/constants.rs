@@ -2,11 +2,11 @@
 
 use super::{Edit, FEW_INSTRUCTIONS, change, edit};
 use crate::base::Base;
-use crate::draft::{Draft, erase, id_operands, scalar_constant};
+use crate::draft::{Draft, erase};
 use spvhunt_case::ScalarType;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Decoration, Op, Word};
-use spvhunt_spirv::{InstructionExt, instruction};
+use spvhunt_spirv::{InstructionExt, id_operands, instruction};
 
 const MOST_ALTERNATIVES: usize = 6;
 
@@ -83,7 +83,7 @@ pub(super) fn freeze(base: &Base) -> Vec<Edit> {
             | Op::SpecConstantTrue
             | Op::SpecConstantFalse
             | Op::SpecConstantOp => {
-                scalar_constant(base.scalar(each.result_type?)?, reflection.integer_constant(id)?)
+                base.scalar(each.result_type?)?.constant(reflection.integer_constant(id)?)
             }
             _ => return None,
         };

@@ -3,12 +3,12 @@
 use super::parameters::detach_parameter;
 use super::{Edit, change, edit};
 use crate::base::Base;
-use crate::draft::{Draft, erase, statement};
+use crate::draft::{Draft, erase};
 use crate::size::PLAIN_NAME;
 use spvhunt_case::{Pipeline, Stage};
-use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Op, Word};
+use spvhunt_spirv::{InstructionExt, statement};
 
 /// A module needs one, so the last stays whatever the group.
 pub(super) fn remove(base: &Base) -> Vec<Edit> {

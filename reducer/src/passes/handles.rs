@@ -2,9 +2,10 @@
 
 use super::{Edit, edit};
 use crate::base::{At, Base, descriptor_of};
-use crate::draft::{Draft, id_operands};
+use crate::draft::Draft;
 use spvhunt_case::Resource;
 use spvhunt_spirv::dr::Instruction;
+use spvhunt_spirv::id_operands;
 use spvhunt_spirv::spirv::{Dim, Op, StorageClass, Word};
 
 pub(super) fn load_directly(base: &Base) -> Vec<Edit> {

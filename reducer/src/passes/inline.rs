@@ -2,10 +2,10 @@
 
 use super::{Edit, edit};
 use crate::base::{At, Base};
-use crate::draft::{Draft, id_operands, statement};
+use crate::draft::Draft;
 use spvhunt_spirv::dr::{Block, Operand};
 use spvhunt_spirv::spirv::Op;
-use spvhunt_spirv::{InstructionExt, instruction};
+use spvhunt_spirv::{InstructionExt, id_operands, instruction, statement};
 
 pub(super) fn sole_calls(base: &Base) -> Vec<Edit> {
     let calls = base.body().filter(|(_, each)| each.op() == Op::FunctionCall);

@@ -8,13 +8,13 @@ use super::shortcuts::{SAMPLE_MENUS, sample_lanes, shape_of};
 use super::stage::{restage, sole_stage};
 use super::{Edit, FEW_INSTRUCTIONS, edit};
 use crate::base::Base;
-use crate::draft::{Draft, Interface, Shape, statement};
+use crate::draft::{Draft, Interface, Shape};
 use rustc_hash::FxHashMap;
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Pipeline, Stage};
-use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, Op, StorageClass, Word};
+use spvhunt_spirv::{InstructionExt, statement};
 
 #[derive(Clone, Copy)]
 struct Recipe {

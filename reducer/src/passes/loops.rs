@@ -3,9 +3,9 @@
 use super::branches::enter;
 use super::{Edit, edit};
 use crate::base::{At, Base};
-use crate::draft::{Draft, ids_mut, statement};
+use crate::draft::{Draft, ids_mut};
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{InstructionExt, branch_targets, merge_instruction};
+use spvhunt_spirv::{InstructionExt, branch_targets, merge_instruction, statement};
 
 pub(super) fn run_once(base: &Base) -> Vec<Edit> {
     let loops = base.blocks().filter_map(|(header, block)| {

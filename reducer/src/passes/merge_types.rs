@@ -2,7 +2,7 @@
 
 use super::{Edit, FEW_INSTRUCTIONS, edit};
 use crate::base::Base;
-use crate::draft::{Draft, scalar_constant};
+use crate::draft::Draft;
 use spvhunt_case::ScalarType;
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Operand;
@@ -41,7 +41,7 @@ fn merge(draft: &mut Draft, old: Word, new: Word) -> Option<()> {
         }
         _ => bits,
     };
-    let literal = |bits| scalar_constant(to, convert(bits)).1.pop();
+    let literal = |bits| to.constant(convert(bits)).1.pop();
     for (id, constant) in base.globals().filter(|(_, each)| each.result_type == Some(old)) {
         if let Some(bits) = constant.wide_literal_at(0) {
             draft.global(id)?.operands[0] = literal(bits)?;

@@ -3,10 +3,10 @@
 use super::variables::variable_like;
 use super::{Edit, edit};
 use crate::base::{At, Base};
-use crate::draft::{Draft, id_operands, statement};
-use spvhunt_spirv::InstructionExt;
+use crate::draft::Draft;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Op, Word};
+use spvhunt_spirv::{InstructionExt, id_operands, statement};
 
 pub(super) fn remove(base: &Base) -> Vec<Edit> {
     let mut edits = Vec::new();

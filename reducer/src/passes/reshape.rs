@@ -1,11 +1,11 @@
 //! Cutting parts out of composite types, and out of everything that builds or indexes them.
 
 use crate::base::{At, Base};
-use crate::draft::{Draft, erase, id_operands};
+use crate::draft::{Draft, erase};
 use rustc_hash::FxHashMap;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, instruction};
+use spvhunt_spirv::{InstructionExt, id_operands, instruction};
 
 #[derive(Clone)]
 pub(super) enum Cut {

@@ -2,11 +2,11 @@
 
 use super::{Edit, edit};
 use crate::base::Base;
-use crate::draft::{Draft, erase, id_operands, statement};
+use crate::draft::{Draft, erase};
 use spvhunt_case::{Pipeline, Stage, StageEntry, Varying};
-use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Capability, Decoration, ExecutionMode, Op};
+use spvhunt_spirv::{InstructionExt, id_operands, statement};
 use std::collections::BTreeMap;
 
 const TRIANGLE: u32 = 3;

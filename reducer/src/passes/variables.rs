@@ -2,9 +2,9 @@
 
 use super::{Edit, FEW_INSTRUCTIONS, change, edit};
 use crate::base::{At, Base};
-use crate::draft::{Draft, id_operands};
+use crate::draft::Draft;
 use spvhunt_spirv::spirv::{Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, instruction};
+use spvhunt_spirv::{InstructionExt, id_operands, instruction};
 
 pub(super) fn simplify(base: &Base) -> Vec<Edit> {
     let mut edits = Vec::new();

@@ -1,11 +1,11 @@
 //! Mutations that reshape control flow and keep what runs.
 
-use super::mutant::{At, Mutant, new_block, statement, substitute};
+use super::mutant::{At, Mutant, new_block, substitute};
 use rustc_hash::FxHashSet;
 use spvhunt_case::ScalarType;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{LoopControl, Op, SelectionControl, Word};
-use spvhunt_spirv::{InstructionExt, is_terminator, merge_instruction};
+use spvhunt_spirv::{InstructionExt, is_terminator, merge_instruction, statement};
 
 const LONGEST_RUN: usize = 12;
 
@@ -22,7 +22,7 @@ pub(super) fn split(mutant: &mut Mutant, at: At) -> Option<Word> {
     substitute(function.all_inst_iter_mut().filter(|each| each.op() == Op::Phi), old, new);
     let head = &mut function.blocks[at.block].instructions;
     let rest = head.split_off(at.index);
-    head.push(statement(Op::Branch, &[new]));
+    head.push(statement(Op::Branch, [new]));
     function.blocks.insert(at.block + 1, new_block(new, rest));
     Some(new)
 }
@@ -79,7 +79,7 @@ fn cut_out_run(mutant: &mut Mutant, suits: fn(&Mutant, &Instruction) -> bool) ->
 }
 
 fn selection_merge(label: Word) -> Instruction {
-    let mut merge = statement(Op::SelectionMerge, &[label]);
+    let mut merge = statement(Op::SelectionMerge, [label]);
     merge.operands.push(SelectionControl::NONE.into());
     merge
 }
@@ -104,7 +104,7 @@ pub(super) fn wrap_in_selection(mutant: &mut Mutant) -> Option<()> {
         None => mutant.constant(boolean, 1),
     };
     header.push(selection_merge(run.after));
-    header.push(statement(Op::BranchConditional, &[condition, run.body, run.after]));
+    header.push(statement(Op::BranchConditional, [condition, run.body, run.after]));
     mutant.block(run.before).instructions.splice(run.before.index.., header);
 
     let body = run.before.block + 1;
@@ -127,7 +127,7 @@ pub(super) fn wrap_in_selection(mutant: &mut Mutant) -> Option<()> {
 pub(super) fn wrap_in_switch(mutant: &mut Mutant) -> Option<()> {
     let run = cut_out_run(mutant, |_, _| true)?;
     let word = mutant.scalar_type(ScalarType::Uint(32));
-    let switch = statement(Op::Switch, &[mutant.constant(word, 0), run.body]);
+    let switch = statement(Op::Switch, [mutant.constant(word, 0), run.body]);
     mutant
         .block(run.before)
         .instructions
@@ -142,23 +142,23 @@ pub(super) fn wrap_in_loop(mutant: &mut Mutant) -> Option<()> {
         (mutant.scalar_type(ScalarType::Uint(32)), mutant.scalar_type(ScalarType::Bool));
     let (zero, one) = (mutant.constant(word, 0), mutant.constant(word, 1));
     let (header_label, latch) = (mutant.module.fresh_id(), mutant.module.fresh_id());
-    *mutant.at(run.before) = statement(Op::Branch, &[header_label]);
+    *mutant.at(run.before) = statement(Op::Branch, [header_label]);
 
     let (mut header, mut test) = (Vec::new(), Vec::new());
     let trip = mutant.emit(&mut header, Op::Phi, word.ty, &[zero, run.before_label]);
     let next = mutant.emit(&mut test, Op::IAdd, word.ty, &[trip, one]);
     header[0].operands.extend([Operand::IdRef(next), Operand::IdRef(latch)]);
-    let mut merge = statement(Op::LoopMerge, &[run.after, latch]);
+    let mut merge = statement(Op::LoopMerge, [run.after, latch]);
     merge.operands.push(LoopControl::NONE.into());
-    header.extend([merge, statement(Op::Branch, &[run.body])]);
+    header.extend([merge, statement(Op::Branch, [run.body])]);
     let repeats = mutant.emit(&mut test, Op::ULessThan, boolean.ty, &[next, one]);
-    test.push(statement(Op::BranchConditional, &[repeats, latch, run.after]));
+    test.push(statement(Op::BranchConditional, [repeats, latch, run.after]));
 
     let blocks = &mut mutant.module.functions[run.before.function].blocks;
     let body = run.before.block + 1;
     blocks[body].instructions.pop();
     blocks[body].instructions.extend(test);
-    blocks.insert(body + 1, new_block(latch, vec![statement(Op::Branch, &[header_label])]));
+    blocks.insert(body + 1, new_block(latch, vec![statement(Op::Branch, [header_label])]));
     blocks.insert(body, new_block(header_label, header));
     Some(())
 }

@@ -1,11 +1,11 @@
 //! Mutations that send a value the long way round.
 
 use super::control_flow::split;
-use super::mutant::{At, Mutant, id_operands, new_block, statement, substitute};
+use super::mutant::{At, Mutant, new_block, substitute};
 use super::values::{is_computation, pick_operand};
 use spvhunt_spirv::dr::{Function, Operand};
 use spvhunt_spirv::spirv::{FunctionControl, Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, instruction};
+use spvhunt_spirv::{InstructionExt, id_operands, instruction, statement};
 
 pub(super) fn through_variable(mutant: &mut Mutant) -> Option<()> {
     let (at, operand, plain) = pick_operand(mutant)?;
@@ -13,7 +13,7 @@ pub(super) fn through_variable(mutant: &mut Mutant) -> Option<()> {
     let pointer =
         mutant.intern(Op::TypePointer, None, vec![class.clone(), Operand::IdRef(plain.ty)]);
     let variable = mutant.module.fresh_id();
-    let mut code = vec![statement(Op::Store, &[variable, mutant.at(at).id_at(operand)?])];
+    let mut code = vec![statement(Op::Store, [variable, mutant.at(at).id_at(operand)?])];
     let loaded = mutant.emit(&mut code, Op::Load, plain.ty, &[variable]);
     mutant.feed(at, operand, loaded, code);
     let declaration = instruction(Op::Variable, Some(pointer), Some(variable), vec![class]);
@@ -84,12 +84,12 @@ pub(super) fn through_call(mutant: &mut Mutant) -> Option<()> {
     *mutant.at(at) = call.pop()?;
     substitute(mutant.module.functions[at.function].all_inst_iter_mut(), result, returned);
 
-    let signature = mutant.intern(Op::TypeFunction, None, id_operands(&types));
+    let signature = mutant.intern(Op::TypeFunction, None, id_operands(types));
     let operands = vec![FunctionControl::NONE.into(), Operand::IdRef(signature)];
     let def = Some(instruction(Op::Function, Some(result_type), Some(function), operands));
     let body =
-        new_block(mutant.module.fresh_id(), vec![moved, statement(Op::ReturnValue, &[result])]);
-    let end = Some(statement(Op::FunctionEnd, &[]));
+        new_block(mutant.module.fresh_id(), vec![moved, statement(Op::ReturnValue, [result])]);
+    let end = Some(statement(Op::FunctionEnd, []));
     mutant.module.functions.push(Function { def, parameters, blocks: vec![body], end });
     Some(())
 }

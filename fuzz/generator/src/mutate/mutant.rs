@@ -5,7 +5,7 @@ use spvhunt_case::reflect::{Reflection, Type};
 use spvhunt_case::{Pipeline, ScalarType};
 use spvhunt_spirv::dr::{Block, Instruction, Operand};
 use spvhunt_spirv::spirv::{Capability, Op, Word};
-use spvhunt_spirv::{Flow, InstructionExt, Module, instruction};
+use spvhunt_spirv::{Flow, InstructionExt, Module, id_operands, instruction};
 use std::collections::BTreeMap;
 
 /// The position of an instruction in a block.
@@ -151,14 +151,7 @@ impl Mutant {
                 let lane = Operand::IdRef(self.constant(lane_type, bits));
                 (Op::ConstantComposite, vec![lane; plain.lanes as usize])
             }
-            ScalarType::Bool if bits == 0 => (Op::ConstantFalse, vec![]),
-            ScalarType::Bool => (Op::ConstantTrue, vec![]),
-            scalar if scalar.bits() == 64 => (Op::Constant, vec![bits.into()]),
-            // A narrow signed literal is sign-extended to its word.
-            scalar @ ScalarType::Sint(_) => {
-                (Op::Constant, vec![(scalar.decode(bits) as i32 as u32).into()])
-            }
-            _ => (Op::Constant, vec![(bits as u32).into()]),
+            scalar => scalar.constant(bits),
         };
         self.intern(op, Some(plain.ty), operands)
     }
@@ -172,7 +165,7 @@ impl Mutant {
         ids: &[Word],
     ) -> Word {
         let id = self.module.fresh_id();
-        code.push(instruction(op, Some(ty), Some(id), id_operands(ids)));
+        code.push(instruction(op, Some(ty), Some(id), id_operands(ids.iter().copied())));
         id
     }
 
@@ -181,15 +174,6 @@ impl Mutant {
         self.at(at).operands[operand] = Operand::IdRef(value);
         self.block(at).instructions.splice(at.index..at.index, code);
     }
-}
-
-pub(super) fn id_operands(ids: &[Word]) -> Vec<Operand> {
-    ids.iter().copied().map(Operand::IdRef).collect()
-}
-
-/// An instruction with no result.
-pub(super) fn statement(op: Op, ids: &[Word]) -> Instruction {
-    instruction(op, None, None, id_operands(ids))
 }
 
 pub(super) fn new_block(label: Word, instructions: Vec<Instruction>) -> Block {
