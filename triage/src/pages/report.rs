@@ -142,6 +142,9 @@ fn inputs(case: &Case) -> String {
                 )
             }
         });
+        if let Resource::CombinedSampler(_, sampler) = resource {
+            lines.push(format!("  with nearest {sampler:?}"));
+        }
     }
     lines.join("\n")
 }
