@@ -1,6 +1,6 @@
 //! Finding and reading the files that a command is given.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, bail, ensure};
 use spvhunt_case::{Case, FileError, ValidatorOptions, is_case_file, validate};
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -15,12 +15,30 @@ pub(crate) fn files(path: &Path, wanted: impl Fn(&Path) -> bool) -> Result<Vec<P
         |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut found = Vec::new();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
-        let entry = entry.map_err(|error| anyhow!("{error}"))?;
+        let entry = match entry {
+            Ok(entry) => entry,
+            // Build folders often hold broken links, which matter only if they name a case.
+            Err(error) if error.path().is_some_and(|at| is_broken_link(at) && !wanted(at)) => {
+                continue;
+            }
+            Err(error) => bail!("{error}"),
+        };
         if entry.file_type().is_file() && wanted(entry.path()) {
             found.push(entry.into_path());
         }
     }
     Ok(found)
+}
+
+fn is_broken_link(path: &Path) -> bool {
+    path.is_symlink() && !path.exists()
+}
+
+/// Fails if both paths name one file that exists.
+pub(crate) fn ensure_distinct(input: &Path, output: &Path) -> Result<()> {
+    let is_same = output.canonicalize().is_ok_and(|out| input.canonicalize().ok() == Some(out));
+    ensure!(!is_same, "{}: the output would replace the input", output.display());
+    Ok(())
 }
 
 /// The case files at `path`. A folder with none is an error, since checking nothing would pass.

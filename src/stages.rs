@@ -1,9 +1,9 @@
 //! Making a case of a user's shaders: separate stage files, and specialisation values.
 
-use crate::inputs::load_valid;
+use crate::inputs::{ensure_distinct, load_valid};
 use anyhow::{Context, Result, bail};
 use spvhunt_case::reflect::{Reflection, Type};
-use spvhunt_case::{Case, FileError, ScalarType, ValidatorOptions, link};
+use spvhunt_case::{Case, FileError, ScalarType, ValidatorOptions, inputs_path, link};
 use spvhunt_spirv::spirv::Decoration;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ pub(crate) struct StageArgs {
     save: Option<PathBuf>,
     /// Set the constant with this SpecId, such as 3=0.5 or 7=true
     #[arg(long, alias = "specialize", value_name = "ID=VALUE", value_parser = assignment)]
-    specialise: Vec<(u32, String)>,
+    pub(crate) specialise: Vec<(u32, String)>,
 }
 
 impl StageArgs {
@@ -29,6 +29,10 @@ impl StageArgs {
         let linked = link(&modules).context("cannot link")?;
         let case = self.specialised(Case::from_module(linked)?)?;
         if let Some(path) = &self.save {
+            for file in files {
+                ensure_distinct(file, path)?;
+                ensure_distinct(&inputs_path(file), &inputs_path(path))?;
+            }
             case.save(path)?;
         }
         Ok(case)

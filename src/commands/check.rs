@@ -5,7 +5,7 @@ use crate::inputs::case_files;
 use crate::options::SubjectArgs;
 use crate::stages::StageArgs;
 use crate::{EXIT_ERROR, EXIT_FINDING};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use spvhunt_case::{Case, FileError};
 use spvhunt_checker::{Checker, Kind, Outcome, Scope, Verdict};
@@ -32,7 +32,7 @@ pub(crate) struct Check {
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     variant: Option<String>,
     /// For `git bisect run`: exit 0 if the finding passes, 1 for the same bug, else 125
-    #[arg(long, value_name = "FINDING", conflicts_with = "paths")]
+    #[arg(long, value_name = "FINDING", conflicts_with_all = ["paths", "variant", "link", "specialise"])]
     bisect: Option<PathBuf>,
     #[command(flatten)]
     subjects: SubjectArgs,
@@ -126,6 +126,7 @@ impl<'a> Line<'a> {
 impl Check {
     pub(super) fn run(self) -> Result<ExitCode> {
         if let Some(finding) = &self.bisect {
+            ensure!(self.subjects.subjects.len() <= 1, "--bisect takes only one --subject");
             return Ok(recheck::bisect(finding, &self.subjects, self.json));
         }
         if self.stages.link {
@@ -135,6 +136,11 @@ impl Check {
         let mut status = 0;
         for path in &self.paths {
             if let Some(findings) = finding_folders(path)? {
+                ensure!(
+                    self.variant.is_none() && self.stages.specialise.is_empty(),
+                    "{}: --variant and --specialise do not apply to stored findings",
+                    path.display()
+                );
                 status = status.max(recheck::all(&findings, &self.subjects, self.json)?);
                 continue;
             }

@@ -88,6 +88,9 @@ impl Cmin {
 
     fn check_out(&self) -> Result<()> {
         let (out, shown) = (std::path::absolute(&self.out)?, self.out.display());
+        // Where `..` leads from a folder that is yet to be made cannot be checked.
+        let is_unclear = out.ancestors().any(|part| part.ends_with("..") && !part.exists());
+        ensure!(!is_unclear, "{shown}: `..` follows a folder that does not exist");
         let existing = out.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
         for folder in &self.folders {
             let input = folder.canonicalize()?;

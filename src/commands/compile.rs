@@ -1,6 +1,6 @@
 //! `spvhunt compile`.
 
-use crate::inputs::load_valid;
+use crate::inputs::{ensure_distinct, load_valid};
 use crate::options::{ValidatorArgs, fault};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
@@ -17,7 +17,8 @@ Examples:
   spvhunt compile shader.spv --gpu gfx1100
   spvhunt compile pipeline.spvasm --stage fragment --emit obj -o fragment.o
 
-Exit status: 0 done; 1 an unsupported feature, or a bug in the compiler; 2 bad usage or bad input.")]
+Exit status: 0 done; 1 an unsupported feature, or a bug in the compiler; 2 bad usage or bad input.
+A fatal error in LLVM aborts the program.")]
 pub(crate) struct Compile {
     /// A .spv, .spvasm or .amber file
     file: PathBuf,
@@ -118,8 +119,8 @@ impl Compile {
             _ => bail!("this spvhunt was built without LLVM, so it has only --emit ir"),
         };
         match self.destination() {
-            // Renaming a file over /dev/null or a pipe would replace it.
-            Some(path) if path.exists() && !path.is_file() => {
+            // Renaming a file over a link, such as /dev/stdout, would replace the link.
+            Some(path) if path.is_symlink() => {
                 std::fs::write(path, bytes).with_context(|| path.display().to_string())?;
             }
             Some(path) => write_atomically(path, bytes)?,
@@ -138,10 +139,7 @@ impl Compile {
             ensure!(!is_unreadable, "an object is not text; name a file with -o");
             return Ok(());
         };
-        let is_input =
-            path.canonicalize().is_ok_and(|out| self.file.canonicalize().ok() == Some(out));
-        ensure!(!is_input, "{}: the output would replace the input", path.display());
-        Ok(())
+        ensure_distinct(&self.file, path)
     }
 
     /// The module is valid, and the compiler cannot compile it.

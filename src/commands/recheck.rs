@@ -20,9 +20,13 @@ pub(super) fn all(findings: &[PathBuf], options: &SubjectArgs, json: bool) -> Re
     }
     let mut checker = None;
     let mut exit = 0;
-    for folder in findings {
-        if let Status::StillFailing | Status::Changed = one(folder, options, json, &mut checker)? {
-            exit = EXIT_FINDING;
+    let named = options.subjects.iter().map(Some);
+    for subject in named.chain(options.subjects.is_empty().then_some(None)) {
+        for folder in findings {
+            let status = one(folder, subject, options, json, &mut checker)?;
+            if let Status::StillFailing | Status::Changed = status {
+                exit = EXIT_FINDING;
+            }
         }
     }
     Ok(exit)
@@ -30,7 +34,7 @@ pub(super) fn all(findings: &[PathBuf], options: &SubjectArgs, json: bool) -> Re
 
 pub(super) fn bisect(finding: &Path, options: &SubjectArgs, json: bool) -> ExitCode {
     let folder = finding.parent().filter(|_| finding.is_file()).unwrap_or(finding);
-    ExitCode::from(match one(folder, options, json, &mut None) {
+    ExitCode::from(match one(folder, options.subjects.first(), options, json, &mut None) {
         Ok(Status::Fixed) => 0,
         Ok(Status::StillFailing) => EXIT_FINDING,
         Ok(Status::Changed | Status::Untested) => EXIT_SKIP,
@@ -41,9 +45,11 @@ pub(super) fn bisect(finding: &Path, options: &SubjectArgs, json: bool) -> ExitC
     })
 }
 
-/// `running` keeps a worker from one finding to the next.
+/// `subject` stands in for the finding's own, to try another build of it. `running` keeps a worker
+/// from one finding to the next.
 fn one(
     folder: &Path,
+    subject: Option<&String>,
     options: &SubjectArgs,
     json: bool,
     running: &mut Option<Checker>,
@@ -51,8 +57,7 @@ fn one(
     let finding = Finding::load(folder)?;
     let reduced = Case::load(&folder.join("reduced.spv"))?;
     let mut settings = options.apply(finding.settings.clone())?;
-    // One named subject stands in for the finding's own, to try another build of it.
-    if let [subject] = &options.subjects[..] {
+    if let Some(subject) = subject {
         settings.subject.clone_from(subject);
     }
     let checker = match running.take().filter(|checker| *checker.settings() == settings) {

@@ -35,6 +35,15 @@ fn a_refusal_leaves_files_alone() {
 }
 
 #[test]
+fn output_goes_through_a_link() {
+    let sandbox = Sandbox::new();
+    sandbox.write("real.ir", "");
+    std::os::unix::fs::symlink("real.ir", sandbox.path("link.ir")).unwrap();
+    sandbox.expect(0, "compile frexp-dvec4.spvasm --emit ir -o link.ir");
+    assert!(sandbox.read("real.ir").contains("frexpexponent"));
+}
+
+#[test]
 fn llvm_cannot_select_a_wide_exponent_for_any_target() {
     let sandbox = Sandbox::new();
     for variant in ["gfx600-O0", "gfx803-O2", "gfx1200-O0", "gfx1200-O2", "jit-gfx1030-O0"] {

@@ -59,7 +59,7 @@ fn cmin_writes_only_where_nothing_is_lost() {
     sandbox.expect(0, "gen --count 2 --out a");
     sandbox.expect(0, "gen --count 2 --out b");
     let before = contents(&sandbox.path("a"));
-    for out in ["a", "a/new/folder", "b/../a", "b"] {
+    for out in ["a", "a/new/folder", "b/../a", "absent/../a", "b"] {
         sandbox.expect(2, &format!("cmin a --out {out}"));
     }
     assert_eq!(contents(&sandbox.path("a")), before);

@@ -74,6 +74,25 @@ fn a_bad_file_does_not_keep_the_others_from_being_checked() {
 }
 
 #[test]
+fn a_broken_link_matters_only_if_it_names_a_case() {
+    let sandbox = Sandbox::new();
+    sandbox.expect(0, "gen --out shaders");
+    for (link, status) in [("shaders/notes.txt", 0), ("shaders/lost.spv", 2)] {
+        std::os::unix::fs::symlink("absent", sandbox.path(link)).unwrap();
+        sandbox.expect(status, "check shaders --subject reference");
+    }
+}
+
+#[test]
+fn a_linked_case_is_not_saved_over_its_input() {
+    let sandbox = Sandbox::new();
+    let before = sandbox.read(CASE);
+    let ran = sandbox.expect(2, &format!("check --link {CASE} --save ./{CASE}"));
+    assert!(ran.stderr.contains("would replace"), "{}", ran.stderr);
+    assert_eq!(sandbox.read(CASE), before);
+}
+
+#[test]
 fn a_case_is_the_same_after_saving() {
     let sandbox = Sandbox::new();
     for index in 0..30 {

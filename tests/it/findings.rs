@@ -49,6 +49,7 @@ fn checking_again_tells_fixed_from_failing_changed_and_untested() {
         ("", "fixed", 0, 0),
         ("--subject broken", "changed", 1, 125),
         ("--subject naga", "untested", 0, 125),
+        ("--subject reference", "untested", 0, 125),
     ] {
         let lines =
             sandbox.expect(check_exit, &format!("check hunt --json {options}")).json_lines();
@@ -56,6 +57,12 @@ fn checking_again_tells_fixed_from_failing_changed_and_untested() {
         sandbox.expect(bisect_exit, &format!("check --bisect {folder} {options}"));
     }
     sandbox.expect(125, "check --bisect absent");
+    let both = "--subject broken --subject naga";
+    let lines = sandbox.expect(1, &format!("check hunt --json {both}")).json_lines();
+    assert_eq!([&lines[0]["status"], &lines[1]["status"]], ["changed", "untested"]);
+    sandbox.expect(2, &format!("check --bisect {folder} {both}"));
+    sandbox.expect(2, "check hunt --variant spv");
+    sandbox.expect(2, "check hunt --specialise 0=1");
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! The reference as a subject, held to the expectations of a test file.
 
+use super::support::unknown_variant;
 use crate::config::Config;
 use crate::subject::{Stop, Subject};
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Settings, SetupError, SubjectInfo};
 use spvhunt_case::{FeatureSet, Rasteriser};
+
+const VARIANT: &str = "interpret";
 
 struct Reference;
 
@@ -19,10 +22,13 @@ impl Subject for Reference {
     }
 
     fn variants(&self, _: &Trial) -> Vec<String> {
-        vec!["interpret".to_owned()]
+        vec![VARIANT.to_owned()]
     }
 
-    fn run(&mut self, _: &str, trial: &mut Trial) -> Result<(), Stop> {
+    fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        if variant != VARIANT {
+            return Err(unknown_variant(variant));
+        }
         trial.step("interpreter");
         let prediction = spvhunt_reference::predict(trial.case, trial.module, Rasteriser::Chained);
         let prediction = prediction.map_err(|stop| match stop {

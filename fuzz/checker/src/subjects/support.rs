@@ -6,6 +6,11 @@ use crate::{Failure, Kind, ToolCommand};
 use spvhunt_case::Stage;
 use spvhunt_case::reflect::Reflection;
 
+/// A pass under another subject's variant would call that subject's finding fixed.
+pub(super) fn unknown_variant(name: &str) -> Stop {
+    Stop::Unsupported(format!("the variant {name}"))
+}
+
 impl<'a> Trial<'a> {
     pub(super) fn entry_points(&self) -> Vec<(Stage, &'a str)> {
         let reflection = Reflection::new(self.module, &self.case.inputs.specialisation);

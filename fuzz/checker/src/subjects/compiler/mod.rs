@@ -20,6 +20,7 @@ mod target;
 pub(super) use lowering::{Build, injected_fault};
 pub(super) use target::{Target, chosen_gpu};
 
+use super::support::unknown_variant;
 use crate::config::Config;
 use crate::subject::{Stop, Subject};
 use crate::trial::Trial;
@@ -105,8 +106,7 @@ impl Subject for Compiler {
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
-        let unknown = || Stop::Unsupported(format!("the variant {variant}"));
-        let (oracle, target) = parse_variant(variant).ok_or_else(unknown)?;
+        let (oracle, target) = parse_variant(variant).ok_or_else(|| unknown_variant(variant))?;
         let build = Build { target, fault: self.fault };
         match (oracle, self.lowered(build, trial)?) {
             (Oracle::Validator, _) if trial.case.expectations.is_empty() => Ok(()),
