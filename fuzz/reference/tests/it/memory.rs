@@ -1,4 +1,4 @@
-use crate::shader::{checked, outcome, shader};
+use crate::shader::{checked, outcome, run, shader};
 
 const SHARED: &str = "%array = OpTypeArray %u32 u32(2); %to_array = OpTypePointer Workgroup %array
     %to_word = OpTypePointer Workgroup %u32; %shared = OpVariable %to_array Workgroup
