@@ -119,10 +119,6 @@ impl Compile {
             _ => bail!("this spvhunt was built without LLVM, so it has only --emit ir"),
         };
         match self.destination() {
-            // Renaming a file over a link, such as /dev/stdout, would replace the link.
-            Some(path) if path.is_symlink() => {
-                std::fs::write(path, bytes).with_context(|| path.display().to_string())?;
-            }
             Some(path) => write_atomically(path, bytes)?,
             None => std::io::stdout().write_all(&bytes)?,
         }

@@ -59,6 +59,7 @@ pub(super) fn conclude(folder: &mut Folder, known: &KnownFindings) -> Result<usi
     let new =
         folder.findings().filter(|(_, f)| known.find(&f.subject, &f.signature).is_none()).count();
     let page = folder.root().join("index.html");
-    writeln!(out, "{all} findings, {new} of them not known: {}", page.display())?;
+    let noun = if all == 1 { "finding" } else { "findings" };
+    writeln!(out, "{all} {noun}, {new} of them not known: {}", page.display())?;
     Ok(new)
 }

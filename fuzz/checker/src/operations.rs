@@ -21,12 +21,12 @@ const GUARDS: [&str; 7] = ["UMin", "SMin", "SMax", "UClamp", "SClamp", "OpUMod",
 enum Rank {
     Composite,
     Common,
+    Arithmetic,
     Selection,
     Call,
     Loop,
     Switch,
     Index,
-    Arithmetic,
     Specific,
     Reshaping,
     Declaration,
@@ -88,7 +88,14 @@ fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
         found.insert((Rank::Reshaping, "a bitcast to another length".to_owned()));
     }
     if !indices.is_empty() {
-        found.insert((Rank::Index, "a dynamic index".to_owned()));
+        // An invocation's own slot, found by a value that is simply loaded, is in most cases.
+        let mut steps =
+            body().filter(|each| each.result_id.is_some_and(|id| indices.contains(&id)));
+        let is_own_slot = steps.all(|step| matches!(step.op(), Op::Load | Op::CompositeExtract));
+        found.insert((
+            if is_own_slot { Rank::Composite } else { Rank::Index },
+            "a dynamic index".to_owned(),
+        ));
     }
     found
 }
@@ -143,7 +150,11 @@ fn declaration(module: &Module, global: &Instruction) -> Option<String> {
             Some("a descriptor array".to_owned())
         }
         (_, [Operand::LiteralSpecConstantOpInteger(op), ..]) => {
-            Some(format!("OpSpecConstantOp {op:?}"))
+            let name = format!("{op:?}");
+            Some(format!(
+                "OpSpecConstantOp {}",
+                if is_comparison(&name) { "comparing" } else { &name }
+            ))
         }
         (op @ (Op::DecorationGroup | Op::Line), _) => Some(format!("Op{op:?}")),
         (_, operands) => operands.iter().find_map(|operand| match operand {
@@ -168,10 +179,13 @@ fn is_bound(module: &Module, pointer: &Instruction) -> bool {
     globals.any(|global| global.op() == Op::Variable && global.result_type == pointer.result_id)
 }
 
+fn is_comparison(name: &str) -> bool {
+    ["Equal", "Than"].iter().any(|suffix| name.ends_with(suffix))
+}
+
 fn operation(instruction: &Instruction) -> Option<(Rank, String)> {
     let name = instruction.class.opname;
     let named = |rank, name: &str| Some((rank, name.to_owned()));
-    let is_comparison = ["Equal", "Than", "ThanEqual"].iter().any(|suffix| name.ends_with(suffix));
     let rank = match instruction.op() {
         Op::Function | Op::FunctionEnd | Op::FunctionParameter | Op::Label | Op::Variable => {
             return None;
@@ -196,10 +210,12 @@ fn operation(instruction: &Instruction) -> Option<(Rank, String)> {
         Op::IAdd | Op::ISub | Op::FAdd | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => {
             Rank::Common
         }
-        Op::FSub | Op::FMul | Op::FNegate | Op::Dot | Op::VectorTimesScalar | Op::IMul => {
-            Rank::Arithmetic
+        Op::FSub | Op::FMul | Op::FNegate | Op::Dot | Op::IMul => Rank::Arithmetic,
+        _ if name.contains("Times") => Rank::Arithmetic,
+        Op::AtomicSMin | Op::AtomicSMax | Op::AtomicUMin | Op::AtomicUMax => {
+            return named(Rank::Specific, "an atomic min or max");
         }
-        _ if is_comparison || name.starts_with("Logical") || name.contains("Convert") => {
+        _ if is_comparison(name) || name.starts_with("Logical") || name.contains("Convert") => {
             Rank::Common
         }
         _ => Rank::Specific,

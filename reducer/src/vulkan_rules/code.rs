@@ -3,7 +3,7 @@
 use super::{Check, Rule, shape};
 use rustc_hash::FxHashMap;
 use spvhunt_spirv::dr::{Function, Instruction, Operand};
-use spvhunt_spirv::spirv::{Op, Word};
+use spvhunt_spirv::spirv::{MemorySemantics, Op, Word};
 use spvhunt_spirv::{InstructionExt, Module, branch_targets};
 
 impl Check<'_, '_> {
@@ -17,6 +17,17 @@ impl Check<'_, '_> {
             Rule::ConstantsHoldNoSpecialisation,
             parts.all(|part| !part.class.opname.starts_with("Spec")),
         );
+        let operands = module
+            .functions
+            .iter()
+            .flat_map(Function::all_inst_iter)
+            .flat_map(|each| &each.operands);
+        let mut semantics = operands.filter_map(|operand| match *operand {
+            Operand::IdMemorySemantics(id) => u32::try_from(reflection.integer_constant(id)?).ok(),
+            _ => None,
+        });
+        let are_defined = semantics.all(|bits| MemorySemantics::from_bits(bits).is_some());
+        self.require(Rule::MemorySemanticsAreDefined, are_defined);
         for constant in &module.types_global_values {
             if let Some(&Operand::LiteralSpecConstantOpInteger(op)) = constant.operands.first() {
                 let operands = constant.ids().filter_map(|id| reflection.definition(id));

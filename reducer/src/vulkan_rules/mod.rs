@@ -38,6 +38,7 @@ enum Rule {
     OnlyBuffersAreLaidOut,
     MatrixLayoutIsOnMatrices,
     ConstantsHoldNoSpecialisation,
+    MemorySemanticsAreDefined,
     BlocksCanReturn,
     LoopsCanEnd,
     NarrowVaryingsAreEnabled,

@@ -71,8 +71,8 @@ pub fn check_format(found: u32, readable: u32) -> Result<(), String> {
 /// Replaces a file so that a reader, or a kill, never meets it half written.
 pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), FileError> {
     let write = || -> io::Result<()> {
-        // Renaming over a device such as /dev/stdout would replace it.
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        // Renaming over a link, or a device such as /dev/stdout, would replace it.
+        if path.is_symlink() || path.metadata().is_ok_and(|existing| !existing.is_file()) {
             return std::fs::write(path, contents.as_ref());
         }
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());

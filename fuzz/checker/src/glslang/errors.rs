@@ -50,7 +50,7 @@ pub(super) fn judge(log: &str, source: &str, step: &str) -> Stop {
     // the types in a reason vary by case.
     let (place, reason) = error.split_once("' : ").unwrap_or(("", error));
     let token = place.split_once('\'').map_or("", |(_, token)| token);
-    let mut parts = reason.split(['\'', ':']).map(str::trim);
+    let mut parts = reason.split(['\'', ':', '(']).map(str::trim);
     let (reason, detail) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     Stop::from(match reason {
         _ if let Some(ty) = undeclared_type(line, source) => {

@@ -31,6 +31,8 @@ const ADMISSIONS: &[&str] = &[
     "cannot be expressed",
     "cannot express",
 ];
+/// The entry point's name follows this.
+const NO_ENTRY_POINT: &str = "Could not find an entry point";
 /// The comments that it writes in place of an instruction that it lacks.
 const PLACEHOLDER: &str = "// unimplemented";
 
@@ -96,6 +98,7 @@ impl SpirvCross {
             }
             let line = first_line(&ran.log);
             let reason = line.strip_prefix("SPIRV-Cross threw an exception: ").unwrap_or(line);
+            let reason = if reason.starts_with(NO_ENTRY_POINT) { NO_ENTRY_POINT } else { reason };
             let admits = ADMISSIONS.iter().any(|phrase| reason.to_lowercase().contains(phrase));
             // HLSL and MSL lack much of SPIR-V, and their exceptions say so in many ways.
             return Err(match admits || language != GLSL {

@@ -45,7 +45,7 @@ impl Comparison {
     }
 }
 
-const UNWRITTEN: &str = "not written";
+const UNWRITTEN: &str = "undefined or not written";
 
 impl Prediction {
     /// Holds a subject's results to the prediction. Bytes that no shader wrote must be unchanged,

@@ -87,6 +87,9 @@ impl Subject for Naga {
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        if ![SPIRV, WGSL, GLSL, GLSLANG, HLSL, MSL, FREXP].contains(&variant) {
+            return Err(Stop::Unsupported(format!("the variant {variant}")));
+        }
         let input = match self.writer_input(variant, trial) {
             Ok(_) | Err(Stop::Failed(_)) if variant == FREXP => return frexp::check(trial),
             input => input?,
@@ -113,7 +116,7 @@ impl Subject for Naga {
             (GLSLANG, Some(glslang)) => glsl::check_all(&input, glslang, trial),
             (HLSL, _) => write::hlsl(&input, trial),
             (MSL, _) => write::msl(&input, trial),
-            _ => Err(Stop::Unsupported(format!("the variant {variant}"))),
+            _ => Err(Stop::Unsupported("glslang, which is not installed".to_owned())),
         }
     }
 
