@@ -13,6 +13,9 @@ const MIN_RISK_RATIO: f64 = 2.0;
 const MIN_SIGNIFICANCE: f64 = 4.5;
 /// The share of the cases that draw an avoided feature which may still fail from it.
 const TOLERATED_RATE: f64 = 0.01;
+/// A hang costs the time of hundreds of cases, so it counts this many times against those rates.
+const HANG_WEIGHT: f64 = 20.0;
+const MIN_HANGS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Avoidance {
@@ -110,16 +113,34 @@ impl Suspect {
         let (rate, base_rate, pooled) = (share(with), share(without), share(all));
         let variance = pooled * (1.0 - pooled) * (1.0 / with.1 as f64 + 1.0 / without.1 as f64);
         let significance = (rate - base_rate) / variance.sqrt();
-        let is_guilty = with.0 >= MIN_HITS
-            && rate >= MIN_FAILURE_RATE.max(MIN_RISK_RATIO * base_rate)
+        let (min_hits, weight) =
+            if signature.starts_with("hang") { (MIN_HANGS, HANG_WEIGHT) } else { (MIN_HITS, 1.0) };
+        let is_guilty = with.0 >= min_hits
+            && rate * weight >= MIN_FAILURE_RATE
+            && rate >= MIN_RISK_RATIO * base_rate
             && significance >= MIN_SIGNIFICANCE;
-        is_guilty.then(|| Self { feature, signature: signature.to_owned(), rate, significance })
+        let (signature, rate) = (signature.to_owned(), rate * weight);
+        is_guilty.then_some(Self { feature, signature, rate, significance })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rare_hang_is_avoided_where_a_crash_as_rare_is_not() {
+        let learns = |symptom: &str| {
+            let mut avoidance = Avoidance::default();
+            for number in 0..1000 {
+                let features = (number % 10 == 0).then_some(Feature::Float64).into_iter().collect();
+                let failure = (number % 200 == 0).then(|| symptom.to_owned());
+                avoidance.record(features, failure.into_iter().collect());
+            }
+            avoidance.avoided.contains_key(&Feature::Float64)
+        };
+        assert!(learns("hang: no answer") && !learns("crash: SIGSEGV"));
+    }
 
     #[test]
     fn both_causes_of_one_symptom_are_found_and_nothing_else() {
