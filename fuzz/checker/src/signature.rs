@@ -8,7 +8,7 @@ const MAX_CHARACTERS: usize = 240;
 /// Applied in order. Digits inside a word stay, since they are widths, as in `v4f32`.
 const RULES: &[(&str, &str)] = &[
     // A selection failure keeps the node's types and operation, and drops its operands.
-    (r"Cannot select: (?:t\d+|0x[0-9a-f]+): (\S+ = [\w:]+).*", "Cannot select: $1"),
+    (r"Cannot select: (?:t\d+|0x[0-9a-f]+): (\S+ = (?:<<[^>]*>>|[\w:]+)).*", "Cannot select: $1"),
     // The fields of a value that Rust prints vary by case.
     (r"(\b[A-Z]\w+) \{ .*", "$1"),
     // A missing extension is one bug, whichever of its capabilities comes first.
@@ -64,6 +64,10 @@ mod tests {
         assert_eq!(
             normalise("LLVM ERROR: Cannot select: 0x55d0: v2f16 = fldexp nnan 0x1, 0x2"),
             "LLVM ERROR: Cannot select: v2f16 = fldexp"
+        );
+        assert_eq!(
+            normalise("Cannot select: t7: v4i32,ch = <<Unknown DAG Node>> Constant:i32<1>, t2"),
+            "Cannot select: v4i32,ch = <<Unknown DAG Node>>"
         );
         let intrinsic = "LLVM ERROR: Cannot select: intrinsic %llvm.amdgcn.frexp.exp";
         assert_eq!(normalise(intrinsic), intrinsic);
