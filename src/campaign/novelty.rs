@@ -7,6 +7,8 @@ use std::hash::{BuildHasher, RandomState};
 const SAMPLE_PERIOD: u64 = 50;
 /// Novel cases get the slow oracles until those have taken this many times the quick ones' time.
 const MAX_TIME_RATIO: f64 = 1.0;
+/// Any case gets them while they have taken less than this.
+const MIN_TIME_RATIO: f64 = 0.8;
 const MAX_REMEMBERED: usize = 1 << 18;
 
 #[derive(Default)]
@@ -30,6 +32,7 @@ impl Novelty {
         self.quick_seconds += seconds;
         self.offered += 1;
         let is_sample = self.offered.is_multiple_of(SAMPLE_PERIOD);
+        let has_spare_time = self.slow_seconds < self.quick_seconds * MIN_TIME_RATIO;
         // Even the sample gives way to a tool that is hundreds of times slower than the subject.
         let allowance = self.quick_seconds * MAX_TIME_RATIO * if is_sample { 1.25 } else { 1.0 };
         if self.slow_seconds > allowance {
@@ -42,7 +45,7 @@ impl Novelty {
             let salt = self.hasher.hash_one(variant);
             let novel =
                 features.iter().filter(|&&feature| self.tried.insert(feature ^ salt)).count();
-            novel > 0 || is_sample
+            novel > 0 || is_sample || has_spare_time
         });
         chosen.cloned().collect()
     }

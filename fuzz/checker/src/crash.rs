@@ -61,6 +61,11 @@ pub(crate) fn diagnose(status: ExitStatus, output: &str, step: &str) -> Failure 
             return Failure::new(*kind, step, gist.as_str(), message);
         }
     }
+    // The stack is unwound by then, so its frames are only ours.
+    if output.contains("Rust cannot catch foreign exceptions") {
+        let message = format!("a C++ exception escapes in {step}; gdb's `catch throw` shows where");
+        return Failure::new(Kind::Crash, step, "a C++ exception escapes", message).vague();
+    }
     let tail = output.rmatch_indices('\n').nth(MESSAGE_LINES).map_or(0, |(at, _)| at + 1);
     let start = FRAME.find(output).map_or(tail, |frame| frame.end());
     let message = format!("{ending} in {step}\n{}", excerpt(start)).trim_end().to_owned();
@@ -152,6 +157,13 @@ mod tests {
         let output = " #0 0x00007f llvm::sys::PrintStackTrace(int) (/lib/libLLVM.so+0x4f)\n \
             #1 0x00007e (/lib/libc.so.6+0x3c050)\n #2 0x00007d llvm::Foo::run() (/lib/libLLVM.so+0x5)\n";
         assert_eq!(signature(output).0, "crash: SIGSEGV in llvm::Foo::run");
+    }
+
+    #[test]
+    fn an_exception_from_a_driver_is_not_put_down_to_our_frames() {
+        let output = "fatal runtime error: Rust cannot catch foreign exceptions, aborting\n\
+            /lib/libc.so.6(+0x3c050)[0x7f]\nspvhunt(+0x11)[0x55]\n";
+        assert_eq!(signature(output), ("crash: a C++ exception escapes".to_owned(), false));
     }
 
     #[test]
