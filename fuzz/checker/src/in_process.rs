@@ -52,6 +52,10 @@ impl InProcess {
         self.subject.inspect().map(|()| self.info())
     }
 
+    pub(crate) fn prepare(&mut self, variant: &str) -> Result<(), SetupError> {
+        self.subject.prepare(variant)
+    }
+
     pub fn info(&self) -> SubjectInfo {
         let info = self.subject.info();
         SubjectInfo { features: info.features.intersection(self.allowed), ..info }

@@ -134,7 +134,15 @@ impl Checker {
     ) -> Result<Result<Answer, Box<Demise>>, SetupError> {
         let child = match &mut self.child {
             Some(child) => child,
-            vacant => vacant.insert(Child::start(&self.settings)?),
+            vacant => {
+                let child = vacant.insert(Child::start(&self.settings)?);
+                if let Request::Check(_, Scope::Variant(variant) | Scope::Seeking(variant, _), _) =
+                    request
+                {
+                    child.set_up(&Request::Prepare(variant.clone()), &self.settings)?;
+                }
+                child
+            }
         };
         let result = child.ask(request, limit);
         if result.is_err() || child.worn_out {

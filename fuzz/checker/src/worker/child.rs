@@ -65,7 +65,7 @@ impl Child {
     }
 
     /// Asks what no sound subject dies of.
-    fn set_up(
+    pub(super) fn set_up(
         &mut self,
         request: &impl Serialize,
         settings: &Settings,

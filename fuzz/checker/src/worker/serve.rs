@@ -62,6 +62,7 @@ pub fn serve() -> io::Result<()> {
 
 fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupError> {
     Ok(match request {
+        Request::Prepare(variant) => checker.prepare(&variant).map(|()| Answer::Opened)?,
         Request::Inspect => Answer::Inspected(checker.inspect()?),
         Request::Check(case, scope, validity) => {
             Answer::Checked(checker.observe(&case, &scope, validity)?.0, None)

@@ -185,6 +185,13 @@ impl Subject for Driver {
         Ok(())
     }
 
+    fn prepare(&mut self, variant: &str) -> Result<(), SetupError> {
+        if self.variants.iter().any(|own| own == variant) {
+            self.device(variant)?;
+        }
+        Ok(())
+    }
+
     fn info(&self) -> SubjectInfo {
         self.info.clone()
     }
