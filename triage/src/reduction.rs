@@ -81,10 +81,12 @@ fn reduce_reliably(
         _ => [Rigour::Usual, Rigour::Strict],
     };
     let timeout = checkers[0].settings().timeout;
+    let mut start = case.clone();
     for rigour in rigours {
+        let steps = Mutex::default();
         let limit = if rigour == Rigour::Hasty { timeout / HASTE } else { timeout };
         checkers.iter_mut().for_each(|checker| checker.set_timeout(limit));
-        let result = reduce(checkers, case, failure, reducer, rigour);
+        let result = reduce(checkers, &start, failure, reducer, rigour, &steps);
         checkers.iter_mut().for_each(|checker| checker.set_timeout(timeout));
         match result? {
             Ok(reduced) if fails_afresh(&mut checkers[0], &reduced.case, failure)? => {
@@ -95,8 +97,27 @@ fn reduce_reliably(
             }
             _ => {}
         }
+        let steps = steps.into_inner().expect("a job has panicked");
+        start = last_to_fail(&mut checkers[0], steps, failure)?.unwrap_or(start);
     }
     Ok(Err(ReduceError::Flaky))
+}
+
+/// Bisects a hasty reduction's steps for the last one that fails under the whole time limit.
+fn last_to_fail(
+    checker: &mut Checker,
+    mut steps: Vec<Case>,
+    failure: &Failure,
+) -> Result<Option<Case>, SetupError> {
+    let mut last = None;
+    while !steps.is_empty() {
+        let later = steps.split_off(steps.len() / 2 + 1);
+        let middle = steps.pop().expect("the split leaves at least one");
+        if fails_afresh(checker, &middle, failure)? {
+            (last, steps) = (Some(middle), later);
+        }
+    }
+    Ok(last)
 }
 
 fn reduce(
@@ -105,6 +126,7 @@ fn reduce(
     failure: &Failure,
     reducer: &mut Reducer,
     rigour: Rigour,
+    hasty_steps: &Mutex<Vec<Case>>,
 ) -> Reduction {
     let whole = Scope::Variant(failure.variant.clone());
     let scope = Scope::seeking(failure, &checkers[0].check(case, &whole)?);
@@ -116,7 +138,11 @@ fn reduce(
             Ok(fails(checker, candidate, failure, &scope)?
                 && (rigour != Rigour::Strict || fails_afresh(checker, candidate, failure)?))
         };
-        broken.get().is_none() && test().map_err(|error| broken.set(error)).unwrap_or(false)
+        let failed = broken.get().is_none() && test().map_err(|e| broken.set(e)).unwrap_or(false);
+        if failed && rigour == Rigour::Hasty {
+            hasty_steps.lock().expect("a job has panicked").push(candidate.clone());
+        }
+        failed
     });
     broken.into_inner().map_or(Ok(result), Err)
 }

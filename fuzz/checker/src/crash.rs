@@ -26,6 +26,7 @@ const CAUSES: &[(&str, Kind)] = &[
     (r"(?m)^thread .* panicked at .*\n(.*)", Kind::Crash),
     (r"(?m)^\s*what\(\):\s*(.*)", Kind::Crash),
     (r"(?m)^(terminate called .*)", Kind::Crash),
+    (r"(stack smashing detected)", Kind::Crash),
     (r"(has overflowed its stack)", Kind::Crash),
     (r"(?m)^(memory allocation of \d+ bytes failed)", Kind::Crash),
 ];
