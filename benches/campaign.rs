@@ -12,7 +12,7 @@ use std::time::Duration;
 
 const SUBJECTS: [&str; 8] =
     ["naga", "compiler", "spirv-opt", "spirv-cross", "llc", "lavapipe", "radv", "radv-llvm"];
-const RUN_LENGTH: Duration = Duration::from_secs(15);
+const RUN_LENGTH: Duration = Duration::from_secs(30);
 
 /// What one run adds to a campaign.
 struct Run {

@@ -53,7 +53,7 @@ impl Checker {
         self.retired_cpu_seconds + self.child.as_ref().map_or(0.0, |child| child.cpu_seconds)
     }
 
-    /// The part of that time which its verdicts charge to the subject and its validator.
+    /// The part of that time which is charged to the subject and its validator.
     pub fn subject_cpu_seconds(&self) -> f64 {
         self.subject_cpu_seconds
     }
@@ -139,7 +139,9 @@ impl Checker {
                 if let Request::Check(_, Scope::Variant(variant) | Scope::Seeking(variant, _), _) =
                     request
                 {
+                    let before = child.cpu_seconds;
                     child.set_up(&Request::Prepare(variant.clone()), &self.settings)?;
+                    self.subject_cpu_seconds += child.cpu_seconds - before;
                 }
                 child
             }
