@@ -1,6 +1,8 @@
 //! The order in which cases count as smaller. Every step descends in it, so reduction ends.
 
 use spvhunt_case::{Case, Pipeline, Resource};
+use spvhunt_spirv::dr::Instruction;
+use spvhunt_spirv::spirv::Decoration;
 use spvhunt_spirv::{InstructionExt, Module};
 
 /// The simplest name for an entry point.
@@ -12,6 +14,7 @@ pub(crate) struct Size {
     pub instructions: usize,
     in_functions: usize,
     odd_names: usize,
+    row_majors: usize,
     words: usize,
     runs: u64,
     input_items: usize,
@@ -50,6 +53,7 @@ impl Size {
                 .iter()
                 .filter(|e| e.string_at(2) != Some(PLAIN_NAME))
                 .count(),
+            row_majors: module.annotations.iter().filter(|each| is_row_major(each)).count(),
             words: case.words.len(),
             runs,
             input_items: input_items + case.expectations.len(),
@@ -63,4 +67,8 @@ impl Size {
     pub(crate) fn is_shorter_than(&self, other: &Self) -> bool {
         (self.instructions, self.in_functions) < (other.instructions, other.in_functions)
     }
+}
+
+pub(crate) fn is_row_major(annotation: &Instruction) -> bool {
+    annotation.operands.last() == Some(&Decoration::RowMajor.into())
 }

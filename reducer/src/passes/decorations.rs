@@ -3,6 +3,7 @@
 use super::{Edit, change};
 use crate::base::Base;
 use crate::draft::erase;
+use crate::size::is_row_major;
 use rustc_hash::FxHashSet;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, Op, StorageClass, Word};
@@ -27,6 +28,20 @@ pub(super) fn remove(base: &Base) -> Vec<Edit> {
     optional
         .map(|(index, _)| change(move |draft| erase(&mut draft.module.annotations[index])))
         .collect()
+}
+
+/// RowMajor is a common cause of bugs, so it should stay only where it is one.
+pub(super) fn to_column_major(base: &Base) -> Vec<Edit> {
+    let row_majors =
+        base.module.annotations.iter().enumerate().filter(|(_, each)| is_row_major(each));
+    let transpose = |index: usize| {
+        change(move |draft| {
+            let operands = &mut draft.module.annotations[index].operands;
+            operands.pop();
+            operands.push(Decoration::ColMajor.into());
+        })
+    };
+    row_majors.map(|(index, _)| transpose(index)).collect()
 }
 
 /// Whether the API relies on this decoration of an interface; spirv-val misses the loss of many.

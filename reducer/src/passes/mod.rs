@@ -103,6 +103,7 @@ pub(crate) static FINE: &[Pass] = &[
     halves("pipelines", pipelines::remove).for_any_gain(),
     halves("capabilities", capabilities::remove),
     halves("decorations", decorations::remove),
+    halves("column major", decorations::to_column_major).for_any_gain(),
     halves("execution modes", entry_points::remove_modes),
     halves("second operands", forward::ancestors::<1>),
     halves("loaded values", constants::for_loads),

@@ -204,3 +204,24 @@ fn clip_distances_stay_an_array_for_each_vertex() {
     let reduced = reduce_keeping(&case, &["TessellationControl", "BuiltIn ClipDistance", "OpLoad"]);
     assert_eq!(text(&reduced).matches("OpTypeArray").count(), 2, "{}", text(&reduced));
 }
+
+#[test]
+fn a_matrix_is_row_major_only_if_that_matters() {
+    let case = from_text(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main"
+        OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+        OpMemberDecorate %block 0 RowMajor OpMemberDecorate %block 0 MatrixStride 8
+        OpDecorate %buffer DescriptorSet 0 OpDecorate %buffer Binding 0
+        %void = OpTypeVoid %signature = OpTypeFunction %void %float = OpTypeFloat 32
+        %column = OpTypeVector %float 2 %matrix = OpTypeMatrix %column 2
+        %block = OpTypeStruct %matrix %pointer = OpTypePointer StorageBuffer %block
+        %buffer = OpVariable %pointer StorageBuffer %null = OpConstantNull %block
+        %main = OpFunction %void None %signature %entry = OpLabel
+        OpStore %buffer %null OpReturn OpFunctionEnd"#,
+    );
+    let reduced = |kept| text(&reduce_keeping(&case, &["OpStore", "StorageBuffer", kept]));
+    assert!(reduced("MatrixStride").contains("ColMajor"));
+    assert!(!reduced("RowMajor").contains("ColMajor"));
+}
