@@ -76,12 +76,16 @@ pub(crate) fn names(module: &Module) -> BTreeSet<String> {
     ranked(module).into_iter().map(|(_, name)| name).chain(mixed).collect()
 }
 
+fn body(module: &Module) -> impl Iterator<Item = &Instruction> {
+    module.functions.iter().flat_map(|function| function.all_inst_iter())
+}
+
 fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
-    let body = || module.functions.iter().flat_map(|function| function.all_inst_iter());
     let declarations = module.global_inst_iter().filter_map(|global| declaration(module, global));
     // What keeps an index in bounds varies, and says nothing about the bug.
     let indices = index_computations(module);
-    let telling = body().filter(|each| each.result_id.is_none_or(|id| !indices.contains(&id)));
+    let telling =
+        body(module).filter(|each| each.result_id.is_none_or(|id| !indices.contains(&id)));
     let mut found: BTreeSet<_> = telling.filter_map(operation).collect();
     found.extend(declarations.map(|name| (Rank::Declaration, name)));
     if reshapes(module) {
@@ -90,7 +94,7 @@ fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
     if !indices.is_empty() {
         // An invocation's own slot, found by a value that is simply loaded, is in most cases.
         let mut steps =
-            body().filter(|each| each.result_id.is_some_and(|id| indices.contains(&id)));
+            body(module).filter(|each| each.result_id.is_some_and(|id| indices.contains(&id)));
         let is_own_slot = steps.all(|step| matches!(step.op(), Op::Load | Op::CompositeExtract));
         found.insert((
             if is_own_slot { Rank::Composite } else { Rank::Index },
@@ -102,10 +106,10 @@ fn ranked(module: &Module) -> BTreeSet<(Rank, String)> {
 
 /// The dynamic indices of access chains, and the guards that they come through.
 fn index_computations(module: &Module) -> BTreeSet<Word> {
-    let body = || module.functions.iter().flat_map(|function| function.all_inst_iter());
-    let values: BTreeMap<_, _> = body().filter_map(|each| Some((each.result_id?, each))).collect();
+    let values: BTreeMap<_, _> =
+        body(module).filter_map(|each| Some((each.result_id?, each))).collect();
     let chains =
-        body().filter(|each| matches!(each.op(), Op::AccessChain | Op::InBoundsAccessChain));
+        body(module).filter(|each| matches!(each.op(), Op::AccessChain | Op::InBoundsAccessChain));
     let mut pending: Vec<_> = chains.flat_map(|chain| chain.ids().skip(1)).collect();
     let mut found = BTreeSet::new();
     while let Some(id) = pending.pop() {
@@ -125,10 +129,12 @@ fn reshapes(module: &Module) -> bool {
         Type::Vector(_, lanes) => Some(lanes),
         _ => None,
     };
-    let mut casts = module.all_inst_iter().filter(|each| each.op() == Op::Bitcast);
+    let values: BTreeMap<_, _> =
+        module.all_inst_iter().filter_map(|each| Some((each.result_id?, each))).collect();
+    let mut casts = body(module).filter(|each| each.op() == Op::Bitcast);
     casts.any(|cast| {
-        let mut operands = module.all_inst_iter().filter(|each| each.result_id == cast.id_at(0));
-        operands.any(|operand| lanes(operand) != lanes(cast))
+        let operand = cast.id_at(0).and_then(|id| values.get(&id));
+        operand.is_some_and(|operand| lanes(operand) != lanes(cast))
     })
 }
 

@@ -52,7 +52,7 @@ impl Glslang {
         let library = Some(Self::Library);
         #[cfg(not(glslang_library))]
         let library = None;
-        library.into_iter().next().or_else(Self::program)
+        library.or_else(Self::program)
     }
 
     fn program() -> Option<Self> {
