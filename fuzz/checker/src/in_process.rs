@@ -1,6 +1,5 @@
 //! A subject in this process: running its variants and adding their results up to a verdict.
 
-use crate::signedness::{Casts, MIXED_SIGNEDNESS, with_casts};
 use crate::subject::{Stop, Subject};
 use crate::trial::{Activity, Tally, Trial};
 use crate::{
@@ -9,6 +8,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{Case, FeatureSet, Observed, validate};
+use spvhunt_rewrite::{Casts, MIXED_SIGNEDNESS, with_casts};
 use std::fs::File;
 use std::path::PathBuf;
 use tempfile::TempDir;

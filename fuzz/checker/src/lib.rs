@@ -24,7 +24,6 @@ mod panics;
 mod processes;
 mod settings;
 mod signature;
-mod signedness;
 mod subject;
 mod subjects;
 mod targets;

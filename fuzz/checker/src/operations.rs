@@ -1,9 +1,9 @@
 //! Telling bugs with one symptom apart, by what is left in their reduced cases.
 
-use crate::signedness::{Casts, MIXED_SIGNEDNESS, with_casts};
 use crate::{Explanation, Failure, Kind};
 use spvhunt_case::Case;
 use spvhunt_case::reflect::{Reflection, Type};
+use spvhunt_rewrite::{Casts, MIXED_SIGNEDNESS, with_casts};
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::StorageClass::{StorageBuffer, Uniform, UniformConstant};
 use spvhunt_spirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op, Word};

@@ -12,10 +12,11 @@ use spvhunt_spirv::{InstructionExt, Module, instruction};
 use std::collections::BTreeMap;
 
 /// Its name in signatures.
-pub(crate) const MIXED_SIGNEDNESS: &str = "mixed signedness";
+pub const MIXED_SIGNEDNESS: &str = "mixed signedness";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Casts {
+#[non_exhaustive]
+pub enum Casts {
     /// Each instruction gets the types that its opcode works in.
     Matching,
     /// There and back again, to tell whether any cast at all hides a failure.
@@ -145,7 +146,7 @@ impl Caster {
 }
 
 /// The same module with every such operand and result cast; `None` if it has none.
-pub(crate) fn with_casts(module: &Module, casts: Casts) -> Option<Module> {
+pub fn with_casts(module: &Module, casts: Casts) -> Option<Module> {
     let reflection = Reflection::new(module, &BTreeMap::new());
     let ids = module.types_global_values.iter().filter_map(|global| global.result_id);
     let types = ids.filter_map(|id| match reflection.type_of(id) {
