@@ -30,7 +30,6 @@ mod targets;
 mod tool;
 mod trial;
 mod verdict;
-mod vulkan;
 mod worker;
 
 pub use explanation::{Explanation, LlvmRun, ToolCommand};

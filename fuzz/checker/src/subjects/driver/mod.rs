@@ -6,10 +6,9 @@ mod environment;
 use crate::config::{Config, SubjectConfig};
 use crate::subject::{Stop, Subject};
 use crate::trial::Trial;
-use crate::vulkan::{self, Device, DeviceChoice};
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, worker};
-use ash::vk::DriverId;
 use spvhunt_case::{Feature, Rasteriser};
+use spvhunt_vulkan::{self as vulkan, Device, DeviceChoice, DriverId};
 use std::collections::BTreeMap;
 
 pub(super) const KEYS: &[&str] = &["manifest", "env", "device"];
@@ -124,12 +123,10 @@ fn chips(settings: &Settings, own: &SubjectConfig) -> Vec<String> {
 impl Driver {
     fn device(&mut self, variant: &str) -> Result<&Device, SetupError> {
         if !self.devices.contains_key(variant) {
-            let choice = DeviceChoice {
-                driver: self.family.driver,
-                name: self.own.device.as_deref(),
-                variable: (variant != RUN).then_some((CHIP_VARIABLE, variant)),
-                validation: self.validation,
-            };
+            let mut choice = DeviceChoice::default();
+            (choice.driver, choice.name) = (self.family.driver, self.own.device.as_deref());
+            choice.variable = (variant != RUN).then_some((CHIP_VARIABLE, variant));
+            choice.validation = self.validation;
             let failed = |cause| SetupError(format!("{}: {cause}", self.family.kind));
             let device = Device::open(choice).map_err(failed)?;
             if self.devices.values().any(|other| other.name == device.name) {
@@ -152,7 +149,6 @@ impl Driver {
         match failure {
             vulkan::Failure::Unsupported(what) => Stop::Unsupported(what),
             vulkan::Failure::Unfit(why) => Stop::Inconclusive(format!("not valid Vulkan: {why}")),
-            vulkan::Failure::Call(error) => Stop::Inconclusive(format!("Vulkan gives {error:?}")),
             vulkan::Failure::Rejected(message) => {
                 // Mesa gives the cause on the second line.
                 let gist = message.lines().take(2).collect::<String>();
@@ -163,6 +159,8 @@ impl Driver {
             vulkan::Failure::Misuse(message) => {
                 Stop::Invalid(format!("the validation layer faults spvhunt: {message}"))
             }
+            vulkan::Failure::Call(error) => Stop::Inconclusive(format!("Vulkan gives {error:?}")),
+            other => Stop::Inconclusive(format!("{other:?}")),
         }
     }
 }

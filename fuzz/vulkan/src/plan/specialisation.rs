@@ -1,7 +1,7 @@
 //! Specialisation values, and the rule that the module must still be valid with them.
 
 use super::{Context, validator_options};
-use crate::vulkan::{Result, unfit};
+use crate::{Result, unfit};
 use ash::vk;
 use spvhunt_case::reflect::Type;
 use spvhunt_case::validate;

@@ -3,7 +3,7 @@
 use super::interface::{built_in, location};
 use super::stand_in::StandIn;
 use super::{Context, Shader};
-use crate::vulkan::{Result, formats, unfit, unsupported, within};
+use crate::{Result, formats, unfit, unsupported, within};
 use ash::vk::{self, PrimitiveTopology as Topology};
 use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar, Type};
 use spvhunt_case::{ScalarType, Slot, Stage, Varying};

@@ -1,7 +1,7 @@
 //! The rules for one shader that depend on the device (Vulkan, "Runtime SPIR-V Validation").
 
 use super::Context;
-use crate::vulkan::{Result, formats, unfit, unsupported, within};
+use crate::{Result, formats, unfit, unsupported, within};
 use ash::vk::ShaderFloatControlsIndependence as Independence;
 use spvhunt_case::reflect::{EntryPoint, Type};
 use spvhunt_case::{ScalarType, Stage};

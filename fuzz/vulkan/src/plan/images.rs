@@ -1,7 +1,7 @@
 //! Whether a case's buffers and images suit the bindings that take them, and the device.
 
 use super::{Binding, Plan};
-use crate::vulkan::{Device, Result, formats, unfit, unsupported, within};
+use crate::{Device, Result, formats, unfit, unsupported, within};
 use ash::vk::{self, DescriptorType as Kind, FormatFeatureFlags as Support};
 use spvhunt_case::{Case, Descriptor, Image, ImageShape, Resource};
 use std::collections::BTreeMap;

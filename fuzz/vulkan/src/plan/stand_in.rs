@@ -6,7 +6,7 @@
 use super::draw::Attributes;
 use super::interface::built_in;
 use super::{Context, Shader};
-use crate::vulkan::{Failure, Result, requirements, unfit};
+use crate::{Failure, Result, requirements, unfit};
 use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar, Type};
 use spvhunt_case::{ScalarType, Slot, Stage, Varying, assemble_as};
 use spvhunt_spirv::dr::Operand;

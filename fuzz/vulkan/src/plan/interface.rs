@@ -1,7 +1,7 @@
 //! The rules for stage interfaces (Vulkan, "Shader Input and Output Interfaces").
 
 use super::Context;
-use crate::vulkan::{Result, unfit, unsupported, within};
+use crate::{Result, unfit, unsupported, within};
 use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar, Type};
 use spvhunt_case::{Slot, Stage};
 use spvhunt_spirv::InstructionExt;

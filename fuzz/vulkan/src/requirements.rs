@@ -125,7 +125,7 @@ const FEATURES: &[(Feature, &[&str])] = &[
 ];
 
 impl Device {
-    pub(crate) fn features(&self) -> FeatureSet {
+    pub fn features(&self) -> FeatureSet {
         let lacking = FEATURES.iter().filter(|row| !row.1.iter().all(|n| self.abilities.has(n)));
         FeatureSet::ALL.without(lacking.map(|row| row.0))
     }

@@ -20,7 +20,7 @@ pub(super) fn run<'o>(
     case: &Case,
     plan: &Plan,
     uses: &BTreeMap<Descriptor, Uses>,
-    patience: Duration,
+    timeout: Duration,
 ) -> Result<Observed> {
     let pipelines = pipeline::create_all(objects, case, plan)?;
     let commands = Commands::begin(objects)?;
@@ -38,7 +38,7 @@ pub(super) fn run<'o>(
     commands.barrier();
     resources.download(&commands)?;
     commands.barrier();
-    commands.submit(patience)?;
+    commands.submit(timeout)?;
 
     let mut observed = Observed::default();
     for (&descriptor, resource) in &case.inputs.resources {
@@ -169,12 +169,12 @@ impl<'o> Commands<'o> {
         Ok(())
     }
 
-    fn submit(self, patience: Duration) -> Result<()> {
+    fn submit(self, timeout: Duration) -> Result<()> {
         let device = self.objects.device;
         let fence = self.objects.fence(&vk::FenceCreateInfo::default())?;
         // A CPU driver is slow on a busy machine, so the worker's limit on CPU time judges it.
-        let patience = if device.is_cpu { Duration::MAX } else { patience };
-        let nanoseconds = patience.as_nanos().try_into().unwrap_or(u64::MAX);
+        let timeout = if device.is_cpu { Duration::MAX } else { timeout };
+        let nanoseconds = timeout.as_nanos().try_into().unwrap_or(u64::MAX);
         let buffers = [self.raw];
         // SAFETY: the buffer is complete, and its objects last until the fence signals, or forever.
         unsafe {

@@ -1,7 +1,7 @@
 //! The execution modes that tessellation and geometry stages must declare and agree on.
 
 use super::Context;
-use crate::vulkan::{Result, unfit, within};
+use crate::{Result, unfit, within};
 use spvhunt_case::reflect::{Direction, EntryPoint};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::ExecutionMode::{self, *};

@@ -3,6 +3,12 @@
 //! A driver may do anything with an invalid pipeline, and blaming it would be a false alarm. So
 //! `plan` first holds each pipeline to Vulkan's rules and to the device's limits, and the modules
 //! that call the driver rely on that.
+//!
+//! ```no_run
+//! let device = spvhunt_vulkan::Device::open(Default::default())?;
+//! let compiled = device.compile(&spvhunt_case::Case::default(), &Default::default());
+//! # Ok::<(), String>(())
+//! ```
 
 #[allow(unsafe_code)]
 mod abilities;
@@ -26,7 +32,8 @@ mod resources;
 #[allow(unsafe_code)]
 mod target;
 
-pub(crate) use device::{Device, DeviceChoice};
+pub use ash::vk::DriverId;
+pub use device::{Device, DeviceChoice};
 
 use ash::vk;
 use objects::Objects;
@@ -35,7 +42,8 @@ use std::time::Duration;
 
 /// Why a case did not compile or run to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Failure {
+#[non_exhaustive]
+pub enum Failure {
     /// The device lacks what is named.
     Unsupported(String),
     /// The case breaks a rule of Vulkan that spirv-val cannot see.
@@ -76,21 +84,21 @@ fn within(value: impl Into<u64>, limit: u32, name: &str) -> Result<()> {
 
 impl Device {
     /// Creates every pipeline of a case whose module is valid under `options`.
-    pub(crate) fn compile(&self, case: &Case, options: &ValidatorOptions) -> Result<()> {
+    pub fn compile(&self, case: &Case, options: &ValidatorOptions) -> Result<()> {
         let plan = plan::plan(self, case, options)?;
         self.watched(|objects| pipeline::create_all(objects, case, &plan).map(drop))
     }
 
-    /// Runs a case that has no undefined behaviour. A GPU gets `patience` to finish.
-    pub(crate) fn run(
+    /// Runs a case that has no undefined behaviour. A GPU gets `timeout` to finish.
+    pub fn run(
         &self,
         case: &Case,
         options: &ValidatorOptions,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Observed> {
         let plan = plan::plan(self, case, options)?;
         let uses = plan::resource_uses(self, case, &plan)?;
-        self.watched(|objects| execute::run(objects, case, &plan, &uses, patience))
+        self.watched(|objects| execute::run(objects, case, &plan, &uses, timeout))
     }
 
     /// Frees what `work` made, and lets the validation layer overrule its result.

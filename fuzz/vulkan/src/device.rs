@@ -9,7 +9,8 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 /// Which device to open, among those of the drivers that the environment names.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct DeviceChoice<'a> {
+#[non_exhaustive]
+pub struct DeviceChoice<'a> {
     pub driver: Option<vk::DriverId>,
     /// Part of the device's name.
     pub name: Option<&'a str>,
@@ -20,7 +21,7 @@ pub(crate) struct DeviceChoice<'a> {
 
 /// An open device. It is never closed: it lasts as long as its worker, and closing a device that
 /// hangs would hang too.
-pub(crate) struct Device {
+pub struct Device {
     /// Keeps the loader in memory.
     _loader: ash::Entry,
     instance: ash::Instance,
@@ -45,7 +46,7 @@ struct Candidate {
 }
 
 impl Device {
-    pub(crate) fn open(choice: DeviceChoice) -> Result<Self, String> {
+    pub fn open(choice: DeviceChoice) -> Result<Self, String> {
         if let Some((name, value)) = choice.variable {
             // SAFETY: a worker opens devices from its only thread, between cases, when no driver
             // is at work.

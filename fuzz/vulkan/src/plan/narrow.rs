@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::interface::location;
-use crate::vulkan::{Result, unfit};
+use crate::{Result, unfit};
 use spvhunt_case::ScalarType;
 use spvhunt_case::reflect::{EntryPoint, Type};
 use spvhunt_spirv::spirv::{StorageClass, Word};

@@ -1,7 +1,7 @@
 //! A pipeline's descriptor bindings and push constants.
 
 use super::Context;
-use crate::vulkan::{Result, formats, unfit, unsupported, within};
+use crate::{Result, formats, unfit, unsupported, within};
 use ash::vk::{self, DescriptorType as Kind};
 use spvhunt_case::Stage;
 use spvhunt_case::reflect::{DescriptorKind, EntryPoint, ImageType, ResourceVariable, Type};
