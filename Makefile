@@ -2,8 +2,9 @@ SHELL := bash
 # Options for `make hunt`, as in: make hunt HUNT='--subject lavapipe --time 600'
 HUNT ?= --time 60
 WITH_SETUP := . target/setup.env &&
+RELEASED := case checker compiler corpus fuzz generator reducer reference spirv triage
 
-.PHONY: hunt test setup lint
+.PHONY: hunt test setup lint compat
 
 hunt: setup
 	@$(WITH_SETUP) cargo run --release --locked $$FEATURE_FLAGS -- fuzz $(HUNT)
@@ -14,6 +15,11 @@ test: setup
 lint: setup
 	cargo fmt --check
 	$(WITH_SETUP) cargo clippy --workspace --all-targets --locked $$FEATURE_FLAGS -- -D warnings
+
+# No public item of the first release may go or change.
+compat: setup
+	cargo semver-checks --version &>/dev/null || cargo install --locked --debug cargo-semver-checks
+	$(WITH_SETUP) cargo semver-checks $(RELEASED:%=-p spvhunt-%) --baseline-rev ee76478 --release-type minor
 
 setup:
 	@scripts/setup.sh

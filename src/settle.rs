@@ -1,9 +1,9 @@
-//! Taking one sighting all the way into a findings folder.
+//! The life of a sighting, from the search that found it to the findings folder.
 
 use crate::interrupt::Interrupt;
 use anyhow::Result;
 use spvhunt_checker::{Checker, KnownFindings};
-use spvhunt_triage::{Finding, Folder, Investigation, Sighting, investigate};
+use spvhunt_triage::{Confirmed, Finding, Folder, Investigation, Sighting, confirm};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -11,28 +11,34 @@ use std::time::{Duration, Instant};
 /// No reduction goes on for longer at a time.
 pub(crate) const REDUCTION_LIMIT: Duration = Duration::from_secs(300);
 
-pub(crate) enum Settled {
-    /// A finding that the folder did not have, with the lines that announce it.
-    New {
-        id: String,
-        announcement: String,
+/// A turn takes a sighting from the first state to one of the last three.
+pub(crate) enum State {
+    Found,
+    Confirmed(Box<Confirmed>),
+    Reduced(Box<Investigation>),
+    /// Its turn ended first. What is left of it waits in the folder, and starts again as found.
+    BeingReduced(Box<Sighting>),
+    Reported {
+        /// The finding that it was counted under, unless it was counted in an earlier turn.
+        id: Option<String>,
+        /// The lines that announce a finding which the folder did not have.
+        announcement: Option<String>,
+        /// The report is of a half-reduced case, and this waits in the folder to improve it.
+        rest: Option<Box<Sighting>>,
     },
-    Duplicate {
-        id: String,
-    },
-    /// It was counted before. Its finding may have a smaller case now.
-    CountedBefore,
-    Unconfirmed,
-    /// Nothing was reported.
-    CutShort,
+    /// No fresh process repeats it.
+    GivenUp,
 }
 
-/// When a reduction stops.
-#[derive(Clone, Copy)]
-pub(crate) struct Patience {
-    /// It makes way for others, and reports nothing.
+/// One sighting's share of a job's time.
+pub(crate) struct Turn<'a> {
+    pub(crate) sighting: &'a Sighting,
+    pub(crate) folder: &'a Mutex<Folder>,
+    pub(crate) known: &'a KnownFindings,
+    pub(crate) interrupt: &'a Interrupt,
+    /// When the reduction makes way for others, and reports nothing.
     pub(crate) pause: Option<Instant>,
-    /// The best case so far is reported.
+    /// When the best case so far is reported.
     pub(crate) deadline: Instant,
 }
 
@@ -41,75 +47,88 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Also gives what is left of the sighting, which waits in the folder, if its reduction stopped.
-pub(crate) fn settle(
-    checker: &mut Checker,
-    sighting: &Sighting,
-    folder: &Mutex<Folder>,
-    known: &KnownFindings,
-    interrupt: &Interrupt,
-    Patience { pause, deadline }: Patience,
-) -> Result<(Settled, Option<Sighting>)> {
-    let stored = lock(folder).id_of(&sighting.settings.subject, &sighting.failure);
-    let stop_at = pause.map_or(deadline, |pause| pause.min(deadline));
-    let should_stop = || interrupt.is_raised() || Instant::now() > stop_at;
-    let is_settled = lock(folder).is_settled(sighting);
-    let (settled, rest) = if is_settled {
-        (Settled::CountedBefore, None)
-    } else if let Some(id) = stored.filter(|_| !sighting.is_reported) {
-        lock(folder).count(&id, &sighting.origin, 1);
-        (Settled::Duplicate { id }, None)
-    } else {
-        match investigate(checker, sighting.clone(), &should_stop)? {
-            _ if interrupt.is_raised() => (Settled::CutShort, Some(sighting.clone())),
-            None if sighting.is_reported => (Settled::CountedBefore, None),
-            None => {
-                lock(folder).add_unconfirmed(sighting)?;
-                (Settled::Unconfirmed, None)
-            }
-            Some(found) => match found.unfinished() {
-                // Half reduced, it would be grouped by operations that have no part in the bug.
-                Some(rest) if stop_at < deadline || !found.has_lasting_signature() => {
-                    (Settled::CutShort, Some(rest))
-                }
-                mut rest => {
-                    let settled = report(found, checker, sighting, folder, known)?;
-                    rest.take_if(|_| matches!(settled, Settled::Duplicate { .. }));
-                    rest.iter_mut().for_each(|rest| rest.is_reported = true);
-                    (settled, rest)
-                }
-            },
-        }
-    };
-    match &rest {
-        Some(rest) => lock(folder).add_pending(rest)?,
-        None => lock(folder).remove_pending(sighting)?,
+impl State {
+    fn counted(id: Option<String>) -> Self {
+        Self::Reported { id, announcement: None, rest: None }
     }
-    Ok((settled, rest))
+
+    /// What still waits in the folder.
+    pub(crate) fn rest(&self) -> Option<&Sighting> {
+        match self {
+            Self::BeingReduced(rest) | Self::Reported { rest: Some(rest), .. } => Some(rest),
+            _ => None,
+        }
+    }
 }
 
-fn report(
-    found: Investigation,
-    checker: &mut Checker,
-    sighting: &Sighting,
-    folder: &Mutex<Folder>,
-    known: &KnownFindings,
-) -> Result<Settled> {
-    let id = found.id();
-    if !sighting.is_reported && lock(folder).count(&id, &sighting.origin, 1) {
-        return Ok(Settled::Duplicate { id });
+impl Turn<'_> {
+    pub(crate) fn take(&self, checker: &mut Checker) -> Result<State> {
+        let stop_at = self.pause.map_or(self.deadline, |pause| pause.min(self.deadline));
+        let should_stop = || self.interrupt.is_raised() || Instant::now() > stop_at;
+        let mut state = State::Found;
+        loop {
+            state = match state {
+                State::Found => self.confirm(checker)?,
+                State::Confirmed(it) => State::Reduced(it.reduce(checker, &should_stop)?.into()),
+                State::Reduced(_) if self.interrupt.is_raised() => {
+                    State::BeingReduced(self.sighting.clone().into())
+                }
+                State::Reduced(found) => match found.unfinished() {
+                    // Half reduced, it would be grouped by operations that have no part in the bug.
+                    Some(rest) if stop_at < self.deadline || !found.has_lasting_signature() => {
+                        State::BeingReduced(rest.into())
+                    }
+                    _ => self.report(*found, checker)?,
+                },
+                State::BeingReduced(_) | State::Reported { .. } | State::GivenUp => break,
+            };
+        }
+        match state.rest() {
+            Some(rest) => lock(self.folder).add_pending(rest)?,
+            None => lock(self.folder).remove_pending(self.sighting)?,
+        }
+        Ok(state)
     }
-    let dossier = found.document(checker, known)?;
-    let mut folder = lock(folder);
-    if sighting.is_reported {
-        folder.improve(dossier)?;
-        return Ok(Settled::CountedBefore);
+
+    fn confirm(&self, checker: &mut Checker) -> Result<State> {
+        let Self { sighting, folder, .. } = *self;
+        if lock(folder).is_settled(sighting) {
+            return Ok(State::counted(None));
+        }
+        let stored = lock(folder).id_of(&sighting.settings.subject, &sighting.failure);
+        if let Some(id) = stored.filter(|_| !sighting.is_reported) {
+            lock(folder).count(&id, &sighting.origin, 1);
+            return Ok(State::counted(Some(id)));
+        }
+        Ok(match confirm(checker, sighting.clone())? {
+            _ if self.interrupt.is_raised() => State::BeingReduced(sighting.clone().into()),
+            Some(confirmed) => State::Confirmed(confirmed.into()),
+            None if sighting.is_reported => State::counted(None),
+            None => lock(folder).add_unconfirmed(sighting).map(|()| State::GivenUp)?,
+        })
     }
-    let path = folder.finding_path(&id);
-    Ok(match folder.add(dossier)? {
-        Some(finding) => Settled::New { announcement: announce(finding, &path, known), id },
-        None => Settled::Duplicate { id },
-    })
+
+    fn report(&self, found: Investigation, checker: &mut Checker) -> Result<State> {
+        let Self { sighting, folder, known, .. } = *self;
+        let (id, mut rest) = (found.id(), found.unfinished().map(Box::new));
+        if !sighting.is_reported && lock(folder).count(&id, &sighting.origin, 1) {
+            return Ok(State::counted(Some(id)));
+        }
+        rest.iter_mut().for_each(|rest| rest.is_reported = true);
+        let dossier = found.document(checker, known)?;
+        let mut folder = lock(folder);
+        if sighting.is_reported {
+            folder.improve(dossier)?;
+            return Ok(State::Reported { id: None, announcement: None, rest });
+        }
+        let path = folder.finding_path(&id);
+        let announcement = folder.add(dossier)?.map(|finding| announce(finding, &path, known));
+        Ok(State::Reported {
+            id: Some(id),
+            rest: rest.filter(|_| announcement.is_some()),
+            announcement,
+        })
+    }
 }
 
 /// Two lines on a finding: what it is, and where its report is.

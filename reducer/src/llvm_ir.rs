@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, io};
+use std::{fs, io};
+use wait_timeout::ChildExt;
+use which::which;
 
 /// Its arguments are the text to look for and a command, so nothing of theirs is read as shell.
 /// The CPU limit ends a candidate that makes llc hang.
@@ -54,7 +56,7 @@ pub fn reduce_llvm_ir(
 ) -> Result<String, LlvmReduceError> {
     let started = Instant::now();
     let missing = |program: &Path| LlvmReduceError::Missing(program.display().to_string());
-    let program = locate(&llc.program).ok_or_else(|| missing(&llc.program))?;
+    let program = which(&llc.program).map_err(|_| missing(&llc.program))?;
     let reducer = llvm_reduce_for(&program).ok_or_else(|| missing("llvm-reduce".as_ref()))?;
     let folder = tempfile::tempdir()?;
     let mut test = Test::new(folder.path(), &program, llc, failure)?;
@@ -124,11 +126,9 @@ impl<'f> Test<'f> {
             command.arg(OsString::from_iter(["--test-arg=".as_ref(), argument.as_os_str()]));
         }
         let mut child = command.spawn()?;
-        while child.try_wait()?.is_none() {
-            if Instant::now() > deadline {
-                child.kill()?;
-            }
-            std::thread::sleep(Duration::from_millis(10));
+        if child.wait_timeout(deadline.saturating_duration_since(Instant::now()))?.is_none() {
+            child.kill()?;
+            child.wait()?;
         }
         Ok(fs::read_to_string(output).unwrap_or_default())
     }
@@ -142,15 +142,6 @@ impl<'f> Test<'f> {
     }
 }
 
-/// The file that running `program` would run.
-fn locate(program: &Path) -> Option<PathBuf> {
-    if program.components().count() > 1 {
-        return program.is_file().then(|| program.to_owned());
-    }
-    let path = env::var_os("PATH")?;
-    env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file())
-}
-
 fn llvm_reduce_for(llc: &Path) -> Option<PathBuf> {
     let sibling = |llc: &Path| {
         let suffix = llc.file_name()?.to_str()?.strip_prefix("llc").unwrap_or_default();
@@ -158,7 +149,7 @@ fn llvm_reduce_for(llc: &Path) -> Option<PathBuf> {
     };
     let real = llc.canonicalize().ok().and_then(|real| sibling(&real));
     let on_path = ["llvm-reduce-22", "llvm-reduce"].map(PathBuf::from);
-    real.into_iter().chain(sibling(llc)).chain(on_path).find_map(|program| locate(&program))
+    real.into_iter().chain(sibling(llc)).chain(on_path).find_map(|program| which(program).ok())
 }
 
 /// The RUN line gives the target, and comments would only name a temporary file.

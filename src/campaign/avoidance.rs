@@ -1,6 +1,7 @@
 //! Learning which features keep causing one failure, so that it stops hiding those behind it.
 
 use spvhunt_case::{Feature, FeatureSet};
+use spvhunt_checker::Kind;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 const WINDOW: usize = 2000;
@@ -17,10 +18,13 @@ const TOLERATED_RATE: f64 = 0.01;
 const HANG_WEIGHT: f64 = 20.0;
 const MIN_HANGS: usize = 3;
 
+/// The kind and the signature of a failure, or no kind and why a case is unsupported.
+pub(super) type Symptom = (Option<Kind>, String);
+
 #[derive(Default)]
 pub(super) struct Avoidance {
     /// The features and failure signatures of the latest cases that used no avoided feature.
-    samples: VecDeque<(FeatureSet, Vec<String>)>,
+    samples: VecDeque<(FeatureSet, Vec<Symptom>)>,
     recorded: u64,
     /// How likely each avoided feature is to be allowed in a case.
     avoided: BTreeMap<Feature, f64>,
@@ -45,7 +49,7 @@ impl Avoidance {
     pub(super) fn record(
         &mut self,
         features: FeatureSet,
-        signatures: Vec<String>,
+        signatures: Vec<Symptom>,
     ) -> Vec<(Feature, String)> {
         if self.avoided.keys().all(|&feature| !features.contains(feature)) {
             self.samples.push_back((features, signatures));
@@ -104,7 +108,7 @@ impl Suspect {
     /// A two-proportion test. Each pair is (cases with the failure, cases): with the feature, and all.
     fn of(
         feature: Feature,
-        signature: &str,
+        (kind, signature): &Symptom,
         with: (usize, usize),
         all: (usize, usize),
     ) -> Option<Self> {
@@ -114,7 +118,7 @@ impl Suspect {
         let variance = pooled * (1.0 - pooled) * (1.0 / with.1 as f64 + 1.0 / without.1 as f64);
         let significance = (rate - base_rate) / variance.sqrt();
         let (min_hits, weight) =
-            if signature.starts_with("hang") { (MIN_HANGS, HANG_WEIGHT) } else { (MIN_HITS, 1.0) };
+            if *kind == Some(Kind::Hang) { (MIN_HANGS, HANG_WEIGHT) } else { (MIN_HITS, 1.0) };
         let is_guilty = with.0 >= min_hits
             && rate * weight >= MIN_FAILURE_RATE
             && rate >= MIN_RISK_RATIO * base_rate
@@ -130,16 +134,16 @@ mod tests {
 
     #[test]
     fn a_rare_hang_is_avoided_where_a_crash_as_rare_is_not() {
-        let learns = |symptom: &str| {
+        let learns = |kind: Kind| {
             let mut avoidance = Avoidance::default();
             for number in 0..1000 {
                 let features = (number % 10 == 0).then_some(Feature::Float64).into_iter().collect();
-                let failure = (number % 200 == 0).then(|| symptom.to_owned());
+                let failure = (number % 200 == 0).then(|| (Some(kind), String::new()));
                 avoidance.record(features, failure.into_iter().collect());
             }
             avoidance.avoided.contains_key(&Feature::Float64)
         };
-        assert!(learns("hang: no answer") && !learns("crash: SIGSEGV"));
+        assert!(learns(Kind::Hang) && !learns(Kind::Crash));
     }
 
     #[test]
@@ -153,7 +157,7 @@ mod tests {
             let features: FeatureSet = allowed.iter().filter(|_| random.u8(..4) == 0).collect();
             let fails = causes.iter().any(|&cause| features.contains(cause));
             late_failures += usize::from(fails && number >= 500);
-            avoidance.record(features, fails.then(|| "rejected".to_owned()).into_iter().collect());
+            avoidance.record(features, fails.then(|| (None, String::new())).into_iter().collect());
         }
         assert_eq!(avoidance.avoided.into_keys().collect::<Vec<_>>(), causes);
         assert!((1..50).contains(&late_failures), "{late_failures}");

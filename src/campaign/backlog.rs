@@ -13,14 +13,14 @@ const MAX_BACKOFF: u32 = 7;
 const TURN_LENGTH: f64 = 8.0;
 const SHORTEST_TURN_SECONDS: f64 = 5.0;
 
-/// A subject's lane and a failure's signature.
+/// A subject's index and a failure's signature.
 type Symptom = (usize, String);
 
 #[derive(Default)]
 pub(super) struct Backlog {
     waiting: Vec<(usize, Sighting)>,
     records: BTreeMap<Symptom, Record>,
-    /// By lane, how many reductions have ended and their seconds.
+    /// By subject, how many reductions have ended and their seconds.
     durations: BTreeMap<usize, (u32, f64)>,
 }
 
@@ -48,8 +48,8 @@ impl Backlog {
         self.waiting.len()
     }
 
-    pub(super) fn admit(&mut self, lane: usize, failure: &Failure, adapts: bool) -> Admission {
-        let record = self.records.entry((lane, failure.signature.clone())).or_default();
+    pub(super) fn admit(&mut self, subject: usize, failure: &Failure, adapts: bool) -> Admission {
+        let record = self.records.entry((subject, failure.signature.clone())).or_default();
         record.offered += 1;
         let is_sampled =
             record.offered.is_multiple_of(1 << (record.fruitless / 2).min(MAX_BACKOFF));
@@ -63,35 +63,37 @@ impl Backlog {
         }
     }
 
-    pub(super) fn push(&mut self, lane: usize, sighting: Sighting) {
-        self.records.entry((lane, sighting.failure.signature.clone())).or_default().open += 1;
-        self.waiting.push((lane, sighting));
+    pub(super) fn push(&mut self, subject: usize, sighting: Sighting) {
+        self.records.entry((subject, sighting.failure.signature.clone())).or_default().open += 1;
+        self.waiting.push((subject, sighting));
     }
 
     /// How long the next reduction may keep the others waiting, if that can be said.
-    pub(super) fn turn(&self, lane: usize) -> Option<Duration> {
-        let (count, seconds) = self.durations.get(&lane).filter(|_| !self.waiting.is_empty())?;
+    pub(super) fn turn(&self, subject: usize) -> Option<Duration> {
+        let (count, seconds) = self.durations.get(&subject).filter(|_| !self.waiting.is_empty())?;
         let turn = TURN_LENGTH * seconds / f64::from(*count);
         Some(Duration::from_secs_f64(turn.max(SHORTEST_TURN_SECONDS)))
     }
 
-    pub(super) fn note_duration(&mut self, lane: usize, seconds: f64) {
-        let (count, total) = self.durations.entry(lane).or_default();
+    pub(super) fn note_duration(&mut self, subject: usize, seconds: f64) {
+        let (count, total) = self.durations.entry(subject).or_default();
         (*count, *total) = (*count + 1, *total + seconds);
     }
 
     /// Takes back a sighting whose turn is over. It stays open, and comes after the others.
-    pub(super) fn set_aside(&mut self, lane: usize, sighting: Sighting) {
-        self.records.entry((lane, sighting.failure.signature.clone())).or_default().investigated -=
-            1;
-        self.waiting.push((lane, sighting));
+    pub(super) fn set_aside(&mut self, subject: usize, sighting: Sighting) {
+        self.records
+            .entry((subject, sighting.failure.signature.clone()))
+            .or_default()
+            .investigated -= 1;
+        self.waiting.push((subject, sighting));
     }
 
     /// The sighting most likely to be a new bug, among those that `wanted` accepts. It is told
     /// whether the symptom has been investigated before.
     pub(super) fn pop(&mut self, wanted: impl Fn(bool) -> bool) -> Option<(usize, Sighting)> {
-        let record = |(lane, sighting): &(usize, Sighting)| {
-            &self.records[&(*lane, sighting.failure.signature.clone())]
+        let record = |(subject, sighting): &(usize, Sighting)| {
+            &self.records[&(*subject, sighting.failure.signature.clone())]
         };
         let candidates = self
             .waiting
@@ -102,16 +104,18 @@ impl Backlog {
             let Record { investigated, fruitless, .. } = record(entry);
             (entry.1.is_half_reduced(), *investigated > 0, *fruitless, entry.1.case.words.len())
         };
-        let (index, _) = candidates.min_by_key(|&(_, entry)| priority(entry))?;
-        let (lane, sighting) = self.waiting.remove(index);
-        self.records.entry((lane, sighting.failure.signature.clone())).or_default().investigated +=
-            1;
-        Some((lane, sighting))
+        let (at, _) = candidates.min_by_key(|&(_, entry)| priority(entry))?;
+        let (subject, sighting) = self.waiting.remove(at);
+        self.records
+            .entry((subject, sighting.failure.signature.clone()))
+            .or_default()
+            .investigated += 1;
+        Some((subject, sighting))
     }
 
     /// Closes a sighting, and gives the number of repeats that are to be counted with it.
-    pub(super) fn close(&mut self, lane: usize, failure: &Failure, was_new: bool) -> u64 {
-        let record = self.records.entry((lane, failure.signature.clone())).or_default();
+    pub(super) fn close(&mut self, subject: usize, failure: &Failure, was_new: bool) -> u64 {
+        let record = self.records.entry((subject, failure.signature.clone())).or_default();
         record.open -= 1;
         record.fruitless = if was_new { 0 } else { record.fruitless + 1 };
         std::mem::take(&mut record.repeats)

@@ -67,13 +67,14 @@ impl Campaign<'_> {
     fn progress(&self) -> String {
         let state = lock(&self.state);
         let seconds = self.started.elapsed().as_secs_f64();
-        let lanes = self.plan.subjects.iter().zip(&state.lanes);
-        let lanes: Vec<_> =
-            lanes.map(|(settings, lane)| format!("{} {}", settings.subject, lane.taken)).collect();
-        let cases: u64 = state.lanes.iter().map(|lane| lane.taken).sum();
+        let searches = self.plan.subjects.iter().zip(&state.searches);
+        let searches: Vec<_> = searches
+            .map(|(settings, search)| format!("{} {}", settings.subject, search.taken))
+            .collect();
+        let cases: u64 = state.searches.iter().map(|search| search.taken).sum();
         format!(
             "{seconds:.0} s: {} cases ({:.0}/s), {} findings, {} to reduce{}",
-            lanes.join(", "),
+            searches.join(", "),
             cases as f64 / seconds,
             lock(&self.folder).findings().count(),
             state.backlog.len(),

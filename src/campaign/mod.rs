@@ -44,7 +44,7 @@ struct Campaign<'a> {
 struct State {
     tally: Tally,
     resume: Resume,
-    lanes: Vec<Lane>,
+    searches: Vec<Search>,
     backlog: Backlog,
     /// Time that jobs have spent on each kind of work.
     search_seconds: f64,
@@ -57,7 +57,7 @@ struct State {
 
 /// The search on one subject.
 #[derive(Default)]
-struct Lane {
+struct Search {
     /// Cases handed out in this run.
     taken: u64,
     seconds: f64,
@@ -74,7 +74,7 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
     let folder = Folder::open(&plan.out)?;
     let mut resume = Resume::open(&plan.out, plan.seed)?;
     let mut tally = folder.campaign(&resume.id).cloned().unwrap_or_default();
-    let mut lanes = Vec::new();
+    let mut searches = Vec::new();
     for checker in &checkers {
         let (name, version) = (&checker.settings().subject, &checker.info().version);
         let (tally, avoided) =
@@ -86,15 +86,15 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
             avoided.clear();
         }
         let avoided = if plan.adapts { avoided.clone() } else { Default::default() };
-        lanes.push(Lane { avoidance: Avoidance::resuming(avoided), ..Lane::default() });
+        searches.push(Search { avoidance: Avoidance::resuming(avoided), ..Search::default() });
     }
     let mut backlog = Backlog::default();
     for sighting in folder.pending()? {
         let is_ours = |s: &Settings| {
             (&s.subject, &s.fault) == (&sighting.settings.subject, &sighting.settings.fault)
         };
-        if let Some(lane) = plan.subjects.iter().position(is_ours) {
-            backlog.push(lane, sighting);
+        if let Some(subject) = plan.subjects.iter().position(is_ours) {
+            backlog.push(subject, sighting);
         }
     }
     let names: Vec<_> = plan.subjects.iter().map(|settings| &*settings.subject).collect();
@@ -114,7 +114,7 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
         state: Mutex::new(State {
             tally,
             resume,
-            lanes,
+            searches,
             backlog,
             search_seconds: 0.0,
             triage_seconds: 0.0,

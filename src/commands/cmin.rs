@@ -123,7 +123,7 @@ fn measure_all(paths: &[PathBuf], validator: &ValidatorOptions) -> Vec<Result<It
 
 fn measure(case: &Case) -> Item {
     let mut fired = Fired(coverage_hashes(case).into_iter().map(Feature::OfCase).collect());
-    let module = case.module().unwrap_or_default();
+    let module = case.module().expect("the case is valid");
     for entry in spvhunt_compiler::entry_points(&module) {
         let mut options = Options::default();
         (options.entry, options.stage) = (Some(entry.name), entry.stage);
@@ -160,8 +160,9 @@ fn copy_cases<'p>(paths: impl Iterator<Item = &'p Path>, out: &Path) -> Result<(
         let mut is_free = |inputs: PathBuf| {
             !inputs.exists() && taken.insert(inputs.as_os_str().to_ascii_lowercase())
         };
-        let copy =
-            out.join(names.find(|name| is_free(inputs_path(&out.join(name)))).unwrap_or_default());
+        let copy = out.join(
+            names.find(|name| is_free(inputs_path(&out.join(name)))).expect("the names never end"),
+        );
         let inputs =
             Some((inputs_path(path), inputs_path(&copy))).filter(|(from, _)| from.exists());
         for (from, to) in inputs.into_iter().chain([(path.to_owned(), copy)]) {

@@ -7,6 +7,7 @@ mod doctor;
 mod faults;
 mod fuzz;
 mod generate;
+mod line;
 mod recheck;
 mod reduce;
 mod report;

@@ -1,6 +1,6 @@
 //! `spvhunt check` on stored findings.
 
-use super::check::Line;
+use super::line::Line;
 use crate::EXIT_FINDING;
 use crate::options::SubjectArgs;
 use anyhow::Result;

@@ -5,7 +5,7 @@ use crate::EXIT_ERROR;
 use crate::inputs::files;
 use crate::interrupt::Interrupt;
 use crate::options::{KnownArgs, SubjectArgs};
-use crate::settle::{Patience, REDUCTION_LIMIT, Settled, announce, lock, settle};
+use crate::settle::{REDUCTION_LIMIT, State, Turn, announce, lock};
 use anyhow::{Context, Result};
 use spvhunt_case::{Case, FileError, is_case_file};
 use spvhunt_checker::{Checker, KnownFindings, Outcome, Scope};
@@ -36,7 +36,7 @@ pub(crate) struct Triage {
     subjects: SubjectArgs,
 }
 
-struct Desk<'a> {
+struct Gatherer<'a> {
     options: &'a SubjectArgs,
     folder: Mutex<Folder>,
     known: KnownFindings,
@@ -49,42 +49,42 @@ impl Triage {
         for path in &self.paths {
             path.metadata().with_context(|| path.display().to_string())?;
         }
-        let mut desk = Desk {
+        let mut gatherer = Gatherer {
             options: &self.subjects,
             known: self.known.load()?,
             folder: Mutex::new(Folder::open(&self.out)?),
             interrupt: Interrupt::install()?,
             checkers: Vec::new(),
         };
-        let before: BTreeSet<_> = lock(&desk.folder).findings().map(|(path, _)| path).collect();
+        let before: BTreeSet<_> = lock(&gatherer.folder).findings().map(|(path, _)| path).collect();
         // All findings first, since one of them may spare a reduction.
         let mut others = Vec::new();
         for path in &self.paths {
             match finding_folders(path)? {
-                Some(_) => lock(&desk.folder).merge(path)?,
+                Some(_) => lock(&gatherer.folder).merge(path)?,
                 None => others.push(path),
             }
         }
-        desk.take_up_pending()?;
+        gatherer.take_up_pending()?;
         let mut status = 0;
         for path in others {
             for file in files(path, |file| is_case_file(file) || is_artifact(file))? {
-                if let Some(error) = desk.examine(&file)? {
+                if let Some(error) = gatherer.examine(&file)? {
                     eprintln!("spvhunt: {error}");
                     status = EXIT_ERROR;
                 }
             }
         }
-        let mut folder = lock(&desk.folder);
+        let mut folder = lock(&gatherer.folder);
         for (path, finding) in folder.findings().filter(|(path, _)| !before.contains(path)) {
-            writeln!(std::io::stdout(), "{}", announce(finding, &path, &desk.known))?;
+            writeln!(std::io::stdout(), "{}", announce(finding, &path, &gatherer.known))?;
         }
-        conclude(&mut folder, &desk.known)?;
+        conclude(&mut folder, &gatherer.known)?;
         Ok(ExitCode::from(status))
     }
 }
 
-impl Desk<'_> {
+impl Gatherer<'_> {
     /// Each sighting runs under the settings of the campaign that saw it.
     fn take_up_pending(&self) -> Result<()> {
         let mut waiting = lock(&self.folder).pending()?;
@@ -147,10 +147,9 @@ impl Desk<'_> {
 
     fn settle(&self, checker: &mut Checker, sighting: &Sighting) -> Result<()> {
         let Self { folder, known, interrupt, .. } = self;
-        let patience = Patience { pause: None, deadline: Instant::now() + REDUCTION_LIMIT };
-        if let (Settled::Unconfirmed, _) =
-            settle(checker, sighting, folder, known, interrupt, patience)?
-        {
+        let deadline = Instant::now() + REDUCTION_LIMIT;
+        let turn = Turn { sighting, folder, known, interrupt, pause: None, deadline };
+        if let State::GivenUp = turn.take(checker)? {
             eprintln!("spvhunt: did not repeat: {}", sighting.failure.signature);
         }
         Ok(())

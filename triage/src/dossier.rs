@@ -122,7 +122,7 @@ impl Investigation {
         match verdict.outcome {
             _ if verdict.failure(&self.failure.signature).is_some() => "fails",
             Outcome::Finding(_) => "fails in another way",
-            _ if verdict.outcome.rules_out(self.failure.kind) => "passes",
+            _ if verdict.rules_out(self.failure.kind) => "passes",
             _ => "not tested",
         }
     }
@@ -130,14 +130,14 @@ impl Investigation {
     /// `None` if llc alone does not fail in that way, or llvm-reduce is missing.
     fn lit_test(&self, run: &LlvmRun) -> Option<String> {
         let llc = Llc { program: run.llc.clone(), arguments: run.arguments.clone() };
-        reduce_llvm_ir(&run.ir, &llc, telltale(&self.failure)?, LLVM_REDUCTION_LIMIT).ok()
+        reduce_llvm_ir(&run.ir, &llc, text_to_match(&self.failure)?, LLVM_REDUCTION_LIMIT).ok()
     }
 }
 
 /// A piece of the signature that the tool prints word for word: the last, which says the most.
-fn telltale(failure: &Failure) -> Option<&str> {
+fn text_to_match(failure: &Failure) -> Option<&str> {
     // Frames differ from one program to another, so for a bare signal any crash of llc must do.
-    if failure.signature.starts_with("crash: SIG") {
+    if failure.signal.is_some() {
         return Some("Stack dump:");
     }
     let gist = failure.signature.rsplit(": ").next()?;

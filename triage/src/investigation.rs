@@ -43,51 +43,72 @@ impl Investigation {
     }
 }
 
-/// `None` if no fresh process repeats the failure. `should_stop` cuts the reduction short.
+/// A sighting that a fresh process has repeated.
+pub struct Confirmed {
+    sighting: Sighting,
+    every_time: bool,
+}
+
+/// [`confirm`], then [`Confirmed::reduce`].
 pub fn investigate(
     checker: &mut Checker,
     sighting: Sighting,
     should_stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<Option<Investigation>, SetupError> {
+    confirm(checker, sighting)?.map(|confirmed| confirmed.reduce(checker, should_stop)).transpose()
+}
+
+/// `None` if no fresh process repeats the failure.
+pub fn confirm(checker: &mut Checker, sighting: Sighting) -> Result<Option<Confirmed>, SetupError> {
     let seen = &sighting.failure;
-    let start = sighting.progress.as_ref().unwrap_or(&sighting.case);
     let scope = Scope::Variant(seen.variant.clone());
     // A hang takes the whole time limit, so once is enough.
     let needed = if seen.kind == Kind::Hang { 1 } else { CONFIRMATIONS };
     let mut repeats = 0;
     checker.restart();
     for _ in 0..needed {
-        repeats += usize::from(checker.check(start, &scope)?.failure(&seen.signature).is_some());
+        let verdict = checker.check(sighting.smallest(), &scope)?;
+        repeats += usize::from(verdict.failure(&seen.signature).is_some());
     }
-    if repeats == 0 {
-        return Ok(None);
+    Ok((repeats > 0).then_some(Confirmed { sighting, every_time: repeats == needed }))
+}
+
+impl Confirmed {
+    /// Reduces the case until `should_stop`, and names its culprit.
+    pub fn reduce(
+        self,
+        checker: &mut Checker,
+        should_stop: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Investigation, SetupError> {
+        let Self { sighting, every_time } = self;
+        let (seen, start) = (&sighting.failure, sighting.smallest());
+        let reducer = Reducer::new().stop_when(should_stop);
+        let result = match every_time {
+            true => reduce_failure(std::slice::from_mut(checker), start, seen, reducer)?,
+            false => Err(ReduceError::Flaky),
+        };
+        let mut flaky = matches!(result, Err(ReduceError::Flaky | ReduceError::NotInteresting));
+        let was_stopped = result.as_ref().is_ok_and(|done| !done.finished);
+        let (mut reduced, mut fully_reduced) =
+            result.map_or_else(|_| (start.clone(), false), |done| (done.case, done.finished));
+        let failure = match basic_failure(checker, &reduced, seen)? {
+            Some(failure) => failure,
+            None => {
+                (reduced, fully_reduced, flaky) = (start.clone(), false, true);
+                seen.clone()
+            }
+        };
+        let explanation = checker.explain(&reduced, &failure)?;
+        let signature = failure.refined_signature(&reduced, &explanation);
+        Ok(Investigation {
+            sighting,
+            reduced,
+            fully_reduced,
+            cut_short: was_stopped && !flaky,
+            flaky,
+            failure,
+            explanation,
+            signature,
+        })
     }
-    let reducer = Reducer::new().stop_when(should_stop);
-    let result = match repeats == needed {
-        true => reduce_failure(std::slice::from_mut(checker), start, seen, reducer)?,
-        false => Err(ReduceError::Flaky),
-    };
-    let mut flaky = matches!(result, Err(ReduceError::Flaky | ReduceError::NotInteresting));
-    let was_stopped = result.as_ref().is_ok_and(|done| !done.finished);
-    let (mut reduced, mut fully_reduced) =
-        result.map_or_else(|_| (start.clone(), false), |done| (done.case, done.finished));
-    let failure = match basic_failure(checker, &reduced, seen)? {
-        Some(failure) => failure,
-        None => {
-            (reduced, fully_reduced, flaky) = (start.clone(), false, true);
-            seen.clone()
-        }
-    };
-    let explanation = checker.explain(&reduced, &failure)?;
-    let signature = failure.refined_signature(&reduced, &explanation);
-    Ok(Some(Investigation {
-        sighting,
-        reduced,
-        fully_reduced,
-        cut_short: was_stopped && !flaky,
-        flaky,
-        failure,
-        explanation,
-        signature,
-    }))
 }

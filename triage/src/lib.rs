@@ -25,7 +25,7 @@ pub use artifact::{cases_of_artifact, is_artifact};
 pub use dossier::Dossier;
 pub use finding::Finding;
 pub use folder::{Folder, finding_folders, is_findings_folder, read_json, write_json};
-pub use investigation::{Investigation, investigate};
+pub use investigation::{Confirmed, Investigation, confirm, investigate};
 pub use recheck::{Status, recheck};
 pub use reduction::reduce_failure;
 pub use sighting::Sighting;

@@ -36,7 +36,7 @@ pub fn recheck(
     let status = match verdict.outcome {
         _ if verdict.failure(&finding.failure.signature).is_some() => Status::StillFailing,
         Outcome::Finding(_) => Status::Changed,
-        _ if verdict.outcome.rules_out(finding.kind) => Status::Fixed,
+        _ if verdict.rules_out(finding.kind) => Status::Fixed,
         _ => Status::Untested,
     };
     Ok((status, verdict))

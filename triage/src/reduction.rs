@@ -6,15 +6,15 @@ use spvhunt_reducer::{ReduceError, Reduced, Reducer};
 use std::sync::{Mutex, OnceLock};
 
 /// A hang is first reduced under this share of the time limit.
-const HASTE: u32 = 30;
+const QUICK_SHARE: u32 = 30;
 
 type Reduction = Result<Result<Reduced, ReduceError>, SetupError>;
 
 /// What it takes for a candidate to count as failing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Rigour {
+enum Strictness {
     /// Each step that keeps a hang costs the whole time limit, so this uses a short one.
-    Hasty,
+    Quick,
     Usual,
     /// It fails again in a fresh worker, and so not through what earlier cases left in memory.
     Strict,
@@ -69,30 +69,30 @@ pub(crate) fn basic_failure(
     Ok(None)
 }
 
-/// Starts again with more rigour if a fresh worker does not fail on the result.
+/// Starts again with a stricter test if a fresh worker does not fail on the result.
 fn reduce_reliably(
     checkers: &mut [Checker],
     case: &Case,
     failure: &Failure,
     reducer: &mut Reducer,
 ) -> Reduction {
-    let rigours = match failure.kind {
-        Kind::Hang => [Rigour::Hasty, Rigour::Usual],
-        _ => [Rigour::Usual, Rigour::Strict],
+    let levels = match failure.kind {
+        Kind::Hang => [Strictness::Quick, Strictness::Usual],
+        _ => [Strictness::Usual, Strictness::Strict],
     };
     let timeout = checkers[0].settings().timeout;
     let mut start = case.clone();
-    for rigour in rigours {
+    for strictness in levels {
         let steps = Mutex::default();
-        let limit = if rigour == Rigour::Hasty { timeout / HASTE } else { timeout };
+        let limit = if strictness == Strictness::Quick { timeout / QUICK_SHARE } else { timeout };
         checkers.iter_mut().for_each(|checker| checker.set_timeout(limit));
-        let result = reduce(checkers, &start, failure, reducer, rigour, &steps);
+        let result = reduce(checkers, &start, failure, reducer, strictness, &steps);
         checkers.iter_mut().for_each(|checker| checker.set_timeout(timeout));
         match result? {
             Ok(reduced) if fails_afresh(&mut checkers[0], &reduced.case, failure)? => {
                 return Ok(Ok(reduced));
             }
-            Err(error) if error != ReduceError::Flaky && rigour != Rigour::Hasty => {
+            Err(error) if error != ReduceError::Flaky && strictness != Strictness::Quick => {
                 return Ok(Err(error));
             }
             _ => {}
@@ -103,7 +103,7 @@ fn reduce_reliably(
     Ok(Err(ReduceError::Flaky))
 }
 
-/// Bisects a hasty reduction's steps for the last one that fails under the whole time limit.
+/// Bisects a quick reduction's steps for the last one that fails under the whole time limit.
 fn last_to_fail(
     checker: &mut Checker,
     mut steps: Vec<Case>,
@@ -125,8 +125,8 @@ fn reduce(
     case: &Case,
     failure: &Failure,
     reducer: &mut Reducer,
-    rigour: Rigour,
-    hasty_steps: &Mutex<Vec<Case>>,
+    strictness: Strictness,
+    quick_steps: &Mutex<Vec<Case>>,
 ) -> Reduction {
     let whole = Scope::Variant(failure.variant.clone());
     let scope = Scope::seeking(failure, &checkers[0].check(case, &whole)?);
@@ -136,11 +136,11 @@ fn reduce(
         let checker = &mut checkers[job].lock().expect("a job has panicked");
         let mut test = || -> Result<bool, SetupError> {
             Ok(fails(checker, candidate, failure, &scope)?
-                && (rigour != Rigour::Strict || fails_afresh(checker, candidate, failure)?))
+                && (strictness != Strictness::Strict || fails_afresh(checker, candidate, failure)?))
         };
         let failed = broken.get().is_none() && test().map_err(|e| broken.set(e)).unwrap_or(false);
-        if failed && rigour == Rigour::Hasty {
-            hasty_steps.lock().expect("a job has panicked").push(candidate.clone());
+        if failed && strictness == Strictness::Quick {
+            quick_steps.lock().expect("a job has panicked").push(candidate.clone());
         }
         failed
     });

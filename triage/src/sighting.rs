@@ -64,6 +64,10 @@ impl Sighting {
         format!("{:016x} {subject} {signature}", self.case.module_hash())
     }
 
+    pub(crate) fn smallest(&self) -> &Case {
+        self.progress.as_ref().unwrap_or(&self.case)
+    }
+
     /// Whether a reduction of it has been cut short.
     pub fn is_half_reduced(&self) -> bool {
         self.progress.is_some()

@@ -19,6 +19,9 @@ pub(crate) const COMMAND: &str = "command";
 /// The keys that every kind of subject takes.
 const COMMON_KEYS: [&str; 5] = ["kind", "timeout", "memory", "features", "without-features"];
 
+/// Each kind of subject, with the keys that are its own.
+type Kinds = [(&'static str, &'static [&'static str])];
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Config {
@@ -87,7 +90,7 @@ struct Places {
 }
 
 impl Config {
-    pub(crate) fn load(path: Option<&Path>) -> Result<Self, SetupError> {
+    pub(crate) fn load(path: Option<&Path>, kinds: &Kinds) -> Result<Self, SetupError> {
         let Some(path) = path else { return Ok(Self::default()) };
         let failed = |error: String| SetupError(format!("{}: {error}", path.display()));
         let mut text = String::new();
@@ -97,11 +100,12 @@ impl Config {
         if text.len() as u64 > MAX_FILE_BYTES {
             return Err(failed("larger than 1 MiB".to_owned()));
         }
-        let mut config = Self::parse(&text).map_err(|(offset, message)| {
+        let mut config = Self::parse(&text, kinds).map_err(|(offset, message)| {
             let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
             failed(format!("line {line}: {message}"))
         })?;
-        config.folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+        config.folder = std::path::absolute(path)?;
+        config.folder.pop();
         for subject in config.subjects.values_mut() {
             subject.manifest = subject.manifest.take().map(|path| resolve(&config.folder, &path));
             subject.program = subject.program.take().map(|p| resolve_program(&config.folder, &p));
@@ -110,7 +114,7 @@ impl Config {
     }
 
     /// An error comes with its offset in `text`.
-    fn parse(text: &str) -> Result<Self, (usize, String)> {
+    fn parse(text: &str, kinds: &Kinds) -> Result<Self, (usize, String)> {
         let located = |error: toml::de::Error| {
             (error.span().map_or(0, |span| span.start), error.message().trim().to_owned())
         };
@@ -119,7 +123,7 @@ impl Config {
         for (name, keys) in &places.subject {
             let subject = &config.subjects[name.get_ref()];
             let at_name = |message| (name.span().start, message);
-            let own_keys = subject.check(name.get_ref()).map_err(at_name)?;
+            let own_keys = subject.check(name.get_ref(), kinds).map_err(at_name)?;
             let applies = |key: &str| COMMON_KEYS.contains(&key) || own_keys.contains(&key);
             if let Some(key) = keys.keys().find(|key| !applies(key.get_ref())) {
                 let kind = config.kind_of(name.get_ref());
@@ -150,20 +154,22 @@ impl SubjectConfig {
     }
 
     /// Gives the keys that this kind of subject takes beyond the common ones.
-    fn check(&self, name: &str) -> Result<&'static [&'static str], String> {
+    fn check(&self, name: &str, kinds: &Kinds) -> Result<&'static [&'static str], String> {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
             return Err(format!("the name {name:?} must be letters, digits, `-`, `_` and `.`"));
         }
         let kind = self.kind(name);
-        if kind != name && name != COMMAND && crate::subjects::keys_of(name).is_some() {
+        let keys_of = |kind| kinds.iter().find(|row| row.0 == kind).map(|row| row.1);
+        if kind != name && name != COMMAND && keys_of(name).is_some() {
             return Err(format!("{name} is a built-in subject; give this one another name"));
         }
         if kind == COMMAND && !self.command.iter().any(|word| word.contains("{input}")) {
             return Err(format!("the `command` of {name} has no {{input}}"));
         }
-        crate::subjects::keys_of(kind).ok_or_else(|| {
-            let kinds = crate::subjects::built_in_names().collect::<Vec<_>>().join(", ");
+        keys_of(kind).ok_or_else(|| {
+            let built_in = kinds.iter().map(|row| row.0).filter(|&kind| kind != COMMAND);
+            let kinds = built_in.collect::<Vec<_>>().join(", ");
             format!("{name} needs a `command`, or a `kind` that is one of {kinds}")
         })
     }

@@ -70,7 +70,8 @@ pub(crate) fn diagnose(status: ExitStatus, output: &str, step: &str) -> Failure 
     let tail = output.rmatch_indices('\n').nth(MESSAGE_LINES).map_or(0, |(at, _)| at + 1);
     let start = FRAME.find(output).map_or(tail, |frame| frame.end());
     let message = format!("{ending} in {step}\n{}", excerpt(start)).trim_end().to_owned();
-    let mut failure = Failure::new(Kind::Crash, step, &ending, message);
+    let mut failure =
+        Failure { signal: status.signal(), ..Failure::new(Kind::Crash, step, &ending, message) };
     match top_frames(output) {
         frames if frames.is_empty() => failure.vague(),
         frames => {
@@ -97,7 +98,7 @@ fn describe(status: ExitStatus) -> String {
 }
 
 /// The first frames that are neither a crash handler's nor the C library's.
-fn top_frames(output: &str) -> Vec<String> {
+pub(crate) fn top_frames(output: &str) -> Vec<String> {
     let frames = FRAME.captures_iter(output).filter_map(|frame| {
         let field = |names: &[&str]| {
             names.iter().find_map(|name| frame.name(name)).map_or("", |found| found.as_str())

@@ -27,6 +27,8 @@ pub struct Explanation {
     pub derivation: Option<String>,
     /// For a wrong result: an Amber script with the right values. The checker fills it in.
     pub amber: Option<String>,
+    /// How the worker died, if it did so while it made this explanation.
+    pub incomplete: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,5 +68,5 @@ fn quote((position, word): (usize, String)) -> String {
         return word;
     }
     let quoter = shlex::Quoter::new().allow_nul(true);
-    quoter.quote(&word).map(String::from).unwrap_or_default()
+    quoter.quote(&word).expect("only a NUL can be refused").into_owned()
 }

@@ -1,14 +1,15 @@
 //! A subject in this process: running its variants and adding their results up to a verdict.
 
-use crate::subject::{Stop, Subject};
+use crate::stop::Stop;
+use crate::subject::{Subject, run_variant};
 use crate::trial::{Activity, Tally, Trial};
+use crate::verdict::BEYOND_REFERENCE;
 use crate::{
     Explanation, Failure, FuzzTarget, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo,
-    Verdict, panics, processes, subjects,
+    Verdict, cause, processes, subjects,
 };
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{Case, FeatureSet, Observed, validate};
-use spvhunt_rewrite::{Casts, MIXED_SIGNEDNESS, with_casts};
 use std::fs::File;
 use std::path::PathBuf;
 use tempfile::TempDir;
@@ -17,7 +18,7 @@ use tempfile::TempDir;
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Validity {
     Unknown,
-    Vouched,
+    Trusted,
 }
 
 /// A checker with no worker. It survives a subject's panic, but not an abort or a hang.
@@ -92,7 +93,11 @@ impl InProcess {
         result.unwrap_or_else(|invalid| Ok((Verdict::of(Outcome::InvalidInput(invalid)), None)))
     }
 
-    pub(crate) fn explain(&mut self, case: &Case, failure: &Failure) -> Explanation {
+    pub(crate) fn explain(
+        &mut self,
+        case: &Case,
+        failure: &Failure,
+    ) -> Result<Explanation, SetupError> {
         let explained = self.with_trial(case, Validity::Unknown, |subject, trial| {
             let mut explanation = subject.explain(failure, trial);
             if failure.kind == Kind::WrongResult {
@@ -101,13 +106,10 @@ impl InProcess {
                 let _ = run_variant(subject, trial, &failure.variant);
                 (explanation.derivation, explanation.amber) = trial.evidence(subject.rasteriser());
             }
-            if failure.is_grouped_by_operations() && needs_mixed_signedness(subject, trial, failure)
-            {
-                explanation.trigger = Some(MIXED_SIGNEDNESS.to_owned());
-            }
+            explanation.trigger = cause::trigger(subject, trial, failure);
             explanation
         });
-        explained.unwrap_or_default()
+        explained.map_err(|cause| SetupError(format!("cannot explain an invalid case: {cause}")))
     }
 
     /// Fails with the reason if the case is not valid.
@@ -142,25 +144,6 @@ impl InProcess {
     }
 }
 
-fn needs_mixed_signedness(subject: &mut dyn Subject, trial: &Trial, failure: &Failure) -> bool {
-    let mut run = |casts| {
-        let module = with_casts(trial.module, casts)?;
-        let case = Case { words: module.encode(), ..trial.case.clone() };
-        subject.begin_case();
-        Some(run_variant(subject, &mut trial.of_other(&case, &module), &failure.variant))
-    };
-    let is_wrong_result = failure.kind == Kind::WrongResult;
-    match run(Casts::Matching) {
-        // A cast can also keep an optimiser's faulty rule from firing.
-        Some(Ok(())) if is_wrong_result => {
-            matches!(run(Casts::RoundTrip), Some(Err(Stop::Failed(_))))
-        }
-        None | Some(Err(Stop::Broken(_) | Stop::Invalid(_))) => false,
-        Some(Err(Stop::Failed(other))) if other.signature == failure.signature => false,
-        Some(_) => !is_wrong_result,
-    }
-}
-
 /// The variants to run, and those that the scope skips.
 fn select_variants(
     subject: &dyn Subject,
@@ -189,7 +172,12 @@ fn run_variants(
             Err(Stop::Broken(error)) => return Err(error),
             Err(Stop::Invalid(reason)) => return Ok(Verdict::of(Outcome::InvalidInput(reason))),
             Err(Stop::Unsupported(feature)) => unsupported.push((variant, feature)),
-            Err(Stop::Inconclusive(reason)) => inconclusive = inconclusive.or(Some(reason)),
+            Err(Stop::Inconclusive(reason)) => {
+                inconclusive = inconclusive.or(Some((reason, false)))
+            }
+            Err(Stop::BeyondReference(reason)) => {
+                inconclusive.get_or_insert((format!("{BEYOND_REFERENCE}{reason}"), true));
+            }
             Err(Stop::Failed(failure)) => {
                 if failures.iter().all(|earlier| earlier.signature != failure.signature) {
                     failures.push(Failure { variant: variant.clone(), ..*failure });
@@ -199,9 +187,10 @@ fn run_variants(
     }
     let nothing_applied = unsupported.len() == variants.len()
         || (trial.tally.compared == 0 && !trial.case.expectations.is_empty());
+    let beyond_reference = failures.is_empty() && matches!(inconclusive, Some((_, true)));
     let outcome = match (inconclusive, unsupported.first()) {
         _ if !failures.is_empty() => Outcome::Finding(failures),
-        (Some(reason), _) => Outcome::Inconclusive(reason),
+        (Some((reason, _)), _) => Outcome::Inconclusive(reason),
         (None, Some((_, feature))) if nothing_applied => Outcome::Unsupported(feature.clone()),
         _ if variants.is_empty() => Outcome::Unsupported("a module with no entry point".to_owned()),
         _ => {
@@ -216,21 +205,6 @@ fn run_variants(
         cpu_seconds: (processes::own_cpu_seconds() - start - trial.tally.oracle_seconds).max(0.0),
         skipped: Vec::new(),
         steps: trial.tally.steps,
-    })
-}
-
-fn run_variant(subject: &mut dyn Subject, trial: &mut Trial, variant: &str) -> Result<(), Stop> {
-    variant.clone_into(&mut trial.activity.variant);
-    trial.activity.in_oracle = false;
-    trial.step(variant);
-    panics::catch(|| subject.run(variant, trial)).unwrap_or_else(|panic| {
-        let message = format!("panicked at {}:{}:\n{}", panic.file, panic.line, panic.message);
-        if trial.activity.in_oracle {
-            return Err(Stop::Inconclusive(format!("an oracle {}", message.replace('\n', " "))));
-        }
-        let file = panic.file.split_once("/src/").map_or(&*panic.file, |(_, within)| within);
-        // Dots keep the folders, which tell one `writer.rs` from another, through normalisation.
-        let gist = format!("{}: {}", file.replace('/', "."), panic.message);
-        Err(trial.fail_as(Kind::Crash, &gist, message))
+        beyond_reference,
     })
 }

@@ -12,18 +12,20 @@
 //! # Ok::<(), spvhunt_checker::SetupError>(())
 //! ```
 
+mod cause;
+#[cfg(feature = "llvm")]
+mod chain;
 mod config;
 mod crash;
 mod explanation;
 mod glslang;
 mod in_process;
-mod known;
-mod operations;
 mod oracles;
 mod panics;
 mod processes;
 mod settings;
 mod signature;
+mod stop;
 mod subject;
 mod subjects;
 mod targets;
@@ -32,9 +34,9 @@ mod trial;
 mod verdict;
 mod worker;
 
+pub use cause::{KnownFinding, KnownFindings};
 pub use explanation::{Explanation, LlvmRun, ToolCommand};
 pub use in_process::InProcess;
-pub use known::{KnownFinding, KnownFindings};
 pub use settings::{Focus, Scope, Settings, SetupError, SubjectInfo};
 pub use subjects::subject_names;
 pub use targets::FuzzTarget;

@@ -22,7 +22,7 @@ pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     let outer = CAUGHT.replace(Some(Panic::default()));
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     let caught = CAUGHT.replace(outer);
-    result.map_err(|_| caught.unwrap_or_default())
+    result.map_err(|_| caught.expect("it was set above"))
 }
 
 /// Other panics go on to the earlier hook, which under libFuzzer aborts.

@@ -1,33 +1,9 @@
 //! What every compiler under test provides.
 
+use crate::stop::Stop;
 use crate::trial::Trial;
-use crate::{Explanation, Failure, SetupError, SubjectInfo};
+use crate::{Explanation, Failure, Kind, SetupError, SubjectInfo, panics};
 use spvhunt_case::Rasteriser;
-
-/// Why a variant did not simply pass.
-#[derive(Clone, Debug)]
-pub(crate) enum Stop {
-    /// Names the feature that the subject lacks.
-    Unsupported(String),
-    Inconclusive(String),
-    /// The subject was given something invalid, so the fault is ours.
-    Invalid(String),
-    Failed(Box<Failure>),
-    /// Ends the whole run with exit status 2.
-    Broken(SetupError),
-}
-
-impl From<Failure> for Stop {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(Box::new(failure))
-    }
-}
-
-impl From<std::io::Error> for Stop {
-    fn from(error: std::io::Error) -> Self {
-        Self::Broken(error.into())
-    }
-}
 
 /// A compiler under test. It lives in a worker process, and may panic, abort or hang.
 ///
@@ -67,4 +43,25 @@ pub(crate) trait Subject {
     fn rasteriser(&self) -> Rasteriser {
         Rasteriser::Chained
     }
+}
+
+/// Runs one variant. A panic is the subject's crash, unless an oracle was at work.
+pub(crate) fn run_variant(
+    subject: &mut dyn Subject,
+    trial: &mut Trial,
+    variant: &str,
+) -> Result<(), Stop> {
+    variant.clone_into(&mut trial.activity.variant);
+    trial.activity.in_oracle = false;
+    trial.step(variant);
+    panics::catch(|| subject.run(variant, trial)).unwrap_or_else(|panic| {
+        let message = format!("panicked at {}:{}:\n{}", panic.file, panic.line, panic.message);
+        if trial.activity.in_oracle {
+            return Err(Stop::Inconclusive(format!("an oracle {}", message.replace('\n', " "))));
+        }
+        let file = panic.file.split_once("/src/").map_or(&*panic.file, |(_, within)| within);
+        // Dots keep the folders, which tell one `writer.rs` from another, through normalisation.
+        let gist = format!("{}: {}", file.replace('/', "."), panic.message);
+        Err(trial.fail_as(Kind::Crash, &gist, message))
+    })
 }

@@ -2,9 +2,9 @@
 //!
 //! It inherits the worker's limits on memory and file size, and the worker's parent ends a hang.
 
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
-use crate::{SetupError, crash, processes, worker};
+use crate::{SetupError, crash, processes};
 use rustix::process::{WaitOptions, getpid, wait};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -30,7 +30,7 @@ impl Trial<'_> {
             let program = command.get_program().display();
             Stop::Broken(SetupError(format!("cannot run {program}: {error}")))
         })?;
-        if worker::is_serving() {
+        if processes::is_worker() {
             end_orphans();
         }
         let log = read_log(&path)?;
@@ -82,7 +82,5 @@ pub(crate) fn read_log(path: &Path) -> io::Result<String> {
 
 /// The first of `names` that is on the PATH.
 pub(crate) fn find_program(names: &[&str]) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    let folders = || std::env::split_paths(&path);
-    names.iter().find_map(|name| folders().map(|folder| folder.join(name)).find(|p| p.is_file()))
+    names.iter().find_map(|name| which::which(name).ok())
 }

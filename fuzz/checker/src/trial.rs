@@ -1,7 +1,7 @@
 //! One case on its way through a subject. The oracles add their methods in `oracles/`.
 
 use crate::settings::Focus;
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::{Failure, Kind, Settings, processes};
 use rustix::time::{ClockId, clock_gettime};
 use spvhunt_case::{Case, FeatureSet, Observed, Place, Rasteriser};
@@ -112,13 +112,13 @@ impl<'a> Trial<'a> {
             return work(self);
         }
         let start = thread_seconds();
-        let result = self.blameless(work);
+        let result = self.as_validator(work);
         self.tally.oracle_seconds += thread_seconds() - start;
         result
     }
 
     /// Runs a validator of the subject's output: its time counts, but its crashes do not.
-    pub(crate) fn blameless<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn as_validator<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let before = std::mem::replace(&mut self.activity.in_oracle, true);
         self.activity.publish();
         let result = work(self);

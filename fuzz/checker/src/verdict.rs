@@ -19,6 +19,8 @@ pub struct Verdict {
     pub skipped: Vec<String>,
     /// Of the reference on the case, if it ran.
     pub(crate) steps: usize,
+    /// It is inconclusive only in that the results went unjudged.
+    pub(crate) beyond_reference: bool,
 }
 
 impl Verdict {
@@ -30,6 +32,7 @@ impl Verdict {
             cpu_seconds: 0.0,
             skipped: Vec::new(),
             steps: 0,
+            beyond_reference: false,
         }
     }
 
@@ -45,8 +48,15 @@ impl Verdict {
                 failures.extend(more);
             }
             (Outcome::Finding(_), _) | (_, Outcome::Pass(_) | Outcome::Unsupported(_)) => {}
-            (outcome, worse) => *outcome = worse,
+            (outcome, worse) => (*outcome, self.beyond_reference) = (worse, later.beyond_reference),
         }
+    }
+
+    /// Whether this shows that a failure of this kind is absent. A reduced crash may well have
+    /// undefined behaviour, and so be inconclusive once the subject gets through it.
+    pub fn rules_out(&self, kind: Kind) -> bool {
+        matches!(self.outcome, Outcome::Pass(_))
+            || (self.beyond_reference && kind != Kind::WrongResult)
     }
 
     pub fn failures(&self) -> &[Failure] {
@@ -98,8 +108,7 @@ impl Outcome {
         }
     }
 
-    /// Whether this outcome shows that a failure of this kind is absent. A reduced crash may well
-    /// have undefined behaviour, and so be inconclusive once the subject gets through it.
+    #[deprecated = "use Verdict::rules_out"]
     pub fn rules_out(&self, kind: Kind) -> bool {
         match self {
             Self::Pass(_) => true,
@@ -129,6 +138,8 @@ pub struct Failure {
     pub variant: String,
     /// What the subject was doing.
     pub step: String,
+    /// The signal that ended the subject, where it said nothing of the cause.
+    pub signal: Option<i32>,
 }
 
 #[derive(
@@ -156,7 +167,7 @@ impl Failure {
     pub(crate) fn new(kind: Kind, step: &str, gist: &str, message: String) -> Self {
         let signature = format!("{kind}: {}", crate::signature::normalise(gist));
         let (variant, step) = (String::new(), step.to_owned());
-        Self { kind, signature, specific: true, message, variant, step }
+        Self { kind, signature, specific: true, message, variant, step, signal: None }
     }
 
     /// A value of the wrong type draws a different message from each instruction that uses it, so

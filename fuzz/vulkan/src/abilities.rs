@@ -1,6 +1,6 @@
 //! What a device can do: its version, extensions, features and limits.
 
-use super::{Result, requirements, unsupported};
+use super::{Result, unsupported};
 use ash::vk;
 use std::collections::BTreeSet;
 use std::ffi::CString;
@@ -66,6 +66,7 @@ pub(super) fn create_device(
     physical: vk::PhysicalDevice,
     queue_family: u32,
     layer_version: Option<u32>,
+    wanted: BTreeSet<&'static str>,
 ) -> std::result::Result<(ash::Device, Abilities), vk::Result> {
     // SAFETY: `physical` belongs to `instance`.
     let (properties, offered, offered_core) = unsafe {
@@ -81,8 +82,8 @@ pub(super) fn create_device(
     }
     let has_old_layer = layer_version.is_some_and(|version| vk::api_version_patch(version) < 276);
     let mut extensions = Vec::new();
-    for name in requirements::device_extensions() {
-        let c_name = CString::new(name).unwrap_or_default();
+    for name in wanted {
+        let c_name = CString::new(name).expect("the names are constant");
         if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(&c_name))
             && !(has_old_layer && YOUNG_EXTENSIONS.contains(&name))
         {

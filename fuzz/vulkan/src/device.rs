@@ -2,6 +2,7 @@
 
 use super::abilities::{self, Abilities};
 use super::messages::Messages;
+use super::requirements::device_extensions;
 use ash::vk;
 use std::ffi::CStr;
 
@@ -71,9 +72,14 @@ impl Device {
         let drawing = family_with(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
         let queue_family = drawing.or(family_with(vk::QueueFlags::COMPUTE));
         let queue_family = queue_family.ok_or(format!("{name} has no compute queue"))? as u32;
-        let (raw, mut abilities) =
-            abilities::create_device(&instance, physical, queue_family, layer_version)
-                .map_err(|error| format!("{name} does not start: {error:?}"))?;
+        let (raw, mut abilities) = abilities::create_device(
+            &instance,
+            physical,
+            queue_family,
+            layer_version,
+            device_extensions(),
+        )
+        .map_err(|error| format!("{name} does not start: {error:?}"))?;
         abilities.add_if(drawing.is_some(), "graphics_queue");
         messages.check().map_err(|misuse| format!("{name} does not start: {misuse:?}"))?;
         Ok(Self {
@@ -120,7 +126,8 @@ impl Device {
 /// The Vulkan release that the validation layer knows.
 fn validation_layer(loader: &ash::Entry) -> Result<u32, String> {
     // SAFETY: the call has no preconditions.
-    let layers = unsafe { loader.enumerate_instance_layer_properties() }.unwrap_or_default();
+    let layers = unsafe { loader.enumerate_instance_layer_properties() };
+    let layers = layers.map_err(|error| format!("cannot list the Vulkan layers: {error:?}"))?;
     let layer = layers.iter().find(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER));
     let missing = "the validation layer is missing (Debian: vulkan-validationlayers)";
     Ok(layer.ok_or(missing)?.spec_version)
@@ -152,7 +159,8 @@ fn create_instance(
 fn choose(instance: &ash::Instance, choice: DeviceChoice) -> Result<Candidate, String> {
     use vk::PhysicalDeviceType as Kind;
     // SAFETY: `instance` is live.
-    let physicals = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
+    let physicals = unsafe { instance.enumerate_physical_devices() };
+    let physicals = physicals.map_err(|error| format!("the driver lists no device: {error:?}"))?;
     let candidates: Vec<_> = physicals.into_iter().map(|p| describe(instance, p)).collect();
     let names: Vec<_> = candidates.iter().map(|candidate| candidate.name.clone()).collect();
     let fits = |candidate: &Candidate| {

@@ -13,9 +13,12 @@
 #[allow(unsafe_code)]
 mod abilities;
 #[allow(unsafe_code)]
+mod commands;
+#[allow(unsafe_code)]
 mod device;
 #[allow(unsafe_code)]
 mod execute;
+mod failure;
 mod formats;
 #[allow(unsafe_code)]
 mod messages;
@@ -34,55 +37,18 @@ mod target;
 
 pub use ash::vk::DriverId;
 pub use device::{Device, DeviceChoice};
+pub use failure::Failure;
 
-use ash::vk;
+use failure::{Result, unfit, unsupported, within};
 use objects::Objects;
-use spvhunt_case::{Case, Observed, ValidatorOptions};
+use spvhunt_case::{Case, FeatureSet, Observed, ValidatorOptions};
 use std::time::Duration;
 
-/// Why a case did not compile or run to its end.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Failure {
-    /// The device lacks what is named.
-    Unsupported(String),
-    /// The case breaks a rule of Vulkan that spirv-val cannot see.
-    Unfit(String),
-    /// The driver refused a valid pipeline.
-    Rejected(String),
-    /// A call other than compilation failed, as when memory runs out.
-    Call(vk::Result),
-    Lost,
-    Hang,
-    /// The validation layer objected, so the fault is spvhunt's.
-    Misuse(String),
-}
-
-impl From<vk::Result> for Failure {
-    fn from(result: vk::Result) -> Self {
-        match result {
-            vk::Result::ERROR_DEVICE_LOST => Self::Lost,
-            vk::Result::TIMEOUT => Self::Hang,
-            other => Self::Call(other),
-        }
-    }
-}
-
-type Result<T> = std::result::Result<T, Failure>;
-
-fn unsupported<T>(what: impl ToString) -> Result<T> {
-    Err(Failure::Unsupported(what.to_string()))
-}
-
-fn unfit<T>(why: impl ToString) -> Result<T> {
-    Err(Failure::Unfit(why.to_string()))
-}
-
-fn within(value: impl Into<u64>, limit: u32, name: &str) -> Result<()> {
-    if value.into() <= limit.into() { Ok(()) } else { unsupported(format!("more than {name}")) }
-}
-
 impl Device {
+    pub fn features(&self) -> FeatureSet {
+        requirements::features(&self.abilities)
+    }
+
     /// Creates every pipeline of a case whose module is valid under `options`.
     pub fn compile(&self, case: &Case, options: &ValidatorOptions) -> Result<()> {
         let plan = plan::plan(self, case, options)?;

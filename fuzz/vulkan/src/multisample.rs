@@ -1,8 +1,8 @@
 //! Copies single samples to and from an image with a compute shader, as no copy command can.
 
-use super::execute::Commands;
-use super::objects::HostBuffer;
-use super::{Failure, Result, pipeline, resources, unsupported};
+use super::commands::Commands;
+use super::objects::{HostBuffer, allocate_sets};
+use super::{Failure, Result, pipeline, unsupported};
 use ash::vk::{self, DescriptorType as Kind};
 use spvhunt_case::{Image, assemble};
 
@@ -55,7 +55,7 @@ impl<'o> SampleCopier<'o> {
             .set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings))?];
         let layout = objects
             .pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts))?;
-        let set = resources::allocate_sets(objects, &layouts, &kinds.map(|kind| (kind, 1)))?[0];
+        let set = allocate_sets(objects, &layouts, &kinds.map(|kind| (kind, 1)))?[0];
         let write = |number: u32| {
             let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(number);
             write.descriptor_type(kinds[number as usize])

@@ -169,3 +169,17 @@ impl HostBuffer<'_> {
         unsafe { std::slice::from_raw_parts(self.mapped, self.size) }.to_vec()
     }
 }
+
+pub(super) fn allocate_sets(
+    objects: &Objects,
+    layouts: &[vk::DescriptorSetLayout],
+    sizes: &[(vk::DescriptorType, u32)],
+) -> Result<Vec<vk::DescriptorSet>> {
+    let size = |&(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count };
+    let sizes = Vec::from_iter(sizes.iter().map(size));
+    let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32);
+    let pool = objects.descriptor_pool(&info.pool_sizes(&sizes))?;
+    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
+    // SAFETY: the pool is new, and frees the sets when it is destroyed.
+    Ok(unsafe { objects.device.raw.allocate_descriptor_sets(&info) }?)
+}

@@ -3,7 +3,7 @@
 //! A requirement is in the form that [`Abilities::has`] takes. Whatever has no row is unsupported.
 
 use super::abilities::Abilities;
-use super::{Device, Result, unsupported};
+use super::{Result, unsupported};
 use spvhunt_case::{Feature, FeatureSet};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::Capability;
@@ -124,11 +124,9 @@ const FEATURES: &[(Feature, &[&str])] = &[
     ),
 ];
 
-impl Device {
-    pub fn features(&self) -> FeatureSet {
-        let lacking = FEATURES.iter().filter(|row| !row.1.iter().all(|n| self.abilities.has(n)));
-        FeatureSet::ALL.without(lacking.map(|row| row.0))
-    }
+pub(super) fn features(abilities: &Abilities) -> FeatureSet {
+    let lacking = FEATURES.iter().filter(|row| !row.1.iter().all(|name| abilities.has(name)));
+    FeatureSet::ALL.without(lacking.map(|row| row.0))
 }
 
 /// The extensions to enable where a device offers them.

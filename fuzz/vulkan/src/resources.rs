@@ -1,8 +1,8 @@
 //! A case's buffers, images and samplers on the device, and the descriptors that name them.
 
-use super::execute::Commands;
+use super::commands::Commands;
 use super::multisample::SampleCopier;
-use super::objects::{HostBuffer, Objects};
+use super::objects::{HostBuffer, Objects, allocate_sets};
 use super::plan::{PipelinePlan, Uses};
 use super::{Result, formats};
 use ash::vk::{self, DescriptorType as Kind};
@@ -133,20 +133,6 @@ impl<'o> Made<'o> {
     fn of(contents: Contents<'o>) -> Self {
         Self { contents: Some(contents), ..Self::default() }
     }
-}
-
-pub(super) fn allocate_sets(
-    objects: &Objects,
-    layouts: &[vk::DescriptorSetLayout],
-    sizes: &[(Kind, u32)],
-) -> Result<Vec<vk::DescriptorSet>> {
-    let size = |&(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count };
-    let sizes = Vec::from_iter(sizes.iter().map(size));
-    let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32);
-    let pool = objects.descriptor_pool(&info.pool_sizes(&sizes))?;
-    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
-    // SAFETY: the pool is new, and frees the sets when it is destroyed.
-    Ok(unsafe { objects.device.raw.allocate_descriptor_sets(&info) }?)
 }
 
 fn make_texel_buffer<'o>(

@@ -1,9 +1,8 @@
 //! The one pixel that a draw renders to, and reading it back.
 
-use super::execute::Commands;
+use super::commands::Commands;
 use super::objects::{HostBuffer, Objects};
 use super::plan::{Draw, PipelinePlan};
-use super::resources::Resources;
 use super::{Result, formats, unfit, within};
 use ash::vk;
 use spvhunt_case::{Case, Descriptor, Resource, ScalarType, Slot};
@@ -96,7 +95,7 @@ pub(super) struct Texels<'o>(HostBuffer<'o>);
 /// Records a draw with the pipeline that is bound.
 pub(super) fn record_draw<'o>(
     commands: &Commands<'o>,
-    resources: &Resources,
+    view_of: impl Fn(Descriptor) -> vk::ImageView,
     pass: &RenderPass,
     draw: &Draw,
 ) -> Result<Texels<'o>> {
@@ -124,7 +123,7 @@ pub(super) fn record_draw<'o>(
         views.push(objects.view(image, vk::ImageViewType::TYPE_2D, format)?);
         clears.push(clear);
     }
-    views.extend(pass.inputs.iter().map(|&descriptor| resources.view(descriptor)));
+    views.extend(pass.inputs.iter().map(|&descriptor| view_of(descriptor)));
     let info = vk::FramebufferCreateInfo::default().render_pass(pass.raw).attachments(&views);
     let begin = vk::RenderPassBeginInfo::default()
         .render_pass(pass.raw)

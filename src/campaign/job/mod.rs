@@ -20,14 +20,14 @@ const GRACE: (Duration, Duration) = (Duration::from_secs(15), Duration::from_sec
 
 pub(super) struct Job<'c> {
     campaign: &'c Campaign<'c>,
-    /// By lane, each started when first needed.
+    /// By subject, each started when first needed.
     checkers: Vec<Option<Checker>>,
     reported_cpu_seconds: f64,
 }
 
 enum Task {
-    Search { lane: usize, number: u64, allowed: FeatureSet },
-    Triage { lane: usize, sighting: Box<Sighting> },
+    Search { subject: usize, number: u64, allowed: FeatureSet },
+    Triage { subject: usize, sighting: Box<Sighting> },
 }
 
 impl<'c> Job<'c> {
@@ -40,10 +40,10 @@ impl<'c> Job<'c> {
     pub(super) fn run(mut self) -> Result<()> {
         loop {
             match self.next_task() {
-                Some(Task::Search { lane, number, allowed }) => {
-                    self.search(lane, number, allowed)?
+                Some(Task::Search { subject, number, allowed }) => {
+                    self.search(subject, number, allowed)?
                 }
-                Some(Task::Triage { lane, sighting }) => self.triage(lane, &sighting)?,
+                Some(Task::Triage { subject, sighting }) => self.triage(subject, &sighting)?,
                 None => return Ok(()),
             }
         }
@@ -58,8 +58,8 @@ impl<'c> Job<'c> {
         if interrupt.is_raised() {
             return None;
         }
-        let lane = self.next_lane(&state);
-        if lane.is_none() {
+        let subject = self.next_subject(&state);
+        if subject.is_none() {
             state.search_ended.get_or_insert_with(Instant::now);
         }
         let has_time = state.triage_seconds <= state.search_seconds + TRIAGE_HEAD_START_SECONDS;
@@ -67,29 +67,30 @@ impl<'c> Job<'c> {
         let has_room = state.triaging < plan.jobs.div_ceil(2);
         let is_full = state.backlog.len() > MAX_BACKLOG;
         let is_late = self.closing_time().is_some_and(|closing| Instant::now() > closing);
-        let wanted = |seen_before: bool| match lane {
+        let wanted = |seen_before: bool| match subject {
             Some(_) => (has_time && has_room) || is_full,
             None => !(is_late && seen_before),
         };
-        if let Some((lane, sighting)) = state.backlog.pop(wanted) {
+        if let Some((subject, sighting)) = state.backlog.pop(wanted) {
             state.triaging += 1;
-            return Some(Task::Triage { lane, sighting: Box::new(sighting) });
+            return Some(Task::Triage { subject, sighting: Box::new(sighting) });
         }
-        let lane = lane?;
-        state.lanes[lane].taken += 1;
-        let number = state.resume.take_number(&plan.subjects[lane].subject, plan.shard);
-        let allowed = state.lanes[lane].avoidance.allowed(sources[lane].supported, number);
-        Some(Task::Search { lane, number, allowed })
+        let subject = subject?;
+        state.searches[subject].taken += 1;
+        let number = state.resume.take_number(&plan.subjects[subject].subject, plan.shard);
+        let allowed = state.searches[subject].avoidance.allowed(sources[subject].supported, number);
+        Some(Task::Search { subject, number, allowed })
     }
 
     /// The subject that has had the least time, if the search is not over.
-    fn next_lane(&self, state: &State) -> Option<usize> {
-        let open =
-            state.lanes.iter().enumerate().filter(|(_, lane)| match self.campaign.plan.limit {
+    fn next_subject(&self, state: &State) -> Option<usize> {
+        let open = state.searches.iter().enumerate().filter(|(_, search)| {
+            match self.campaign.plan.limit {
                 Limit::None => true,
                 Limit::Time(time) => self.campaign.started.elapsed() < time,
-                Limit::Cases(cases) => lane.taken < cases,
-            });
+                Limit::Cases(cases) => search.taken < cases,
+            }
+        });
         open.min_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds)).map(|(index, _)| index)
     }
 
@@ -98,10 +99,10 @@ impl<'c> Job<'c> {
         Some(self.campaign.started + time + (time / 2).clamp(GRACE.0, GRACE.1))
     }
 
-    fn checker(&mut self, lane: usize) -> Result<&mut Checker> {
-        Ok(match &mut self.checkers[lane] {
+    fn checker(&mut self, subject: usize) -> Result<&mut Checker> {
+        Ok(match &mut self.checkers[subject] {
             Some(checker) => checker,
-            vacant => vacant.insert(Checker::start(self.campaign.plan.subjects[lane].clone())?),
+            vacant => vacant.insert(Checker::start(self.campaign.plan.subjects[subject].clone())?),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Job;
 use crate::campaign::Campaign;
-use crate::settle::{Patience, REDUCTION_LIMIT, Settled, lock, settle};
+use crate::settle::{REDUCTION_LIMIT, State, Turn, lock};
 use anyhow::Result;
 use spvhunt_triage::Sighting;
 use std::io::Write;
@@ -12,18 +12,19 @@ use std::time::{Duration, Instant};
 const LAST_CALL: Duration = Duration::from_secs(3);
 
 impl Job<'_> {
-    pub(super) fn triage(&mut self, lane: usize, sighting: &Sighting) -> Result<()> {
+    pub(super) fn triage(&mut self, subject: usize, sighting: &Sighting) -> Result<()> {
         let Campaign { plan, folder, interrupt, display, .. } = self.campaign;
         let start = Instant::now();
         let limit = start + REDUCTION_LIMIT;
         let deadline =
             self.closing_time().map_or(limit, |closing| closing.clamp(start + LAST_CALL, limit));
         let may_pause = plan.adapts && !sighting.is_half_reduced();
-        let turn = lock(&self.campaign.state).backlog.turn(lane).filter(|_| may_pause);
-        let patience = Patience { pause: turn.map(|turn| start + turn), deadline };
-        let checker = self.checker(lane)?;
+        let turn = lock(&self.campaign.state).backlog.turn(subject).filter(|_| may_pause);
+        let pause = turn.map(|turn| start + turn);
+        let checker = self.checker(subject)?;
         let before = checker.subject_cpu_seconds();
-        let (settled, rest) = settle(checker, sighting, folder, &plan.known, interrupt, patience)?;
+        let end = Turn { sighting, folder, known: &plan.known, interrupt, pause, deadline }
+            .take(checker)?;
         let subject_seconds = checker.subject_cpu_seconds() - before;
 
         let state = &mut *lock(&self.campaign.state);
@@ -33,30 +34,30 @@ impl Job<'_> {
         let tally = state.tally.subject(&sighting.settings.subject);
         tally.cpu_seconds += subject_seconds;
         tally.triage_seconds += seconds;
-        match rest {
+        match end.rest() {
             // Too slow to reduce here, and so not worth keeping the search waiting again.
             Some(rest) if Instant::now() > limit => {
                 tally.untriaged += u64::from(!rest.is_reported);
-                lock(folder).remove_pending(&rest)?;
+                lock(folder).remove_pending(rest)?;
             }
-            Some(rest) if matches!(settled, Settled::CutShort) && Instant::now() < deadline => {
-                state.backlog.set_aside(lane, rest);
+            Some(rest) if matches!(end, State::BeingReduced(_)) && Instant::now() < deadline => {
+                state.backlog.set_aside(subject, rest.clone());
                 return Ok(());
             }
             Some(_) => {}
-            None => state.backlog.note_duration(lane, seconds),
+            None => state.backlog.note_duration(subject, seconds),
         }
-        let repeats =
-            state.backlog.close(lane, &sighting.failure, matches!(settled, Settled::New { .. }));
-        if let Settled::New { id, .. } | Settled::Duplicate { id } = &settled {
-            lock(folder).count(id, &self.campaign.id, repeats);
-        }
-        match settled {
-            Settled::New { announcement, .. } => {
-                display.suspend(|| writeln!(std::io::stdout(), "{announcement}"))?
+        let is_new = matches!(end, State::Reported { announcement: Some(_), .. });
+        let repeats = state.backlog.close(subject, &sighting.failure, is_new);
+        match end {
+            State::Reported { id: Some(id), announcement, .. } => {
+                lock(folder).count(&id, &self.campaign.id, repeats);
+                if let Some(lines) = announcement {
+                    display.suspend(|| writeln!(std::io::stdout(), "{lines}"))?;
+                }
             }
-            Settled::Unconfirmed => tally.unconfirmed += 1 + repeats,
-            Settled::Duplicate { .. } | Settled::CountedBefore | Settled::CutShort => {}
+            State::GivenUp => tally.unconfirmed += 1 + repeats,
+            _ => {}
         }
         Ok(())
     }

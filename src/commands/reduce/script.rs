@@ -11,13 +11,13 @@ use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
+use wait_timeout::ChildExt;
 
 /// Unless a limit is given, a run may take this many times as long as the first, and this long.
-const PATIENCE: (u32, Duration) = (10, Duration::from_secs(10));
+const DEFAULT_LIMIT: (u32, Duration) = (10, Duration::from_secs(10));
 const STOP_CHECK_PERIOD: Duration = Duration::from_millis(50);
 const SHOWN_BYTES: u64 = 200;
 
@@ -75,7 +75,7 @@ impl<'a> Script<'a> {
         let program = self.words[0].display();
         let child = self.spawn(&path, &log).with_context(|| format!("cannot run {program}"))?;
         let status = self.wait(child)?;
-        self.limit.get_or_init(|| (started.elapsed() * PATIENCE.0).max(PATIENCE.1));
+        self.limit.get_or_init(|| (started.elapsed() * DEFAULT_LIMIT.0).max(DEFAULT_LIMIT.1));
         self.first_outcome.get_or_init(|| match status {
             Some(status) => format!("{program} ended with {status}{}", first_line(&log)),
             None => format!("{program} ran past --timeout"),
@@ -117,24 +117,17 @@ impl<'a> Script<'a> {
 
     /// `None` if the script had to be ended.
     fn wait(&self, mut child: Child) -> io::Result<Option<ExitStatus>> {
-        let (group, started) = (Pid::from_child(&child), Instant::now());
-        let (sender, ended) = channel();
-        std::thread::spawn(move || sender.send(child.wait()));
-        loop {
-            match ended.recv_timeout(STOP_CHECK_PERIOD) {
-                Ok(status) => return status.map(Some),
-                Err(RecvTimeoutError::Disconnected) => return Ok(None),
-                Err(RecvTimeoutError::Timeout) => {}
-            }
-            if (self.should_stop)()
-                || self.limit.get().is_some_and(|&limit| started.elapsed() > limit)
-            {
-                // It may have ended by itself this moment.
-                let _ = kill_process_group(group, Signal::KILL);
-                let _ = ended.recv();
-                return Ok(None);
+        let started = Instant::now();
+        while !(self.should_stop)()
+            && self.limit.get().is_none_or(|&limit| started.elapsed() <= limit)
+        {
+            if let Some(status) = child.wait_timeout(STOP_CHECK_PERIOD)? {
+                return Ok(Some(status));
             }
         }
+        // It may have ended by itself this moment.
+        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        child.wait().map(|_| None)
     }
 }
 

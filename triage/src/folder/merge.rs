@@ -19,7 +19,9 @@ pub(super) fn campaigns(root: &Path) -> Result<BTreeMap<String, Tally>, FileErro
 impl Folder {
     /// Copies the findings, tallies and waiting sightings at `other`, which is only read.
     pub fn merge(&mut self, other: &Path) -> Result<(), FileError> {
-        for path in finding_folders(other)?.unwrap_or_default() {
+        for path in
+            finding_folders(other)?.ok_or_else(|| FileError::new(other, "not a findings folder"))?
+        {
             self.merge_finding(&path)?;
         }
         for (id, tally) in campaigns(other)? {

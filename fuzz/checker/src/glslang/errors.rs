@@ -1,6 +1,6 @@
 //! Telling what glslang's errors mean, and which of them have one cause.
 
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::{Failure, Kind};
 use regex_lite::Regex;
 use std::sync::LazyLock;

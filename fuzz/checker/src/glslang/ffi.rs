@@ -1,7 +1,7 @@
 //! glslang's C interface. The program spends most of each run on parsing GLSL's built-ins, which
 //! the library does once.
 
-use super::{Client, Compiled};
+use super::client::{Client, Compiled};
 use spvhunt_case::Stage;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::Once;

@@ -1,49 +1,25 @@
 //! GLSL that a subject wrote, back to SPIR-V through glslang.
 
+mod client;
 mod errors;
 #[cfg(glslang_library)]
 #[allow(unsafe_code)]
 mod ffi;
 
-use crate::ToolCommand;
-use crate::subject::Stop;
+pub(crate) use client::Client;
+
+use crate::stop::Stop;
 use crate::tool::find_program;
 use crate::trial::Trial;
+use client::Compiled;
 use spvhunt_case::Stage;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// A module, or glslang's log.
-type Compiled = Result<Vec<u32>, String>;
 
 pub(crate) enum Glslang {
     #[cfg(glslang_library)]
     Library,
     Program(PathBuf),
-}
-
-/// Whose rules the source follows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Client {
-    OpenGl,
-    Vulkan11,
-    Vulkan13,
-}
-
-impl Client {
-    fn arguments(self) -> [&'static str; 3] {
-        match self {
-            Self::OpenGl => ["-G", "--auto-map-locations", "--auto-map-bindings"],
-            Self::Vulkan11 => ["-V", "--target-env", "vulkan1.1"],
-            Self::Vulkan13 => ["-V", "--target-env", "vulkan1.3"],
-        }
-    }
-
-    /// The command that compiles `file` to `output.spv`.
-    pub(crate) fn command(self, file: &str) -> ToolCommand {
-        let rest = self.arguments().into_iter().chain([file, "-o", "output.spv"]);
-        ToolCommand::new(["glslangValidator"].into_iter().chain(rest))
-    }
 }
 
 impl Glslang {
@@ -85,7 +61,7 @@ impl Glslang {
         stage: Stage,
         client: Client,
     ) -> Result<Vec<u32>, Stop> {
-        let compiled = trial.blameless(|trial| match self {
+        let compiled = trial.as_validator(|trial| match self {
             #[cfg(glslang_library)]
             Self::Library => Ok(ffi::compile(source, stage, client)),
             Self::Program(path) => run(path, trial, source, stage, client),

@@ -1,20 +1,14 @@
 //! The wrong-result oracle: what a subject computed against what the reference allows.
 
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
-use crate::verdict::BEYOND_REFERENCE;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Stage};
 use spvhunt_reference::{Comparison, Conditions, Prediction, predict};
-use std::fmt::Display;
 use std::rc::Rc;
 
 const MISMATCHES_SHOWN: usize = 4;
-
-pub(super) fn beyond_reference(reason: impl Display) -> Stop {
-    Stop::Inconclusive(format!("{BEYOND_REFERENCE}{reason}"))
-}
 
 impl Trial<'_> {
     pub(super) fn conditions(&self, rasteriser: Rasteriser) -> Conditions {
@@ -32,7 +26,7 @@ impl Trial<'_> {
         let prediction = self
             .as_oracle(|trial| predict(trial.case, trial.module, trial.conditions(rasteriser)))
             .map(Rc::new)
-            .map_err(beyond_reference);
+            .map_err(Stop::beyond_reference);
         self.tally.steps = prediction.as_ref().map_or(0, |p| p.steps()).max(self.tally.steps);
         self.predictions.push((rasteriser, prediction.clone()));
         prediction
@@ -51,7 +45,7 @@ impl Trial<'_> {
                     return trial.judge(comparison);
                 }
                 trial.judge(prediction.check_observed_expectations(&seen, expectations))?;
-                trial.condemn(comparison)
+                trial.fail_on_mismatch(comparison)
             })
         });
         self.tally.observed = Some(seen);
@@ -76,11 +70,15 @@ impl Trial<'_> {
             self.tally.uncompared = comparison.uncompared;
         }
         let none_is_known = comparison.compared == 0 && comparison.uncompared > 0;
-        self.condemn(comparison)?;
-        if none_is_known { Err(beyond_reference("no output has a known value")) } else { Ok(()) }
+        self.fail_on_mismatch(comparison)?;
+        if none_is_known {
+            Err(Stop::beyond_reference("no output has a known value"))
+        } else {
+            Ok(())
+        }
     }
 
-    pub(super) fn condemn(
+    pub(super) fn fail_on_mismatch(
         &mut self,
         Comparison { mismatches, .. }: Comparison,
     ) -> Result<(), Stop> {

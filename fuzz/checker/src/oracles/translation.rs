@@ -1,8 +1,7 @@
 //! Judging SPIR-V that a subject wrote: valid, with the same interface and the same results.
 
-use super::execution::beyond_reference;
 use super::interface::{self, Difference, Side};
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
@@ -71,7 +70,7 @@ impl Trial<'_> {
             restore_names(&mut translated, trial.module, Some(entry));
             let alone = trial.isolate(entry)?;
             let prediction = predict(&alone, trial.module, trial.conditions(Rasteriser::Chained))
-                .map_err(beyond_reference);
+                .map_err(Stop::beyond_reference);
             trial.compare_interfaces(&alone, &translated, prediction.as_ref().ok(), Some(entry))?;
             trial.compare_results(&alone, &translated, &prediction?)
         })
@@ -82,7 +81,7 @@ impl Trial<'_> {
         let newer = if words.get(1) > self.case.words.get(1) { words } else { &self.case.words };
         let target_env = Some(self.settings.validator.target_env_for(newer).to_owned());
         let options = ValidatorOptions { target_env, ..self.settings.validator.clone() };
-        self.blameless(|_| validate(words, &options))
+        self.as_validator(|_| validate(words, &options))
             .map_err(|error| self.fail(Kind::InvalidOutput, format!("spirv-val: {error}")))
     }
 
@@ -164,7 +163,7 @@ impl Trial<'_> {
         match predict(case, translated, Conditions::from(Rasteriser::Chained).within(steps)) {
             Ok(prediction) => {
                 self.judge(original.compare_translation(&prediction))?;
-                self.condemn(prediction.check_expectations(&case.expectations))
+                self.fail_on_mismatch(prediction.check_expectations(&case.expectations))
             }
             Err(spvhunt_reference::Stop::Undefined(reason)) => {
                 let message = format!("the input is well defined, but the output is not: {reason}");
@@ -184,7 +183,7 @@ impl Trial<'_> {
                     .vague()
                     .into())
             }
-            Err(stop) => Err(beyond_reference(format!("on the output, {stop}"))),
+            Err(stop) => Err(Stop::beyond_reference(format!("on the output, {stop}"))),
         }
     }
 }

@@ -4,7 +4,8 @@ use super::program::{self, Program};
 use crate::config::{Config, SubjectConfig, resolve_program};
 use crate::glslang::Glslang;
 use crate::oracles::Changes;
-use crate::subject::{Stop, Subject};
+use crate::stop::Stop;
+use crate::subject::Subject;
 use crate::tool::{ToolOutput, find_program};
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, crash};
@@ -126,7 +127,7 @@ impl Declared {
     }
 
     fn refusal(&self, ToolOutput { status, log }: &ToolOutput, trial: &Trial) -> Stop {
-        let code = status.code().unwrap_or_default();
+        let code = status.code().expect("death by a signal is a crash");
         let complaint = log.lines().find(|line| line.to_ascii_lowercase().contains("error"));
         let complaint = match complaint.unwrap_or(program::first_line(log)) {
             "" => &status.to_string(),

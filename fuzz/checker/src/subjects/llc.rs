@@ -5,7 +5,8 @@ use super::compiler::selection::{IR_FILE, LLC_NAMES, diagnostic_gist, llc_argume
 use super::compiler::{Build, Target, chosen_gpu, injected_fault};
 use super::program::{Program, first_line};
 use crate::config::Config;
-use crate::subject::{Stop, Subject};
+use crate::stop::Stop;
+use crate::subject::Subject;
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, LlvmRun, Settings, SetupError, SubjectInfo, crash};
 use regex_lite::Regex;

@@ -46,17 +46,17 @@ const KINDS: &[(&str, Open, &[&str])] = &[
     (COMMAND, command::open, command::KEYS),
 ];
 
-pub(crate) fn built_in_names() -> impl Iterator<Item = &'static str> {
+fn built_in_names() -> impl Iterator<Item = &'static str> {
     KINDS.iter().map(|row| row.0).filter(|&name| name != COMMAND)
 }
 
-pub(crate) fn keys_of(kind: &str) -> Option<&'static [&'static str]> {
-    KINDS.iter().find(|row| row.0 == kind).map(|row| row.2)
+fn load_config(path: Option<&Path>) -> Result<Config, SetupError> {
+    Config::load(path, &Vec::from_iter(KINDS.iter().map(|row| (row.0, row.2))))
 }
 
 /// The built-in subjects, then those that the configuration file declares.
 pub fn subject_names(config: Option<&Path>) -> Result<Vec<String>, SetupError> {
-    let config = Config::load(config)?;
+    let config = load_config(config)?;
     let mut names: Vec<_> = built_in_names().map(str::to_owned).collect();
     let is_new = |name: &&str| built_in_names().all(|built_in| built_in != *name);
     names.extend(config.names().filter(is_new).map(str::to_owned));
@@ -65,7 +65,7 @@ pub fn subject_names(config: Option<&Path>) -> Result<Vec<String>, SetupError> {
 
 /// A subject, and the features to which the configuration file confines its cases.
 pub(crate) fn open(settings: &Settings) -> Result<(Box<dyn Subject>, FeatureSet), SetupError> {
-    let config = Config::load(settings.config.as_deref())?;
+    let config = load_config(settings.config.as_deref())?;
     let names = subject_names(settings.config.as_deref())?;
     let kind = config.kind_of(&settings.subject);
     match KINDS.iter().find(|row| row.0 == kind && names.contains(&settings.subject)) {
@@ -79,7 +79,7 @@ pub(crate) fn open(settings: &Settings) -> Result<(Box<dyn Subject>, FeatureSet)
 
 /// Puts the subject's own limits in place of the default ones.
 pub(crate) fn apply_limits(settings: &mut Settings) -> Result<(), SetupError> {
-    let own = Config::load(settings.config.as_deref())?.of(settings);
+    let own = load_config(settings.config.as_deref())?.of(settings);
     let defaults = Settings::new(&settings.subject);
     if let Some(timeout) = own.timeout.filter(|_| settings.timeout == defaults.timeout) {
         settings.timeout = timeout.0;
@@ -92,5 +92,5 @@ pub(crate) fn apply_limits(settings: &mut Settings) -> Result<(), SetupError> {
 
 /// The variables that the subject's worker starts with, beyond those that it inherits.
 pub(crate) fn environment(settings: &Settings) -> Result<BTreeMap<String, String>, SetupError> {
-    driver::worker_environment(settings, &Config::load(settings.config.as_deref())?)
+    driver::worker_environment(settings, &load_config(settings.config.as_deref())?)
 }

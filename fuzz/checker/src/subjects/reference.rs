@@ -2,7 +2,8 @@
 
 use super::support::unknown_variant;
 use crate::config::Config;
-use crate::subject::{Stop, Subject};
+use crate::stop::Stop;
+use crate::subject::Subject;
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Settings, SetupError, SubjectInfo};
 use spvhunt_case::{FeatureSet, Rasteriser};

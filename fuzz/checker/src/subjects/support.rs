@@ -1,6 +1,6 @@
 //! What the subjects that are programs share.
 
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind, ToolCommand};
 use spvhunt_case::Stage;
@@ -28,7 +28,9 @@ impl<'a> Trial<'a> {
             match check(self, part) {
                 Ok(()) => passed = true,
                 Err(stop @ Stop::Unsupported(_)) => unsupported = unsupported.or(Some(stop)),
-                Err(stop @ Stop::Inconclusive(_)) => inconclusive = inconclusive.or(Some(stop)),
+                Err(stop @ (Stop::Inconclusive(_) | Stop::BeyondReference(_))) => {
+                    inconclusive = inconclusive.or(Some(stop))
+                }
                 Err(stop) => return Err(stop),
             }
         }

@@ -1,6 +1,6 @@
 //! The checker: replaces workers as they die, and turns each death into a verdict.
 
-use super::child::{Child, Demise, Silence};
+use super::child::{Child, Death, NoAnswer};
 use super::protocol::{Answer, Request};
 use crate::in_process::Validity;
 use crate::{
@@ -78,7 +78,7 @@ impl Checker {
 
     /// As [`check`](Self::check), without spirv-val on the case: the caller vouches for it.
     pub fn check_valid(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
-        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), Validity::Vouched))?.0)
+        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), Validity::Trusted))?.0)
     }
 
     /// A verdict, with what the subject computed if it executes cases.
@@ -86,12 +86,16 @@ impl Checker {
         self.judge(&Request::Observe(Cow::Borrowed(case)))
     }
 
-    /// What the subject can add to a report; nothing if it dies trying.
+    /// What the subject can add to a report. If it dies trying, the explanation says so.
     pub fn explain(&mut self, case: &Case, failure: &Failure) -> Result<Explanation, SetupError> {
         let request = Request::Explain(Cow::Borrowed(case), failure.clone());
         match self.ask(&request, self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS))? {
             Ok(Answer::Explained(explanation)) => Ok(explanation),
-            _ => Ok(Explanation::default()),
+            Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
+            Err(death) => {
+                let incomplete = Some(self.verdict_on(*death).outcome.message().to_owned());
+                Ok(Explanation { incomplete, ..Explanation::default() })
+            }
         }
     }
 
@@ -106,7 +110,7 @@ impl Checker {
             Ok(Answer::Checked(verdict, observed)) => (verdict, observed),
             Ok(_) => return Err(SetupError("the worker answered out of turn".to_owned())),
             Err(_) if self.settings.validation_layer => self.judge_without_layer(request)?,
-            Err(demise) => (self.verdict_on(*demise), None),
+            Err(death) => (self.verdict_on(*death), None),
         };
         self.subject_cpu_seconds += verdict.cpu_seconds;
         Ok((verdict, observed))
@@ -131,7 +135,7 @@ impl Checker {
         &mut self,
         request: &Request,
         limit: Duration,
-    ) -> Result<Result<Answer, Box<Demise>>, SetupError> {
+    ) -> Result<Result<Answer, Box<Death>>, SetupError> {
         let child = match &mut self.child {
             Some(child) => child,
             vacant => {
@@ -147,21 +151,23 @@ impl Checker {
             }
         };
         let result = child.ask(request, limit);
-        if result.is_err() || child.worn_out {
+        if result.is_err() || child.needs_restart {
             self.restart();
         }
         match result {
             Ok(answer) => Ok(Ok(answer)),
-            Err(Silence::Demise(demise)) => Ok(Err(demise)),
-            Err(Silence::Setup(error)) => Err(error),
+            Err(NoAnswer::Death(death)) => Ok(Err(death)),
+            Err(NoAnswer::Setup(error)) => Err(error),
         }
     }
 
-    fn verdict_on(&self, Demise { status, log, activity }: Demise) -> Verdict {
+    fn verdict_on(&self, Death { status, log, activity }: Death) -> Verdict {
         let step = &activity.step;
         let seconds = self.settings.timeout.as_secs_f64();
         let failure = match status {
-            Some(status) => subjects::without_llvm_frames(crash::diagnose(status, &log, step)),
+            Some(status) => {
+                subjects::without_llvm_frames(crash::diagnose(status, &log, step), &log)
+            }
             None => {
                 let message = format!("no answer after {seconds} s in {step}");
                 Failure::new(Kind::Hang, step, "no answer", message).vague()

@@ -26,23 +26,23 @@ pub(super) struct Child {
     log: File,
     scratch: TempDir,
     pub(super) cpu_seconds: f64,
-    pub(super) worn_out: bool,
+    pub(super) needs_restart: bool,
 }
 
 /// How a worker came not to answer.
-pub(super) struct Demise {
+pub(super) struct Death {
     /// `None` if it hung.
     pub(super) status: Option<ExitStatus>,
     pub(super) log: String,
     pub(super) activity: Activity<'static>,
 }
 
-pub(super) enum Silence {
-    Demise(Box<Demise>),
+pub(super) enum NoAnswer {
+    Death(Box<Death>),
     Setup(SetupError),
 }
 
-impl From<io::Error> for Silence {
+impl From<io::Error> for NoAnswer {
     fn from(error: io::Error) -> Self {
         Self::Setup(error.into())
     }
@@ -70,11 +70,11 @@ impl Child {
         request: &impl Serialize,
         settings: &Settings,
     ) -> Result<Answer, SetupError> {
-        self.ask(request, START_LIMIT).map_err(|silence| match silence {
-            Silence::Setup(error) => error,
-            Silence::Demise(demise) => {
-                let ending = demise.status.map_or("no answer".to_owned(), |s| s.to_string());
-                let cause = format!("{ending} {}", demise.log.lines().next().unwrap_or_default());
+        self.ask(request, START_LIMIT).map_err(|error| match error {
+            NoAnswer::Setup(error) => error,
+            NoAnswer::Death(death) => {
+                let ending = death.status.map_or("no answer".to_owned(), |s| s.to_string());
+                let cause = format!("{ending} {}", death.log.lines().next().unwrap_or_default());
                 SetupError(format!("{} did not start: {}", settings.subject, cause.trim()))
             }
         })
@@ -83,6 +83,7 @@ impl Child {
     fn spawn(environment: BTreeMap<String, String>) -> io::Result<Self> {
         let scratch = tempfile::Builder::new().prefix("spvhunt-").tempdir()?;
         let log = File::options().create(true).append(true).open(scratch.path().join(LOG_FILE))?;
+        File::create(scratch.path().join(ACTIVITY_FILE))?;
         // This path still leads to the running program after a rebuild has replaced its file.
         let mut process = Command::new("/proc/self/exe")
             .arg0("spvhunt")
@@ -97,29 +98,37 @@ impl Child {
         let pipes = process.stdin.take().zip(process.stdout.take());
         let (requests, replies) = pipes.ok_or_else(|| io::Error::other("no pipes"))?;
         let replies = BufReader::new(replies);
-        Ok(Self { process, requests, replies, log, scratch, cpu_seconds: 0.0, worn_out: false })
+        Ok(Self {
+            process,
+            requests,
+            replies,
+            log,
+            scratch,
+            cpu_seconds: 0.0,
+            needs_restart: false,
+        })
     }
 
     pub(super) fn ask(
         &mut self,
         request: &impl Serialize,
         limit: Duration,
-    ) -> Result<Answer, Silence> {
+    ) -> Result<Answer, NoAnswer> {
         if self.log.metadata()?.len() > 0 {
             self.log.set_len(0)?;
         }
         let hung = send(&mut self.requests, request).is_ok() && !self.await_reply(limit)?;
         if !hung && let Ok(reply) = receive::<Reply>(&mut self.replies) {
-            (self.cpu_seconds, self.worn_out) = (reply.cpu_seconds, reply.worn_out);
-            return reply.answer.map_err(Silence::Setup);
+            (self.cpu_seconds, self.needs_restart) = (reply.cpu_seconds, reply.needs_restart);
+            return reply.answer.map_err(NoAnswer::Setup);
         }
         if hung {
             self.cpu_seconds += limit.as_secs_f64();
             self.kill();
         }
         let status = self.process.wait()?;
-        let record = fs::read(self.scratch.path().join(ACTIVITY_FILE)).unwrap_or_default();
-        Err(Silence::Demise(Box::new(Demise {
+        let record = fs::read(self.scratch.path().join(ACTIVITY_FILE))?;
+        Err(NoAnswer::Death(Box::new(Death {
             status: (!hung).then_some(status),
             log: tool::read_log(&self.scratch.path().join(LOG_FILE))?,
             activity: Activity::read(&record),

@@ -38,7 +38,7 @@ pub(super) struct Reply {
     /// Of the worker's whole life.
     pub(super) cpu_seconds: f64,
     /// The worker has grown, and should be replaced before a leak is blamed on a case.
-    pub(super) worn_out: bool,
+    pub(super) needs_restart: bool,
 }
 
 pub(super) fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! The worker's side: set limits, then answer requests until the parent goes.
 
+use super::ACTIVITY_FILE;
 use super::protocol::{Answer, Open, Reply, Request, receive, send};
-use super::{ACTIVITY_FILE, ffi};
 use crate::in_process::Validity;
 use crate::{InProcess, Scope, SetupError, processes};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -10,21 +10,14 @@ use std::fs::File;
 use std::io::{self, BufReader};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Output past this is a flood, and the kernel ends the writer.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const CASES_PER_LIFE: u32 = 5000;
 
-static SERVING: AtomicBool = AtomicBool::new(false);
-
-pub(crate) fn is_serving() -> bool {
-    SERVING.load(Ordering::Relaxed)
-}
-
 /// Runs this process as a worker.
 pub fn serve() -> io::Result<()> {
-    SERVING.store(true, Ordering::Relaxed);
+    processes::become_worker();
     // A subject may read or print, so the protocol moves off the standard streams.
     let requests = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
@@ -40,8 +33,12 @@ pub fn serve() -> io::Result<()> {
     let watcher = std::thread::spawn(move || end_with_parent(&lifeline, folder));
     let activity = File::create(scratch.join(ACTIVITY_FILE))?;
     let mut reply = |answer, served| {
-        let worn_out = served >= CASES_PER_LIFE || ffi::peak_memory_mib() > memory_mib / 2;
-        send(&mut replies, &Reply { answer, cpu_seconds: processes::own_cpu_seconds(), worn_out })
+        let needs_restart =
+            served >= CASES_PER_LIFE || processes::peak_memory_mib() > memory_mib / 2;
+        send(
+            &mut replies,
+            &Reply { answer, cpu_seconds: processes::own_cpu_seconds(), needs_restart },
+        )
     };
     let mut converse = || -> io::Result<()> {
         let opened =
@@ -51,7 +48,7 @@ pub fn serve() -> io::Result<()> {
             Err(error) => return reply(Err(error), 0),
         };
         // After opening, since LLVM installs handlers of its own.
-        ffi::print_stack_on_crash();
+        processes::print_stack_on_crash();
         reply(Ok(Answer::Opened), 0)?;
         (1..).try_for_each(|served| reply(answer(&mut checker, receive(&mut requests)?), served))
     };
@@ -71,7 +68,7 @@ fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupErro
             let (verdict, observed) = checker.observe(&case, &Scope::Every, Validity::Unknown)?;
             Answer::Checked(verdict, observed)
         }
-        Request::Explain(case, failure) => Answer::Explained(checker.explain(&case, &failure)),
+        Request::Explain(case, failure) => Answer::Explained(checker.explain(&case, &failure)?),
     })
 }
 

@@ -1,7 +1,7 @@
 //! One draw: its stages, its vertex input and its attachments.
 
 use super::interface::{built_in, location};
-use super::stand_in::StandIn;
+use super::stand_in::{Attributes, StandIn};
 use super::{Context, Shader};
 use crate::{Result, formats, unfit, unsupported, within};
 use ash::vk::{self, PrimitiveTopology as Topology};
@@ -9,8 +9,6 @@ use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar, Type};
 use spvhunt_case::{ScalarType, Slot, Stage, Varying};
 use spvhunt_spirv::spirv::{BuiltIn, ExecutionMode};
 use std::collections::BTreeMap;
-
-pub(super) type Attributes = BTreeMap<Varying, u64>;
 
 /// Room for an attribute of four 64-bit values.
 const ATTRIBUTE_BYTES: usize = 32;

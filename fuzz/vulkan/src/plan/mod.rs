@@ -128,7 +128,7 @@ impl<'a> Context<'a> {
 
 impl Shader {
     fn of(entry: &EntryPoint) -> Self {
-        let name = CString::new(entry.name).unwrap_or_default();
+        let name = CString::new(entry.name).expect("a NUL ends a SPIR-V string");
         Self { stage: entry.stage, entry: name, stand_in: None }
     }
 }

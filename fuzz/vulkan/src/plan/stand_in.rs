@@ -3,7 +3,6 @@
 //! A stand-in declares its outputs with the very types of the next stage's inputs, as interface
 //! matching demands.
 
-use super::draw::Attributes;
 use super::interface::built_in;
 use super::{Context, Shader};
 use crate::{Failure, Result, requirements, unfit};
@@ -11,7 +10,10 @@ use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar, Type};
 use spvhunt_case::{ScalarType, Slot, Stage, Varying, assemble_as};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{BuiltIn, Capability, Decoration, Word};
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
+
+pub(super) type Attributes = BTreeMap<Varying, u64>;
 
 const F32: ScalarType = ScalarType::Float(32);
 const U32: ScalarType = ScalarType::Uint(32);

@@ -3,7 +3,7 @@
 use spvhunt_case::{
     AddressMode, CompareOp, Descriptor, Image, Inputs, Numeric, Resource, Sampler, Slot, Stage,
 };
-use spvhunt_compiler::{self as compiler, backend::host};
+use spvhunt_compiler::{self as compiler, Shader, backend::host};
 use std::collections::BTreeMap;
 
 pub(super) fn stage(stage: Stage) -> compiler::Stage {
@@ -80,4 +80,8 @@ fn host_sampler(sampler: &Sampler) -> host::Sampler {
         CompareOp::GreaterOrEqual => host::Compare::GreaterOrEqual,
     });
     host::Sampler { wrap, compare }
+}
+
+pub(super) fn find_shader(shaders: &[Shader], (stage, name): (Stage, &str)) -> Option<usize> {
+    shaders.iter().position(|shader| shader.stage() == self::stage(stage) && shader.name() == name)
 }

@@ -4,7 +4,7 @@ use super::execution::{ample_fuel, check, execute};
 use super::lowering::{Omit, Run};
 use super::selection::BACKEND_STEP;
 use super::{Build, Target};
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
 use spvhunt_compiler::backend::host::Jit;
 use spvhunt_compiler::{Gpu, Shader, entry_points};

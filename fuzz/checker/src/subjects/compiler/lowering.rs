@@ -1,7 +1,7 @@
 //! The front end, the passes and the validator, on every entry point of a case.
 
 use super::Target;
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{Kind, Settings, SetupError};
 use spvhunt_compiler::{

@@ -22,7 +22,8 @@ pub(super) use target::{Target, chosen_gpu};
 
 use super::support::unknown_variant;
 use crate::config::Config;
-use crate::subject::{Stop, Subject};
+use crate::stop::Stop;
+use crate::subject::Subject;
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand};
 use spvhunt_case::FeatureSet;

@@ -1,8 +1,8 @@
 //! LLVM's verifier and AMDGPU code generation.
 
-use super::execution::find_shader;
+use super::bindings::find_shader;
 use super::{Build, Target, lowering};
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::tool::find_program;
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, LlvmRun, ToolCommand};

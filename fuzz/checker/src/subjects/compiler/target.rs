@@ -30,7 +30,7 @@ impl Target {
     pub(crate) fn draw(trial: &Trial, chosen: Option<Gpu>) -> Self {
         let mut random = fastrand::Rng::with_seed(trial.case.module_hash());
         let optimise = random.bool();
-        let generation = random.choice(representatives().collect::<Vec<_>>()).unwrap_or_default();
+        let generation = random.choice(Vec::from_iter(representatives())).expect("there are some");
         let siblings = graphics_gpus(generation.generation());
         Self { gpu: chosen.or(random.choice(siblings)).unwrap_or(generation), optimise }
     }

@@ -2,7 +2,7 @@
 //!
 //! The subject's table in `spvhunt.toml` comes first, then the user's own environment, then ours.
 
-use super::Family;
+use super::family::Family;
 use crate::SetupError;
 use crate::config::SubjectConfig;
 use std::collections::BTreeMap;

@@ -2,11 +2,15 @@
 //! that need not be there.
 
 mod environment;
+mod family;
 
 use crate::config::{Config, SubjectConfig};
-use crate::subject::{Stop, Subject};
+use crate::stop::Stop;
+use crate::subject::Subject;
 use crate::trial::Trial;
-use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, worker};
+use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand};
+use crate::{crash, processes};
+use family::{FAMILIES, Family};
 use spvhunt_case::{Feature, Rasteriser};
 use spvhunt_vulkan::{self as vulkan, Device, DeviceChoice, DriverId};
 use std::collections::BTreeMap;
@@ -34,32 +38,6 @@ const RUN: &str = "run";
 
 const RUNNING: &str = "compiling or running the pipelines";
 
-struct Family {
-    kind: &'static str,
-    manifest_prefix: Option<&'static str>,
-    driver: Option<DriverId>,
-    /// A flag that RADV_DEBUG must have.
-    radv_debug: Option<&'static str>,
-}
-
-const RADV: Family = Family {
-    kind: "radv",
-    manifest_prefix: Some("radeon_icd"),
-    driver: Some(DriverId::MESA_RADV),
-    radv_debug: None,
-};
-const FAMILIES: [Family; 4] = [
-    Family {
-        kind: "lavapipe",
-        manifest_prefix: Some("lvp_icd"),
-        driver: Some(DriverId::MESA_LLVMPIPE),
-        radv_debug: None,
-    },
-    Family { kind: "vulkan", manifest_prefix: None, driver: None, radv_debug: None },
-    RADV,
-    Family { kind: "radv-llvm", radv_debug: Some("llvm"), ..RADV },
-];
-
 fn family(settings: &Settings, config: &Config) -> Option<&'static Family> {
     FAMILIES.iter().find(|family| family.kind == config.kind_of(&settings.subject))
 }
@@ -75,9 +53,9 @@ pub(super) fn worker_environment(
 
 /// A CPU driver that hands LLVM invalid IR makes it crash somewhere new each time, so those frames
 /// tell nothing about the bug.
-pub(crate) fn without_llvm_frames(crash: Failure) -> Failure {
-    let is_in_llvm = crash.signature.to_lowercase().contains("llvm");
-    if crash.step != RUNNING || !is_in_llvm || !crash.message.starts_with("SIG") {
+pub(crate) fn without_llvm_frames(crash: Failure, log: &str) -> Failure {
+    let is_in_llvm = crash::top_frames(log).iter().any(|name| name.to_lowercase().contains("llvm"));
+    if crash.step != RUNNING || !is_in_llvm || crash.signal.is_none() {
         return crash;
     }
     Failure::new(Kind::Crash, RUNNING, "inside LLVM", crash.message).vague()
@@ -94,7 +72,7 @@ struct Driver {
 }
 
 pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subject>, SetupError> {
-    let Some(family) = family(settings, config).filter(|_| worker::is_serving()) else {
+    let Some(family) = family(settings, config).filter(|_| processes::is_worker()) else {
         return Err(SetupError(format!("{} runs only in a worker process", settings.subject)));
     };
     let own = config.of(settings);
@@ -134,7 +112,7 @@ impl Driver {
                 return Err(failed(format!("this Mesa ignores {CHIP_VARIABLE}; {advice}")));
             }
             // A driver may have installed handlers of its own.
-            worker::print_stack_on_crash();
+            processes::print_stack_on_crash();
             self.devices.insert(variant.to_owned(), device);
         }
         Ok(&self.devices[variant])
@@ -207,7 +185,7 @@ impl Subject for Driver {
         if executes != (variant == RUN) {
             return Err(Stop::Unsupported(format!("the variant {variant}")));
         }
-        trial.blameless(|_| self.device(variant).map(drop)).map_err(Stop::Broken)?;
+        trial.as_validator(|_| self.device(variant).map(drop)).map_err(Stop::Broken)?;
         let (device, case, settings) = (&self.devices[variant], trial.case, trial.settings);
         let prediction = executes.then(|| trial.predict(Rasteriser::Device)).transpose();
         if let Ok(Some(_)) = prediction {
@@ -226,7 +204,8 @@ impl Subject for Driver {
     }
 
     fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
-        let mut variables = environment::variables(self.family, &self.own).unwrap_or_default();
+        let variables = environment::variables(self.family, &self.own);
+        let mut variables = variables.expect("the worker was started with them");
         let given = self.own.environment();
         variables.retain(|name, _| {
             ["VK_DRIVER_FILES", "MESA_SHADER_CACHE_DISABLE", "RADV_DEBUG"].contains(&name.as_str())

@@ -1,7 +1,7 @@
 //! Telling naga's errors apart: by the names of their variants, since their text holds handles.
 
 use crate::Kind;
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
 use std::error::Error;
 

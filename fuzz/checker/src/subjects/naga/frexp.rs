@@ -4,7 +4,7 @@
 
 use super::{read, write};
 use crate::oracles::Changes;
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::{Tally, Trial};
 use spvhunt_case::reflect::{Reflection, Type};
 use spvhunt_case::{Case, Descriptor, Pipeline, Resource, ScalarType, assemble};

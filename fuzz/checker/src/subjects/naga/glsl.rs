@@ -6,7 +6,7 @@ use super::write::require;
 use crate::ToolCommand;
 use crate::glslang::{Client, Glslang};
 use crate::oracles::Changes;
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
 use naga::back::glsl::{self, Options, PipelineOptions, Version, Writer, WriterFlags};
 use naga::{AddressSpace, EntryPoint, ShaderStage};

@@ -1,10 +1,11 @@
 //! naga's readers, each followed by its validator.
 
 use super::errors::{input_refusal, refusal, validation_refusal};
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
 use naga::back::pipeline_constants::process_overrides;
+use naga::front::spv::Error;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use regex_lite::Regex;
 use spvhunt_case::reflect::{Reflection, Type};
@@ -36,7 +37,7 @@ pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
     let mut unread = trial.case.words.iter().copied();
     let parsed = naga::front::spv::Frontend::new(&mut unread, &options).parse();
     let module = parsed.map_err(|error| match input_refusal(trial, &error) {
-        Stop::Failed(failure) => locate(*failure, trial, unread.len()).into(),
+        Stop::Failed(failure) => locate(*failure, &error, trial, unread.len()).into(),
         stop => stop,
     })?;
     trial.step("validation after spv-in");
@@ -47,7 +48,7 @@ pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
 
 /// Names the instruction at which the reader stopped. A declaration identifies the bug; in a
 /// function one error, such as InvalidId, stands for many causes.
-fn locate(mut failure: Failure, trial: &Trial, unread: usize) -> Failure {
+fn locate(mut failure: Failure, error: &Error, trial: &Trial, unread: usize) -> Failure {
     let read = &trial.case.words[..trial.case.words.len() - unread];
     let next = |&at: &usize| Some(at + (*read.get(at)? >> 16).max(1) as usize);
     let starts = std::iter::successors(Some(HEADER_WORDS), next);
@@ -69,7 +70,7 @@ fn locate(mut failure: Failure, trial: &Trial, unread: usize) -> Failure {
         return failure.vague();
     };
     failure.message += &format!("\nThe reader had come to an Op{last:?}.");
-    if ops.contains(&Op::Function) && !failure.signature.ends_with("InvalidOperandCount") {
+    if ops.contains(&Op::Function) && !matches!(error, Error::InvalidOperandCount(..)) {
         return failure.vague();
     }
     failure.signature += &format!(" at Op{last:?}");

@@ -3,7 +3,7 @@
 use super::errors::{chain, refusal};
 use super::read::{Validated, validate};
 use crate::Kind;
-use crate::subject::Stop;
+use crate::stop::Stop;
 use crate::trial::Trial;
 use naga::back::{hlsl, msl, spv, wgsl};
 use naga::valid::Capabilities;

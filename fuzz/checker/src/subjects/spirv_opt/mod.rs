@@ -6,7 +6,9 @@ use super::command::read_module;
 use super::program::{Program, first_line};
 use crate::config::Config;
 use crate::oracles::Changes;
-use crate::subject::{Stop, Subject};
+use crate::signature::normalise;
+use crate::stop::Stop;
+use crate::subject::Subject;
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo};
 use spvhunt_case::{FeatureSet, ValidatorOptions, disassemble};
@@ -49,7 +51,7 @@ fn one_per_bug(stop: Stop) -> Stop {
     match stop {
         Stop::Failed(failure)
             if failure.kind == Kind::InvalidOutput
-                && failure.signature.to_lowercase().contains("type") =>
+                && normalise(&failure.message).to_lowercase().contains("type") =>
         {
             failure.into_type_error("spirv-val").into()
         }
@@ -106,7 +108,7 @@ impl SpirvOpt {
             limited.args(["-c", r#"ulimit -t 1; exec "$@""#, "sh"]).arg(&self.program.path);
             limited.envs(self.program.environment.iter().cloned());
             return match Self::optimise(limited, &flags, trial) {
-                Err(Stop::Failed(end)) if end.signature.contains("SIGKILL") => {
+                Err(Stop::Failed(end)) if end.signal == Some(libc::SIGKILL) => {
                     Some(failure.signature.clone())
                 }
                 _ => None,

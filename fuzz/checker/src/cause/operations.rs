@@ -59,7 +59,8 @@ impl Failure {
         if !self.is_grouped_by_operations() {
             return signature;
         }
-        let operations = reduced.module().map(|module| ranked(&module)).unwrap_or_default();
+        let Ok(module) = reduced.module() else { return signature };
+        let operations = ranked(&module);
         let top = operations.last().map(|(rank, _)| *rank);
         let names =
             operations.iter().filter(|(rank, _)| Some(*rank) == top).map(|(_, name)| &**name);

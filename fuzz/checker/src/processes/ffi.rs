@@ -50,11 +50,11 @@ fn usage(who: c_int) -> libc::rusage {
     }
 }
 
-pub(crate) fn children_cpu_seconds() -> f64 {
+pub(super) fn children_cpu_seconds() -> f64 {
     let usage = usage(libc::RUSAGE_CHILDREN);
     [usage.ru_utime, usage.ru_stime].iter().map(|t| t.tv_sec as f64 + t.tv_usec as f64 * 1e-6).sum()
 }
 
-pub(super) fn peak_memory_mib() -> u64 {
+pub(crate) fn peak_memory_mib() -> u64 {
     usage(libc::RUSAGE_SELF).ru_maxrss as u64 / 1024
 }

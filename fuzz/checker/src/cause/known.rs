@@ -1,13 +1,13 @@
 //! Findings that are known already: the ones that ship with spvhunt, and the user's own.
 
-use crate::operations::{self, WITH};
+use super::operations::{self, WITH};
 use crate::{Failure, SetupError};
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{Case, check_format};
 use std::path::Path;
 
 const FORMAT: u32 = 1;
-const BUILT_IN: &str = include_str!("../../../corpus/known-findings.toml");
+const BUILT_IN: &str = include_str!("../../../../corpus/known-findings.toml");
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -68,7 +68,8 @@ impl KnownFindings {
         if failure.specific {
             return self.find(subject, &failure.signature).is_some();
         }
-        let present = case.module().map(|module| operations::names(&module)).unwrap_or_default();
+        let Ok(module) = case.module() else { return false };
+        let present = operations::names(&module);
         self.of(subject).filter(|known| known.signature.starts_with(&failure.signature)).any(
             |known| {
                 let needed = known.signature.split_once(WITH).map(|(_, names)| names.split(" + "));
