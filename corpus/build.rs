@@ -21,7 +21,7 @@ fn table(folder: &Path) -> String {
     modules.sort();
     let mut rows = String::new();
     for module in modules {
-        let name = module.file_stem().unwrap_or_default().to_string_lossy();
+        let name = module.file_stem().expect("it has an extension").to_string_lossy();
         let inputs = module.with_extension("inputs.json");
         let inputs = match inputs.exists() {
             true => format!("Some(include_str!({inputs:?}))"),

@@ -15,13 +15,13 @@
 
 mod base;
 mod draft;
-mod judge;
 mod liveness;
 mod llvm_ir;
 mod passes;
 mod reducer;
 mod search;
 mod size;
+mod tester;
 mod vulkan_rules;
 
 pub use llvm_ir::{Llc, LlvmReduceError, reduce_llvm_ir};

@@ -130,7 +130,8 @@ impl<'f> Test<'f> {
             child.kill()?;
             child.wait()?;
         }
-        Ok(fs::read_to_string(output).unwrap_or_default())
+        // It writes nothing until it has made progress.
+        if output.exists() { fs::read_to_string(output) } else { Ok(String::new()) }
     }
 
     fn quiet(&self, program: &Path) -> Command {
@@ -184,7 +185,7 @@ fn lit_test(ir: &str, llc: &Llc) -> String {
     let quote =
         |word: &String| match word.chars().all(|c| c.is_alphanumeric() || "-+=_.,/".contains(c)) {
             true => word.clone(),
-            false => shlex::try_quote(word).unwrap_or_default().replace('%', "%%"),
+            false => shlex::try_quote(word).expect("llc ran, so no NUL").replace('%', "%%"),
         };
     let mut arguments = llc.arguments.iter().map(quote).collect::<Vec<_>>().join(" ");
     // LLVM's default may change.

@@ -2,8 +2,8 @@
 
 use crate::base::Base;
 use crate::draft::{Draft, Leftovers, Numbering};
-use crate::judge::{Judge, Panel};
 use crate::search::Search;
+use crate::tester::{Jobs, Tester};
 use spvhunt_case::{Case, ValidatorOptions, assemble, validate};
 use std::sync::Arc;
 
@@ -100,12 +100,12 @@ impl<'a> Reducer<'a> {
         if let Some(options) = &self.validator {
             validate(&case.words, options).map_err(|error| invalid(&error))?;
         }
-        let judge = Judge::new(is_interesting, self.should_stop, self.validator.clone());
+        let tester = Tester::new(is_interesting, self.should_stop, self.validator.clone());
         let reduced =
-            |case: &Case, finished| Reduced { case: case.clone(), tests: judge.tests(), finished };
-        match check_predicate(&judge, case) {
+            |case: &Case, finished| Reduced { case: case.clone(), tests: tester.tests(), finished };
+        match check_predicate(&tester, case) {
             // A test that is cut short says nothing.
-            Err(_) if judge.is_stopped() => return Ok(reduced(case, false)),
+            Err(_) if tester.is_stopped() => return Ok(reduced(case, false)),
             checked => checked?,
         }
         let mut ignore = |_: &Case, _| {};
@@ -114,29 +114,29 @@ impl<'a> Reducer<'a> {
             None => &mut ignore,
         };
         let instructions = case.instruction_count();
-        on_best(case, Progress { pass: "input", instructions, tests: judge.tests() });
+        on_best(case, Progress { pass: "input", instructions, tests: tester.tests() });
 
         let best = Arc::new(Base::new(case.clone(), module));
-        let numbering = ignores_ids(&judge, &best).then_some(Numbering::Rising);
+        let numbering = ignores_ids(&tester, &best).then_some(Numbering::Rising);
         let best = std::thread::scope(|scope| {
-            let panel = Panel::new(scope, &judge, self.jobs);
+            let jobs = Jobs::new(scope, &tester, self.jobs);
             let exhausted = Default::default();
-            let mut search = Search { panel, best, numbering, on_best, exhausted };
+            let mut search = Search { jobs, best, numbering, on_best, exhausted };
             search.run();
             search.best
         });
-        let finished = !judge.is_stopped();
-        if finished && !(0..2).all(|_| judge.test(0, &best.case)) && !judge.is_stopped() {
+        let finished = !tester.is_stopped();
+        if finished && !(0..2).all(|_| tester.test(0, &best.case)) && !tester.is_stopped() {
             return Err(ReduceError::Flaky);
         }
         Ok(reduced(&best.case, finished))
     }
 }
 
-fn check_predicate(judge: &Judge, case: &Case) -> Result<(), ReduceError> {
-    let first = judge.test(0, case);
+fn check_predicate(tester: &Tester, case: &Case) -> Result<(), ReduceError> {
+    let first = tester.test(0, case);
     let repeats = if first { 1 } else { 3 };
-    if (0..repeats).any(|_| !judge.is_stopped() && judge.test(0, case) != first) {
+    if (0..repeats).any(|_| !tester.is_stopped() && tester.test(0, case) != first) {
         return Err(ReduceError::Flaky);
     }
     if !first {
@@ -146,7 +146,7 @@ fn check_predicate(judge: &Judge, case: &Case) -> Result<(), ReduceError> {
     let compute = "GLCompute %main \"main\" OpExecutionMode %main LocalSize 1 1 1";
     let empty: Vec<_> =
         [compute, "Vertex %main \"main\""].into_iter().filter_map(empty_shader).collect();
-    let accepts_all = || empty.iter().all(|case| !judge.is_stopped() && judge.test(0, case));
+    let accepts_all = || empty.iter().all(|case| !tester.is_stopped() && tester.test(0, case));
     match accepts_all() {
         true if (0..2).all(|_| accepts_all()) => Err(ReduceError::AcceptsAnything),
         true => Err(ReduceError::Flaky),
@@ -170,9 +170,9 @@ fn empty_shader(entry_point: &str) -> Option<Case> {
     Case::from_module(assemble(&text).ok()?).ok()
 }
 
-fn ignores_ids(judge: &Judge, base: &Base) -> bool {
+fn ignores_ids(tester: &Tester, base: &Base) -> bool {
     let renumbered = Draft::new(base).finish(Leftovers::Keep, Some(Numbering::Falling));
     renumbered.is_some_and(|(case, _)| {
-        !judge.is_stopped() && judge.is_valid(&case) && judge.test(0, &case)
+        !tester.is_stopped() && tester.is_valid(&case) && tester.test(0, &case)
     })
 }

@@ -2,9 +2,9 @@
 
 use crate::base::Base;
 use crate::draft::Numbering;
-use crate::judge::{Batch, Panel};
 use crate::passes::{COARSE, FINE, Grouping, Pass, RENUMBER};
 use crate::reducer::Progress;
+use crate::tester::{Batch, Jobs};
 use rustc_hash::FxHashSet;
 use spvhunt_case::Case;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 const SMALL_MODULE: usize = 80;
 
 pub(crate) struct Search<'s> {
-    pub panel: Panel<'s>,
+    pub jobs: Jobs<'s>,
     pub best: Arc<Base>,
     /// Set if ids do not matter, so that equal candidates hash alike.
     pub numbering: Option<Numbering>,
@@ -27,16 +27,16 @@ impl Search<'_> {
     pub(crate) fn run(&mut self) {
         let mut most_groups = 2;
         while self.instructions() > SMALL_MODULE.max(most_groups) {
-            if !self.makes_headway(COARSE, most_groups) {
+            if !self.shrinks_much(COARSE, most_groups) {
                 most_groups *= 4;
             }
         }
         loop {
-            while self.makes_headway(COARSE, usize::MAX) {}
+            while self.shrinks_much(COARSE, usize::MAX) {}
             // What a fine pass opens up, the coarse ones take with fewer tests.
-            FINE.chunks(1).any(|pass| self.makes_headway(pass, usize::MAX));
+            FINE.chunks(1).any(|pass| self.shrinks_much(pass, usize::MAX));
             let is_done = COARSE.iter().chain(FINE).all(|pass| self.exhausted.contains(pass.name));
-            if self.panel.judge.is_stopped() || is_done && !self.renumber() {
+            if self.jobs.tester.is_stopped() || is_done && !self.renumber() {
                 return;
             }
         }
@@ -47,10 +47,10 @@ impl Search<'_> {
     }
 
     /// Whether the passes took off more than a tenth.
-    fn makes_headway(&mut self, passes: &'static [Pass], most_groups: usize) -> bool {
+    fn shrinks_much(&mut self, passes: &'static [Pass], most_groups: usize) -> bool {
         let before = self.instructions();
         for pass in passes {
-            if self.exhausted.contains(pass.name) || self.panel.judge.is_stopped() {
+            if self.exhausted.contains(pass.name) || self.jobs.tester.is_stopped() {
                 continue;
             }
             let size = self.best.size;
@@ -68,7 +68,7 @@ impl Search<'_> {
             Grouping::Singly => 1,
         };
         let mut start = 0;
-        while !self.panel.judge.is_stopped() {
+        while !self.jobs.tester.is_stopped() {
             let edits = (pass.edits)(&self.best);
             let count = edits.len();
             length = length.min(count).max(1);
@@ -95,10 +95,10 @@ impl Search<'_> {
     /// Takes the first candidate that wins, and answers its group.
     fn attempt(&mut self, batch: Batch) -> Option<usize> {
         let pass = batch.pass.name;
-        let (group, case, module) = self.panel.first_winner(batch)?;
+        let (group, case, module) = self.jobs.first_winner(batch)?;
         self.best = Arc::new(Base::new(case, module));
         self.exhausted.clear();
-        let (instructions, tests) = (self.instructions(), self.panel.judge.tests());
+        let (instructions, tests) = (self.instructions(), self.jobs.tester.tests());
         (self.on_best)(&self.best.case, Progress { pass, instructions, tests });
         Some(group)
     }

@@ -1,6 +1,9 @@
 //! Why words are not a module.
 
-use crate::{MAX_ID_BOUND, MAX_MODULE_BYTES};
+/// The largest module that is read.
+pub const MAX_MODULE_BYTES: usize = 64 << 20;
+/// SPIR-V's universal limit on the id bound (§2.17).
+pub const MAX_ID_BOUND: u32 = 4_194_303;
 
 /// Why bytes or words could not be read as a module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

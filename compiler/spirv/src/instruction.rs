@@ -9,8 +9,8 @@ type Grammar = &'static grammar::Instruction<'static>;
 
 /// rspirv searches its table from the start on every look-up, which dominates decoding.
 static BY_OPCODE: LazyLock<Vec<Option<Grammar>>> = LazyLock::new(|| {
-    let highest = INSTRUCTION_TABLE.iter().map(|class| class.opcode as usize).max().unwrap_or(0);
-    let mut table = vec![None; highest + 1];
+    let highest = INSTRUCTION_TABLE.iter().map(|class| class.opcode as usize).max();
+    let mut table = vec![None; highest.expect("the grammar has instructions") + 1];
     for class in INSTRUCTION_TABLE.iter() {
         table[class.opcode as usize].get_or_insert(class);
     }

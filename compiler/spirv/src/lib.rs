@@ -1,4 +1,4 @@
-//! SPIR-V words to rspirv's module form and back.
+//! SPIR-V words to rspirv's module form and back, and the editing of modules.
 //!
 //! Every valid module decodes and encodes to the same words; anything else is a [`DecodeError`].
 //! rspirv's own loader refuses some valid modules and panics on some bad ones, so this crate
@@ -12,6 +12,7 @@
 //! # Ok::<(), spvhunt_spirv::DecodeError>(())
 //! ```
 
+mod edit;
 mod error;
 mod flow;
 mod instruction;
@@ -20,13 +21,11 @@ mod operands;
 mod sections;
 mod words;
 
-pub use error::DecodeError;
+pub use edit::{At, Definitions, ids_mut, is_mention, new_block, substitute};
+pub use error::{DecodeError, MAX_ID_BOUND, MAX_MODULE_BYTES};
 pub use flow::{Flow, branch_targets, merge_instruction};
 pub use instruction::{InstructionExt, id_operands, instruction, is_terminator, statement};
 pub use module::{Interlude, Module};
 pub use rspirv::{dr, grammar, spirv};
 pub use sections::decode;
-pub use words::{
-    MAX_ID_BOUND, MAX_MODULE_BYTES, instruction_count, raw_instructions, words_from_bytes,
-    words_to_bytes,
-};
+pub use words::{instruction_count, raw_instructions, words_from_bytes, words_to_bytes};

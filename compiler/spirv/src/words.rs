@@ -1,12 +1,8 @@
 //! The binary form: bytes, the header and the framing of instructions.
 
-use crate::DecodeError;
+use crate::{DecodeError, MAX_MODULE_BYTES};
 use rspirv::spirv::MAGIC_NUMBER;
 
-/// The largest module that is read.
-pub const MAX_MODULE_BYTES: usize = 64 << 20;
-/// SPIR-V's universal limit on the id bound (§2.17).
-pub const MAX_ID_BOUND: u32 = 4_194_303;
 pub(crate) const HEADER_WORDS: usize = 5;
 
 /// Reads a `.spv` file's bytes in either byte order.

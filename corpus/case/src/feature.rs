@@ -322,11 +322,7 @@ impl FeatureSet {
 
     /// The features that a module's version, stages and capabilities show it to need.
     pub fn declared_by(module: &Module) -> Self {
-        let declares = |&capability: &Capability| {
-            let wanted = Operand::Capability(capability);
-            module.capabilities.iter().any(|declared| declared.operands.first() == Some(&wanted))
-        };
-        let needed = CAPABILITIES.iter().filter(|row| declares(&row.0)).map(|row| row.1);
+        let needed = CAPABILITIES.iter().filter(|row| module.declares(row.0)).map(|row| row.1);
         let stages = module.entry_points.iter().filter_map(|entry| {
             let Operand::ExecutionModel(model) = entry.operands.first()? else { return None };
             match model {

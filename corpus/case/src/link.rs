@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{BuiltIn, ExecutionModel, Op, Word};
-use spvhunt_spirv::{DecodeError, InstructionExt, MAX_ID_BOUND, Module};
+use spvhunt_spirv::{DecodeError, InstructionExt, MAX_ID_BOUND, Module, ids_mut};
 
 /// Why modules cannot become one.
 #[derive(Debug, thiserror::Error)]
@@ -50,7 +50,7 @@ fn check_compatible(whole: &Module, part: &Module) -> Result<(), String> {
         .iter()
         .find(|new| whole.entry_points.iter().any(|old| identity(old) == identity(new)))
     {
-        let name = entry.string_at(2).unwrap_or_default();
+        let name = entry.string_at(2).expect("the grammar demands a name");
         return Err(format!("two files have a {} entry point {name:?}", entry.operands[0]));
     }
     let has =
@@ -70,29 +70,17 @@ fn is_unique_type(instruction: &Instruction) -> bool {
 
 /// Moves the part's ids above the whole's, and drops the types that the whole has.
 fn renumber(part: &mut Module, whole: &Module) {
-    let offset = whole.bound();
+    part.for_each_id(|id| *id += whole.bound());
     let mut shared: FxHashMap<Word, Word> = FxHashMap::default();
-    let rename = |instruction: &mut Instruction, shared: &FxHashMap<Word, Word>| {
-        let operands = instruction.operands.iter_mut().filter_map(Operand::id_ref_any_mut);
-        for id in operands.chain(&mut instruction.result_type).chain(&mut instruction.result_id) {
-            *id = shared.get(id).copied().unwrap_or(id.saturating_add(offset));
-        }
-    };
     let unique: Vec<_> = whole.types_global_values.iter().filter(|ty| is_unique_type(ty)).collect();
-    part.types_global_values.retain(|ty| {
-        let mut renamed = ty.clone();
-        rename(&mut renamed, &shared);
-        let twin =
-            unique.iter().find(|old| old.op() == ty.op() && old.operands == renamed.operands);
+    part.types_global_values.retain_mut(|ty| {
+        ids_mut(ty).for_each(|id| *id = *shared.get(id).unwrap_or(id));
+        let twin = unique.iter().find(|old| old.op() == ty.op() && old.operands == ty.operands);
         let pair = ty.result_id.zip(twin.and_then(|twin| twin.result_id));
         shared.extend(pair);
         pair.is_none()
     });
-    part.all_inst_iter_mut().for_each(|instruction| rename(instruction, &shared));
-    for interlude in &mut part.interludes {
-        rename(&mut interlude.instruction, &shared);
-        interlude.before = interlude.before.map(|id| id.saturating_add(offset));
-    }
+    part.for_each_id(|id| *id = *shared.get(id).unwrap_or(id));
 }
 
 fn append(whole: &mut Module, mut part: Module) {

@@ -2,8 +2,9 @@
 
 use half::f16;
 use serde::{Deserialize, Serialize};
-use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::Op;
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{Op, Word};
+use spvhunt_spirv::{InstructionExt, Module};
 use std::fmt;
 
 /// A scalar type; the number is its width in bits.
@@ -67,6 +68,30 @@ impl ScalarType {
             Self::Bool | Self::Uint(_) => bits.to_string(),
         };
         format!("{decimal} (0x{bits:0digits$x})", digits = self.size() * 2)
+    }
+
+    /// The scalar type that `ty` declares, if it declares one.
+    pub fn declared_by(ty: &Instruction) -> Option<Self> {
+        let width = || ty.literal_at(0).filter(|w| [8, 16, 32, 64].contains(w)).map(|w| w as u8);
+        match ty.op() {
+            Op::TypeBool => Some(Self::Bool),
+            Op::TypeInt if ty.literal_at(1)? == 0 => width().map(Self::Uint),
+            Op::TypeInt => width().map(Self::Sint),
+            Op::TypeFloat => width().map(Self::Float),
+            _ => None,
+        }
+    }
+
+    /// The id of the type with `lanes` of these, which is declared if the module lacks it.
+    pub fn intern(self, module: &mut Module, lanes: u32) -> Word {
+        let bits = self.bits().into();
+        let scalar = match self {
+            Self::Bool => module.intern(Op::TypeBool, None, vec![]),
+            Self::Float(_) => module.intern(Op::TypeFloat, None, vec![bits]),
+            Self::Sint(_) => module.intern(Op::TypeInt, None, vec![bits, 1_u32.into()]),
+            Self::Uint(_) => module.intern(Op::TypeInt, None, vec![bits, 0_u32.into()]),
+        };
+        module.vector_type(scalar, lanes)
     }
 
     /// The opcode and operands of the instruction that declares `bits` as a constant.

@@ -8,15 +8,7 @@ use spvhunt_spirv::spirv::{Op, StorageClass, Word};
 
 impl Base {
     pub(crate) fn scalar(&self, ty: Word) -> Option<ScalarType> {
-        let ty = self.definition(ty)?;
-        let bits = || ty.literal_at(0).filter(|n| [8, 16, 32, 64].contains(n)).map(|n| n as u8);
-        match ty.op() {
-            Op::TypeBool => Some(ScalarType::Bool),
-            Op::TypeInt if ty.literal_at(1)? == 0 => bits().map(ScalarType::Uint),
-            Op::TypeInt => bits().map(ScalarType::Sint),
-            Op::TypeFloat => bits().map(ScalarType::Float),
-            _ => None,
-        }
+        ScalarType::declared_by(self.definition(ty)?)
     }
 
     /// The component type and lane count of a scalar or vector type.

@@ -4,7 +4,7 @@ use super::Draft;
 use spvhunt_case::{Descriptor, Pipeline, Resource, ScalarType, Slot, Stage, Varying};
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, id_operands, instruction, statement};
+use spvhunt_spirv::{id_operands, instruction, statement};
 
 /// A scalar or vector type of the base.
 #[derive(Clone, Copy)]
@@ -35,28 +35,10 @@ impl Shape {
 }
 
 impl Draft<'_> {
-    /// The id of this type or constant, which is declared if the module lacks it.
+    /// Remembers what the module answers, since one draft may ask for thousands of zeros.
     pub(crate) fn intern(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
-        let key = (op, ty, operands);
-        if let Some(&id) = self.interned.get(&key) {
-            return id;
-        }
-        let is_same = |global: &&Instruction| {
-            (global.op(), global.result_type, &global.operands) == (op, ty, &key.2)
-        };
-        let existing = self.module.types_global_values.iter().find(is_same);
-        let id = match existing.and_then(|global| global.result_id) {
-            Some(id) => id,
-            None => self.declare(op, ty, key.2.clone()),
-        };
-        self.interned.insert(key, id);
-        id
-    }
-
-    fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
-        let id = self.module.fresh_id();
-        self.module.types_global_values.push(instruction(op, ty, Some(id), operands));
-        id
+        let known = self.interned.entry((op, ty, operands));
+        *known.or_insert_with_key(|(_, _, operands)| self.module.intern(op, ty, operands.clone()))
     }
 
     /// `ty` is a type of the base, which may have been replaced since.
@@ -83,41 +65,10 @@ impl Draft<'_> {
         Some(self.intern(Op::ConstantComposite, Some(ty), id_operands(lanes?)))
     }
 
-    pub(crate) fn pointer_type(&mut self, class: StorageClass, to: Word) -> Word {
-        self.intern(Op::TypePointer, None, vec![class.into(), Operand::IdRef(to)])
-    }
-
     pub(crate) fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
-        let pointer = self.pointer_type(class, ty);
+        let pointer = self.module.pointer_type(class, ty);
         self.needs_relisting = true;
-        self.declare(Op::Variable, Some(pointer), vec![class.into()])
-    }
-
-    pub(crate) fn decorate(&mut self, id: Word, decoration: Decoration, number: Option<u32>) {
-        let mut annotation = statement(Op::Decorate, [id]);
-        annotation.operands.push(decoration.into());
-        annotation.operands.extend(number.map(Operand::LiteralBit32));
-        self.module.annotations.push(annotation);
-    }
-
-    pub(crate) fn require(&mut self, capability: Capability) {
-        let declaration = instruction(Op::Capability, None, None, vec![capability.into()]);
-        if !self.module.capabilities.contains(&declaration) {
-            self.module.capabilities.push(declaration);
-        }
-    }
-
-    /// Appends an instruction to `code`, and answers its result.
-    pub(crate) fn emit(
-        &mut self,
-        code: &mut Vec<Instruction>,
-        op: Op,
-        ty: Word,
-        operands: Vec<Operand>,
-    ) -> Word {
-        let id = self.module.fresh_id();
-        code.push(instruction(op, Some(ty), Some(id), operands));
-        id
+        self.module.declare(Op::Variable, Some(pointer), vec![class.into()])
     }
 
     /// Binds `variable` to a free binding that holds `resource`, else a seeded one.
@@ -126,9 +77,9 @@ impl Draft<'_> {
             let decoration = [Decoration::Binding.into(), Operand::LiteralBit32(binding)];
             self.module.annotations.iter().any(|each| each.operands.ends_with(&decoration))
         };
-        let binding = (0..).find(|&binding| !is_taken(binding)).unwrap_or_default();
-        self.decorate(variable, Decoration::DescriptorSet, Some(0));
-        self.decorate(variable, Decoration::Binding, Some(binding));
+        let binding = (0..).find(|&binding| !is_taken(binding)).expect("some binding is free");
+        self.module.decorate(variable, Decoration::DescriptorSet, Some(0));
+        self.module.decorate(variable, Decoration::Binding, Some(binding));
         let descriptor = Descriptor { set: 0, binding, element: 0 };
         self.needs_seeding |= resource.is_none();
         self.case.inputs.resources.extend(resource.map(|resource| (descriptor, resource)));
@@ -144,15 +95,14 @@ impl Draft<'_> {
     ) -> Word {
         if interface.stage == Stage::Compute {
             let (block, buffer) = self.new_buffer(shape, lanes);
-            let whole = self.emit(code, Op::Load, block, id_operands([buffer]));
-            let member = vec![Operand::IdRef(whole), Operand::LiteralBit32(0)];
-            return self.emit(code, Op::CompositeExtract, shape.ty, member);
+            let whole = self.module.emit(code, Op::Load, block, &[buffer]);
+            return self.module.extract(code, shape.ty, whole, 0);
         }
         let first = interface.next_input;
         interface.next_input += shape.locations();
         let variable = self.new_varying(StorageClass::Input, shape, first);
         if interface.stage == Stage::Fragment && !matches!(shape.scalar, ScalarType::Float(..=32)) {
-            self.decorate(variable, Decoration::Flat, None);
+            self.module.decorate(variable, Decoration::Flat, None);
         }
         for pipeline in &mut self.case.pipelines {
             let Pipeline::Graphics { vertices, attributes, .. } = pipeline else { continue };
@@ -164,7 +114,7 @@ impl Draft<'_> {
                 attributes.extend(varyings.map(|varying| (varying, bits)));
             }
         }
-        self.emit(code, Op::Load, shape.ty, id_operands([variable]))
+        self.module.emit(code, Op::Load, shape.ty, &[variable])
     }
 
     /// Emits code that writes `value` to a new stage output, or in a dispatch to a new buffer.
@@ -177,7 +127,7 @@ impl Draft<'_> {
     ) {
         let (pointer, value) = if interface.stage == Stage::Compute {
             let (block, buffer) = self.new_buffer(shape, &vec![0; shape.lanes as usize]);
-            (buffer, self.emit(code, Op::CompositeConstruct, block, id_operands([value])))
+            (buffer, self.module.emit(code, Op::CompositeConstruct, block, &[value]))
         } else {
             (self.new_output(interface, shape), value)
         };
@@ -188,7 +138,7 @@ impl Draft<'_> {
         let variable = self.new_varying(StorageClass::Output, shape, interface.next_output);
         interface.next_output += shape.locations();
         if interface.stage == Stage::TessellationControl {
-            self.decorate(variable, Decoration::Patch, None);
+            self.module.decorate(variable, Decoration::Patch, None);
         }
         variable
     }
@@ -198,7 +148,7 @@ impl Draft<'_> {
             self.require_16_bit_storage(Capability::StorageInputOutput16);
         }
         let variable = self.variable(class, shape.ty);
-        self.decorate(variable, Decoration::Location, Some(location));
+        self.module.decorate(variable, Decoration::Location, Some(location));
         variable
     }
 
@@ -207,12 +157,12 @@ impl Draft<'_> {
         if shape.scalar.bits() == 16 {
             self.require_16_bit_storage(Capability::StorageBuffer16BitAccess);
         }
-        let block = self.declare(Op::TypeStruct, None, id_operands([shape.ty]));
+        let block = self.module.declare(Op::TypeStruct, None, id_operands([shape.ty]));
         let (class, decoration) = match self.module.version() >= (1, 3) {
             true => (StorageClass::StorageBuffer, Decoration::Block),
             false => (StorageClass::Uniform, Decoration::BufferBlock),
         };
-        self.decorate(block, decoration, None);
+        self.module.decorate(block, decoration, None);
         let zero = Operand::LiteralBit32(0);
         let offset = vec![Operand::IdRef(block), zero.clone(), Decoration::Offset.into(), zero];
         self.module.annotations.push(instruction(Op::MemberDecorate, None, None, offset));
@@ -222,7 +172,7 @@ impl Draft<'_> {
     }
 
     fn require_16_bit_storage(&mut self, capability: Capability) {
-        self.require(capability);
+        self.module.require(capability);
         let extension =
             instruction(Op::Extension, None, None, vec!["SPV_KHR_16bit_storage".into()]);
         if self.module.version() < (1, 3) && !self.module.extensions.contains(&extension) {

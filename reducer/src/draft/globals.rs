@@ -1,10 +1,10 @@
 //! Keeping types, constants and interface lists in order.
 
-use super::{Draft, ids_mut};
+use super::Draft;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::reflect::Reflection;
 use spvhunt_spirv::spirv::{Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, id_operands};
+use spvhunt_spirv::{InstructionExt, id_operands, ids_mut};
 
 impl Draft<'_> {
     /// Moves each global ahead of its first user, and otherwise keeps their order.

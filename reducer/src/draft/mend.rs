@@ -1,28 +1,24 @@
 //! Carrying out removals and replacements, and mending the uses that they leave dangling.
 
-use super::{Draft, TOMBSTONE, ids_mut};
-use crate::base::At;
-use rustc_hash::{FxHashMap, FxHashSet};
-use spvhunt_spirv::dr::{Function, Instruction};
+use super::{Draft, TOMBSTONE};
+use rustc_hash::FxHashSet;
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{InstructionExt, Module, is_terminator};
+use spvhunt_spirv::{InstructionExt, Module, is_mention, is_terminator};
 
 impl Draft<'_> {
     /// Carries out what was put off. Positions in the base mean nothing afterwards.
     pub(super) fn settle(&mut self) {
         let mut insertions: Vec<_> = self.insertions.drain().collect();
         insertions.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
-        for (At { function, block, index }, new) in insertions {
-            self.block(function, block).instructions.splice(index..index, new);
-        }
+        insertions.into_iter().for_each(|(at, new)| self.module.insert(at, new));
         self.flatten_replacements();
         let Self { module, deleted, replacements, .. } = self;
-        retain(module, |each| {
+        module.retain(|each| {
             let is_gone = |id| deleted.contains(&id) || replacements.contains_key(&id);
             each.result_id != TOMBSTONE && !each.result_id.is_some_and(is_gone)
         });
         if !replacements.is_empty() {
-            substitute(module, replacements);
+            module.replace_uses(|id| replacements.get(&id).copied());
         }
         self.deleted.clear();
         self.interned.clear();
@@ -47,7 +43,7 @@ impl Draft<'_> {
         loop {
             let (mut removed, mut loses_terminator) = (false, false);
             zeroed.clear();
-            retain(&mut self.module, |user| {
+            self.module.retain(|user| {
                 if is_mention(user) {
                     return true;
                 }
@@ -116,66 +112,7 @@ impl Draft<'_> {
     }
 }
 
-/// Whether the instruction only says something about the id that it names.
-pub(super) fn is_mention(instruction: &Instruction) -> bool {
-    use Op::{EntryPoint, ExecutionMode, ExecutionModeId, MemberName, Name, TypeForwardPointer};
-    let op = instruction.op();
-    matches!(op, EntryPoint | ExecutionMode | ExecutionModeId | Name | MemberName)
-        || op == TypeForwardPointer
-        || op.is_annotation() && instruction.result_id.is_none()
-}
-
 fn defined_ids(module: &Module) -> FxHashSet<Word> {
     let interludes = module.interludes.iter().map(|interlude| &interlude.instruction);
     module.all_inst_iter().chain(interludes).filter_map(|each| each.result_id).collect()
-}
-
-/// What is said about a replaced id does not pass to its replacement.
-pub(super) fn substitute(module: &mut Module, replacements: &FxHashMap<Word, Word>) {
-    let substitute_in = |user: &mut Instruction| {
-        let kept = match user.op() {
-            Op::EntryPoint => 0,
-            Op::ExecutionModeId | Op::DecorateId => 1,
-            _ if is_mention(user) => return,
-            _ => 0,
-        };
-        for id in ids_mut(user).skip(kept) {
-            *id = replacements.get(id).copied().unwrap_or(*id);
-        }
-    };
-    module.all_inst_iter_mut().for_each(substitute_in);
-    module.interludes.iter_mut().for_each(|interlude| substitute_in(&mut interlude.instruction));
-}
-
-/// Visits instructions in order. A function goes with its OpFunction, and a block with its label.
-pub(super) fn retain(module: &mut Module, mut keeps: impl FnMut(&Instruction) -> bool) {
-    let sections = &mut **module;
-    for section in [
-        &mut sections.capabilities,
-        &mut sections.extensions,
-        &mut sections.ext_inst_imports,
-        &mut sections.entry_points,
-        &mut sections.execution_modes,
-        &mut sections.debug_string_source,
-        &mut sections.debug_names,
-        &mut sections.debug_module_processed,
-        &mut sections.annotations,
-        &mut sections.types_global_values,
-    ] {
-        section.retain(&mut keeps);
-    }
-    sections.functions.retain_mut(|Function { def, parameters, blocks, .. }| {
-        if !def.as_ref().is_some_and(&mut keeps) {
-            return false;
-        }
-        parameters.retain(&mut keeps);
-        blocks.retain_mut(|block| {
-            block.label.as_ref().is_some_and(&mut keeps) && {
-                block.instructions.retain(&mut keeps);
-                true
-            }
-        });
-        true
-    });
-    module.interludes.retain(|interlude| keeps(&interlude.instruction));
 }

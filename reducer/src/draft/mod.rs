@@ -15,12 +15,12 @@ mod sweep;
 pub(crate) use declare::{Interface, Shape};
 pub(crate) use renumber::Numbering;
 
-use crate::base::{At, Base};
+use crate::base::Base;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::Case;
 use spvhunt_spirv::dr::{Block, Instruction, Operand};
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{Module, instruction, statement};
+use spvhunt_spirv::{At, Module, instruction, statement};
 
 /// The result id of a removed instruction that still holds its place. No real id is 0.
 const TOMBSTONE: Option<Word> = Some(0);
@@ -76,7 +76,7 @@ impl<'b> Draft<'b> {
     }
 
     pub(crate) fn at(&mut self, at: At) -> &mut Instruction {
-        &mut self.block(at.function, at.block).instructions[at.index]
+        self.module.at_mut(at)
     }
 
     pub(crate) fn global(&mut self, id: Word) -> Option<&mut Instruction> {
@@ -173,8 +173,4 @@ impl<'b> Draft<'b> {
 /// Removes an instruction of any section without moving the others.
 pub(crate) fn erase(old: &mut Instruction) {
     *old = instruction(Op::Nop, None, TOMBSTONE, Vec::new());
-}
-
-pub(crate) fn ids_mut(user: &mut Instruction) -> impl Iterator<Item = &mut Word> {
-    user.result_type.iter_mut().chain(user.operands.iter_mut().filter_map(Operand::id_ref_any_mut))
 }

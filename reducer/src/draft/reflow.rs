@@ -96,7 +96,7 @@ fn prune_unreachable_blocks(function: &mut Function) {
     }
     let mut indices = 0..;
     function.blocks.retain_mut(|block| {
-        let index = indices.next().unwrap_or_default();
+        let index = indices.next().expect("the range has no end");
         if former_loops.contains(&index) {
             block.instructions.remove(block.instructions.len() - 2);
         }

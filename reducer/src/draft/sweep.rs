@@ -1,9 +1,8 @@
 //! Removing what edits left unused.
 
 use super::Draft;
-use super::mend::{is_mention, retain};
 use crate::liveness::live_ids;
-use spvhunt_spirv::InstructionExt;
+use spvhunt_spirv::{InstructionExt, is_mention};
 
 impl Draft<'_> {
     pub(super) fn sweep(&mut self) {
@@ -11,7 +10,7 @@ impl Draft<'_> {
         self.prune_mentions();
         let live = live_ids(&self.module, &self.pinned);
         let interludes = std::mem::take(&mut self.module.interludes);
-        retain(&mut self.module, |each| match each.result_id {
+        self.module.retain(|each| match each.result_id {
             Some(id) => live.contains(&id),
             None => is_mention(each) || each.ids().all(|id| live.contains(&id)),
         });

@@ -1,15 +1,15 @@
 //! Blocks that need not be blocks.
 
 use super::{Edit, change, edit};
-use crate::base::{At, Base};
-use crate::draft::{erase, ids_mut};
+use crate::base::Base;
+use crate::draft::erase;
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{InstructionExt, merge_instruction};
+use spvhunt_spirv::{At, InstructionExt, merge_instruction, substitute};
 
 /// Appends a block to its only predecessor. Later blocks come first, so a chain folds up whole.
 pub(super) fn merge(base: &Base) -> Vec<Edit> {
     let merges = base.blocks().filter_map(|(At { function, block, .. }, code)| {
-        let &[first] = base.flows[function].predecessors(block) else { return None };
+        let &[first] = base.flow(function).predecessors(block) else { return None };
         let (label, predecessor) = (code.label_id()?, base.block(function, first));
         let is_plain_branch = predecessor.instructions.last()?.op() == Op::Branch;
         let is_loop_header = merge_instruction(predecessor).is_some();
@@ -43,14 +43,14 @@ pub(super) fn bypass(base: &Base) -> Vec<Edit> {
     let bypasses = base.blocks().filter_map(|(at, code)| {
         let [branch] = &code.instructions[..] else { return None };
         let (label, target) = (code.label_id()?, branch.id_at(0)?);
-        let &from = base.flows[at.function].predecessors(at.block).first()?;
+        let &from = base.flow(at.function).predecessors(at.block).first()?;
         let from = base.block(at.function, from).label_id()?;
         (branch.op() == Op::Branch).then(|| {
             change(move |draft| {
                 for &user in draft.base.uses(label) {
                     let user = draft.at(user);
                     let new = if user.op() == Op::Phi { from } else { target };
-                    ids_mut(user).filter(|id| **id == label).for_each(|id| *id = new);
+                    substitute([user], label, new);
                 }
                 draft.rewire(at.function);
             })
@@ -62,8 +62,7 @@ pub(super) fn bypass(base: &Base) -> Vec<Edit> {
 /// First all of a function's unreachable code, then block by block.
 pub(super) fn remove_unreachable(base: &Base) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (at, code) in
-        base.blocks().filter(|(at, _)| !base.flows[at.function].is_reachable(at.block))
+    for (at, code) in base.blocks().filter(|(at, _)| !base.flow(at.function).is_reachable(at.block))
     {
         edits.push(change(move |draft| draft.rewire(at.function)));
         if code.label_id().is_some_and(|label| base.uses(label).is_empty()) {

@@ -1,11 +1,11 @@
 //! Selections and switches.
 
 use super::{Edit, change, edit};
-use crate::base::{At, Base};
+use crate::base::Base;
 use crate::draft::{Draft, erase};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{InstructionExt, branch_targets, merge_instruction, statement};
+use spvhunt_spirv::{At, InstructionExt, branch_targets, merge_instruction, statement};
 
 /// Sends a header straight to its merge block.
 pub(super) fn skip_constructs(base: &Base) -> Vec<Edit> {
@@ -69,7 +69,7 @@ fn take(at: At, target: Word) -> Edit {
 
 /// A block that was never entered may end in OpUnreachable, which must not run.
 pub(super) fn enter(draft: &mut Draft, function: usize, label: Word) -> Option<()> {
-    let block = draft.base.flows[function].block(label)?;
+    let block = draft.base.flow(function).block(label)?;
     if draft.block(function, block).instructions.last()?.op() == Op::Unreachable {
         let plain_return = draft.plain_return(function)?;
         let instructions = &mut draft.block(function, block).instructions;

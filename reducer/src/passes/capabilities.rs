@@ -33,7 +33,7 @@ pub(super) fn simplify(base: &Base) -> Vec<Edit> {
         }
         edits.push(edit(move |draft| {
             erase(&mut draft.module.capabilities[index]);
-            draft.require(Capability::Shader);
+            draft.module.require(Capability::Shader);
             let models = &mut draft.module.memory_model.as_mut()?.operands;
             match capability {
                 Capability::PhysicalStorageBufferAddresses => {

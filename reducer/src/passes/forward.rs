@@ -1,11 +1,11 @@
 //! Values to earlier values.
 
 use super::{Edit, FEW_INSTRUCTIONS, change};
-use crate::base::{At, Base};
+use crate::base::Base;
 use rustc_hash::FxHashMap;
-use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Op, Word};
+use spvhunt_spirv::{At, InstructionExt};
 
 const MOST_ALTERNATIVES: usize = 4;
 

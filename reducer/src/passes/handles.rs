@@ -1,11 +1,11 @@
 //! Images and samplers, however they are come by, to a load from a variable of their own.
 
 use super::{Edit, edit};
-use crate::base::{At, Base, descriptor_of};
+use crate::base::{Base, descriptor_of};
 use crate::draft::Draft;
 use spvhunt_case::Resource;
+use spvhunt_spirv::At;
 use spvhunt_spirv::dr::Instruction;
-use spvhunt_spirv::id_operands;
 use spvhunt_spirv::spirv::{Dim, Op, StorageClass, Word};
 
 pub(super) fn load_directly(base: &Base) -> Vec<Edit> {
@@ -59,5 +59,5 @@ pub(super) fn load_from_new_variable(
     }
     let variable = draft.variable(StorageClass::UniformConstant, ty);
     draft.bind(variable, resource);
-    Some(draft.emit(code, Op::Load, ty, id_operands([variable])))
+    Some(draft.module.emit(code, Op::Load, ty, &[variable]))
 }

@@ -1,11 +1,10 @@
 //! Functions into their only caller.
 
 use super::{Edit, edit};
-use crate::base::{At, Base};
+use crate::base::Base;
 use crate::draft::Draft;
-use spvhunt_spirv::dr::{Block, Operand};
 use spvhunt_spirv::spirv::Op;
-use spvhunt_spirv::{InstructionExt, id_operands, instruction, statement};
+use spvhunt_spirv::{At, InstructionExt, id_operands, instruction, statement};
 
 pub(super) fn sole_calls(base: &Base) -> Vec<Edit> {
     let calls = base.body().filter(|(_, each)| each.op() == Op::FunctionCall);
@@ -25,8 +24,9 @@ fn inline(draft: &mut Draft, at: At) -> Option<()> {
 
     // The caller's block is cut at the call, and each return branches to its second half.
     let mut blocks = callee.blocks.clone();
-    let rest_label = draft.module.fresh_id();
-    let mut rest = draft.block(at.function, at.block).instructions.split_off(at.index).split_off(1);
+    let rest_label = draft.module.split_block(at)?;
+    let mut rest = draft.block(at.function, at.block + 1).instructions.split_off(1);
+    draft.module.block_mut(at).instructions.pop();
     let mut returned = Vec::new();
     for block in &mut blocks {
         let label = block.label_id()?;
@@ -51,16 +51,8 @@ fn inline(draft: &mut Draft, at: At) -> Option<()> {
     entering.splice(0..0, rest.extract_if(.., |each| each.op() == Op::LoopMerge));
     draft.block(at.function, at.block).instructions.append(&mut entering);
     draft.block(at.function, 0).instructions.splice(0..0, variables);
-    let label = instruction(Op::Label, None, Some(rest_label), Vec::new());
-    blocks.push(Block { label: Some(label), instructions: rest });
-
-    let old_parent = Operand::IdRef(base.block(at.function, at.block).label_id()?);
-    let caller = &mut draft.module.functions[at.function];
-    let phis = caller.all_inst_iter_mut().filter(|each| each.op() == Op::Phi);
-    for parent in phis.flat_map(|phi| &mut phi.operands).filter(|operand| **operand == old_parent) {
-        *parent = Operand::IdRef(rest_label);
-    }
-    caller.blocks.splice(at.block + 1..at.block + 1, blocks);
+    draft.block(at.function, at.block + 1).instructions = rest;
+    draft.module.functions[at.function].blocks.splice(at.block + 1..at.block + 1, blocks);
     draft.rewire(at.function);
     Some(())
 }

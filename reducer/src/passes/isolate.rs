@@ -17,7 +17,7 @@ use spvhunt_spirv::spirv::{Decoration, Op, StorageClass, Word};
 use spvhunt_spirv::{InstructionExt, statement};
 
 #[derive(Clone, Copy)]
-struct Recipe {
+struct Isolation {
     value: Word,
     stage: Stage,
     /// How many levels of operations are kept above the value.
@@ -44,8 +44,8 @@ pub(super) fn operations(base: &Base) -> Vec<Edit> {
             (0..SAMPLE_MENUS).map(|menu| (false, menu)).chain([(true, 0)])
         {
             for &value in values.iter().rev() {
-                let recipe = Recipe { value, stage, depth, constant_leaves, menu };
-                edits.push(edit(move |draft| isolate(draft, recipe)));
+                let isolation = Isolation { value, stage, depth, constant_leaves, menu };
+                edits.push(edit(move |draft| isolate(draft, isolation)));
             }
         }
     }
@@ -60,13 +60,13 @@ fn is_operation(base: &Base, instruction: &Instruction) -> bool {
         && (!takes_pointer || instruction.op() == Op::ExtInst)
 }
 
-fn isolate(draft: &mut Draft, recipe: Recipe) -> Option<()> {
+fn isolate(draft: &mut Draft, isolation: Isolation) -> Option<()> {
     let base = draft.base;
     draft.module.entry_points.truncate(1);
     let entry = draft.module.entry_points.first_mut()?;
     entry.operands.truncate(3);
     let main = base.function_index(entry.id_at(1)?)?;
-    restage(draft, recipe.stage)?;
+    restage(draft, isolation.stage)?;
     draft.case.pipelines.truncate(1);
     if let Some(Pipeline::Graphics { attributes, .. }) = draft.case.pipelines.first_mut() {
         attributes.clear();
@@ -80,16 +80,16 @@ fn isolate(draft: &mut Draft, recipe: Recipe) -> Option<()> {
     let mut copier = Copier {
         draft,
         reflection: base.reflection(),
-        recipe,
-        interface: Interface { stage: recipe.stage, next_input: 0, next_output: 0 },
+        isolation,
+        interface: Interface { stage: isolation.stage, next_input: 0, next_output: 0 },
         copies: FxHashMap::default(),
         code: Vec::new(),
     };
-    let value = copier.copy(recipe.value, recipe.depth)?;
+    let value = copier.copy(isolation.value, isolation.depth)?;
     let Copier { mut code, mut interface, .. } = copier;
     if interface.next_output == 0 {
-        draft.write_new_output(&mut code, &mut interface, shape_of(base, recipe.value)?, value);
-    } else if recipe.stage == Stage::Compute {
+        draft.write_new_output(&mut code, &mut interface, shape_of(base, isolation.value)?, value);
+    } else if isolation.stage == Stage::Compute {
         return None;
     }
     code.push(statement(Op::Return, []));
@@ -104,7 +104,7 @@ fn isolate(draft: &mut Draft, recipe: Recipe) -> Option<()> {
 struct Copier<'d, 'b> {
     draft: &'d mut Draft<'b>,
     reflection: Reflection<'b>,
-    recipe: Recipe,
+    isolation: Isolation,
     interface: Interface,
     copies: FxHashMap<Word, Word>,
     code: Vec<Instruction>,
@@ -129,10 +129,9 @@ impl Copier<'_, '_> {
             // Taking a part of a value is no step of its own.
             let is_part =
                 old.op() == Op::CompositeExtract && shape_of(base, old.id_at(0)?).is_none();
-            let is_free = is_part
-                && base
-                    .position(old.id_at(0)?)
-                    .is_some_and(|at| at < base.position(id).unwrap_or(at));
+            let positions =
+                old.id_at(0).and_then(|whole| base.position(whole).zip(base.position(id)));
+            let is_free = is_part && positions.is_some_and(|(whole, part)| whole < part);
             let mut new = old.clone();
             for operand in new.operands.iter_mut().filter_map(Operand::id_ref_any_mut) {
                 *operand = self.copy(*operand, depth - u32::from(!is_free))?;
@@ -157,7 +156,7 @@ impl Copier<'_, '_> {
     }
 
     fn leaf(&mut self, id: Word, shape: Shape) -> Option<Word> {
-        let Recipe { menu, constant_leaves, .. } = self.recipe;
+        let Isolation { menu, constant_leaves, .. } = self.isolation;
         let known = self.draft.base.likely_lanes(&self.reflection, id).filter(|_| menu == 0);
         let lanes = known.unwrap_or_else(|| sample_lanes(shape, menu, self.copies.len()));
         match constant_leaves {

@@ -2,10 +2,10 @@
 
 use super::branches::enter;
 use super::{Edit, edit};
-use crate::base::{At, Base};
-use crate::draft::{Draft, ids_mut};
+use crate::base::Base;
+use crate::draft::Draft;
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{InstructionExt, branch_targets, merge_instruction, statement};
+use spvhunt_spirv::{At, InstructionExt, branch_targets, merge_instruction, statement, substitute};
 
 pub(super) fn run_once(base: &Base) -> Vec<Edit> {
     let loops = base.blocks().filter_map(|(header, block)| {
@@ -20,7 +20,7 @@ pub(super) fn run_once(base: &Base) -> Vec<Edit> {
 fn unloop(draft: &mut Draft, header: At, exit: Word, continuing: Word) -> Option<()> {
     let base = draft.base;
     let function = header.function;
-    let flow = &base.flows[function];
+    let flow = base.flow(function);
     let end_of =
         |block| At { function, block, index: base.block(function, block).instructions.len() - 1 };
     draft.remove(At { index: header.index - 1, ..header });
@@ -57,7 +57,7 @@ fn unloop(draft: &mut Draft, header: At, exit: Word, continuing: Word) -> Option
             .iter()
             .filter(|at| at.function == function && flow.dominates(after, at.block))
         {
-            ids_mut(draft.at(at)).filter(|id| **id == old).for_each(|id| *id = next);
+            substitute([draft.at(at)], old, next);
         }
     }
     Some(())

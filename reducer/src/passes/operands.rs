@@ -1,11 +1,11 @@
 //! Single operands.
 
 use super::{Edit, FEW_INSTRUCTIONS, change, edit};
-use crate::base::{At, Base};
+use crate::base::Base;
 use rustc_hash::FxHashSet;
-use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{FunctionControl, ImageOperands, LoopControl, Op, SelectionControl};
+use spvhunt_spirv::{At, InstructionExt};
 
 /// Hints, branch weights, initialisers, and memory and image operands.
 pub(super) fn remove_optional(base: &Base) -> Vec<Edit> {

@@ -2,11 +2,11 @@
 
 use super::variables::variable_like;
 use super::{Edit, edit};
-use crate::base::{At, Base};
+use crate::base::Base;
 use crate::draft::Draft;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{InstructionExt, id_operands, statement};
+use spvhunt_spirv::{At, InstructionExt, id_operands, statement};
 
 pub(super) fn remove(base: &Base) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -76,6 +76,6 @@ fn update_signature(draft: &mut Draft, function: usize) -> Option<()> {
 }
 
 fn calls(base: &Base, function: usize) -> impl Iterator<Item = At> {
-    let uses = base.module.functions[function].def_id().map(|id| base.uses(id)).unwrap_or_default();
-    uses.iter().copied().filter(|&at| base.at(at).op() == Op::FunctionCall)
+    let id = base.module.functions[function].def_id().expect("a function has an id");
+    base.uses(id).iter().copied().filter(|&at| base.at(at).op() == Op::FunctionCall)
 }

@@ -1,11 +1,11 @@
 //! Cutting parts out of composite types, and out of everything that builds or indexes them.
 
-use crate::base::{At, Base};
+use crate::base::Base;
 use crate::draft::{Draft, erase};
 use rustc_hash::FxHashMap;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, id_operands, instruction};
+use spvhunt_spirv::{At, InstructionExt, id_operands, instruction};
 
 #[derive(Clone)]
 pub(super) enum Cut {
@@ -18,7 +18,7 @@ pub(super) enum Cut {
 type Cuts = FxHashMap<Word, Cut>;
 
 /// What becomes of an instruction.
-enum Fate {
+enum Change {
     Stays,
     Becomes(Op, Vec<Operand>),
     Equals(Word),
@@ -44,13 +44,13 @@ pub(super) fn reshape(draft: &mut Draft, cuts: &Cuts) -> Option<()> {
     let globals = base.globals().map(|(_, global)| (None, global));
     for (at, old) in globals.chain(base.body().map(|(at, each)| (Some(at), each))) {
         let Some(id) = old.result_id else { continue };
-        match fate(draft, cuts, old).unwrap_or(Fate::Stays) {
-            Fate::Stays => {}
-            Fate::Becomes(op, operands) => {
+        match change_of(draft, cuts, old).unwrap_or(Change::Stays) {
+            Change::Stays => {}
+            Change::Becomes(op, operands) => {
                 *slot(draft, at, id)? = instruction(op, old.result_type, Some(id), operands)
             }
-            Fate::Equals(other) => draft.replace(id, other),
-            Fate::Goes => draft.delete(id),
+            Change::Equals(other) => draft.replace(id, other),
+            Change::Goes => draft.delete(id),
         }
     }
     Some(())
@@ -136,7 +136,7 @@ fn pick(operands: &[Operand], kept: &[u32]) -> Option<Vec<Operand>> {
     kept.iter().map(|&index| operands.get(index as usize).cloned()).collect()
 }
 
-fn fate(draft: &mut Draft, cuts: &Cuts, old: &Instruction) -> Option<Fate> {
+fn change_of(draft: &mut Draft, cuts: &Cuts, old: &Instruction) -> Option<Change> {
     let base = draft.base;
     let first = old.id_at(0)?;
     let cut_of = |value| cuts.get(&base.type_of(value)?);
@@ -146,11 +146,11 @@ fn fate(draft: &mut Draft, cuts: &Cuts, old: &Instruction) -> Option<Fate> {
             let is_part_by_part = base.part_count(old.result_type?)? as usize == old.operands.len();
             match cut_of(old.result_id?)? {
                 Cut::Keep(kept) if is_part_by_part => {
-                    Fate::Becomes(old.op(), pick(&old.operands, kept)?)
+                    Change::Becomes(old.op(), pick(&old.operands, kept)?)
                 }
-                &Cut::Unwrap(part) if is_part_by_part => Fate::Equals(old.id_at(part as usize)?),
-                Cut::Unwrap(_) => Fate::Equals(first),
-                Cut::Keep(_) => Fate::Goes,
+                &Cut::Unwrap(part) if is_part_by_part => Change::Equals(old.id_at(part as usize)?),
+                Cut::Unwrap(_) => Change::Equals(first),
+                Cut::Keep(_) => Change::Goes,
             }
         }
         Op::AccessChain | Op::InBoundsAccessChain => {
@@ -159,16 +159,16 @@ fn fate(draft: &mut Draft, cuts: &Cuts, old: &Instruction) -> Option<Fate> {
         Op::ArrayLength => reindex(draft, cuts, old, base.target(first)?.1, 1)?,
         Op::CompositeExtract => reindex(draft, cuts, old, base.type_of(first)?, 1)?,
         Op::CompositeInsert => match reindex(draft, cuts, old, old.result_type?, 2)? {
-            Fate::Goes => Fate::Equals(old.id_at(1)?),
-            fate => fate,
+            Change::Goes => Change::Equals(old.id_at(1)?),
+            other => other,
         },
         Op::VectorShuffle => shuffle(base, cuts, old)?,
-        _ if !is_unwrapped(first) => Fate::Stays,
-        Op::VectorExtractDynamic | Op::Any | Op::All => Fate::Equals(first),
-        Op::VectorInsertDynamic => Fate::Equals(old.id_at(1)?),
-        Op::VectorTimesScalar | Op::Dot => Fate::Becomes(Op::FMul, old.operands.clone()),
-        Op::MatrixTimesScalar => Fate::Becomes(Op::VectorTimesScalar, old.operands.clone()),
-        _ => Fate::Stays,
+        _ if !is_unwrapped(first) => Change::Stays,
+        Op::VectorExtractDynamic | Op::Any | Op::All => Change::Equals(first),
+        Op::VectorInsertDynamic => Change::Equals(old.id_at(1)?),
+        Op::VectorTimesScalar | Op::Dot => Change::Becomes(Op::FMul, old.operands.clone()),
+        Op::MatrixTimesScalar => Change::Becomes(Op::VectorTimesScalar, old.operands.clone()),
+        _ => Change::Stays,
     })
 }
 
@@ -179,7 +179,7 @@ fn reindex(
     old: &Instruction,
     mut ty: Word,
     start: usize,
-) -> Option<Fate> {
+) -> Option<Change> {
     let base = draft.base;
     let mut operands = old.operands.get(..start)?.to_vec();
     for at in start..old.operands.len() {
@@ -191,14 +191,14 @@ fn reindex(
                 operands.push(Operand::IdRef(draft.constant(base.type_of(id)?, &[new.into()])?))
             }
             (Step::Skipped, _) => {}
-            (Step::Lost, _) => return Some(Fate::Goes),
+            (Step::Lost, _) => return Some(Change::Goes),
         }
         ty = base.part(ty, index.unwrap_or(0))?;
     }
     Some(match operands.len() {
-        _ if operands == old.operands => Fate::Stays,
-        count if count == start => Fate::Equals(old.id_at(0)?),
-        _ => Fate::Becomes(old.op(), operands),
+        _ if operands == old.operands => Change::Stays,
+        count if count == start => Change::Equals(old.id_at(0)?),
+        _ => Change::Becomes(old.op(), operands),
     })
 }
 
@@ -218,7 +218,7 @@ fn step(base: &Base, cuts: &Cuts, ty: Word, index: Option<u32>) -> Step {
     }
 }
 
-fn shuffle(base: &Base, cuts: &Cuts, old: &Instruction) -> Option<Fate> {
+fn shuffle(base: &Base, cuts: &Cuts, old: &Instruction) -> Option<Change> {
     let sources = [old.id_at(0)?, old.id_at(1)?];
     let new_width = |value| {
         let ty = base.type_of(value)?;
@@ -242,18 +242,19 @@ fn shuffle(base: &Base, cuts: &Cuts, old: &Instruction) -> Option<Fate> {
     };
     let picks: Vec<(usize, u32)> = lanes.iter().map(source_and_lane).collect::<Option<_>>()?;
     Some(match picks[..] {
-        [(source, _)] if widths[source] == 1 => Fate::Equals(sources[source]),
-        [(source, lane)] => {
-            Fate::Becomes(Op::CompositeExtract, vec![Operand::IdRef(sources[source]), lane.into()])
-        }
-        _ if widths == [1, 1] => Fate::Becomes(
+        [(source, _)] if widths[source] == 1 => Change::Equals(sources[source]),
+        [(source, lane)] => Change::Becomes(
+            Op::CompositeExtract,
+            vec![Operand::IdRef(sources[source]), lane.into()],
+        ),
+        _ if widths == [1, 1] => Change::Becomes(
             Op::CompositeConstruct,
             id_operands(picks.iter().map(|pick| sources[pick.0])),
         ),
         _ => {
             let selectors =
                 picks.iter().map(|&(source, lane)| Operand::from(source as u32 * widths[0] + lane));
-            Fate::Becomes(
+            Change::Becomes(
                 Op::VectorShuffle,
                 id_operands(sources).into_iter().chain(selectors).collect(),
             )

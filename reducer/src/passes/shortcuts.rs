@@ -2,12 +2,12 @@
 
 use super::stage::{restage, sole_stage};
 use super::{Edit, FEW_INSTRUCTIONS, edit};
-use crate::base::{At, Base};
+use crate::base::Base;
 use crate::draft::{Draft, Interface, Shape};
 use spvhunt_case::reflect::Direction;
 use spvhunt_case::{ScalarType, Slot, Stage};
-use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::spirv::{Op, StorageClass, Word};
+use spvhunt_spirv::{At, InstructionExt};
 
 /// Writes one value to a new output, and drops all other writes that leave the shader.
 pub(super) fn to_new_output(base: &Base) -> Vec<Edit> {

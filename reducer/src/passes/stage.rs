@@ -45,7 +45,7 @@ pub(super) fn restage(draft: &mut Draft, stage: Stage) -> Option<()> {
     });
     draft.module.annotations.retain(|each| !each.operands.iter().any(is_stage_specific));
     draft.module.capabilities.retain(|each| !each.operands.iter().any(is_stage_specific));
-    draft.require(Capability::Shader);
+    draft.module.require(Capability::Shader);
     for each in draft.module.all_inst_iter_mut() {
         match each.op() {
             Op::EmitVertex

@@ -1,10 +1,10 @@
 //! Variables to fewer and smaller ones.
 
 use super::{Edit, FEW_INSTRUCTIONS, change, edit};
-use crate::base::{At, Base};
+use crate::base::Base;
 use crate::draft::Draft;
 use spvhunt_spirv::spirv::{Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, id_operands, instruction};
+use spvhunt_spirv::{At, InstructionExt, id_operands, instruction};
 
 pub(super) fn simplify(base: &Base) -> Vec<Edit> {
     let mut edits = Vec::new();

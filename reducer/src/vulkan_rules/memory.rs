@@ -62,7 +62,7 @@ impl Check<'_, '_> {
         let scalars = self.reflection.block_scalars(block, 1).unwrap_or_default();
         for size in [1, 2] {
             let is_used = scalars.iter().any(|(_, scalar)| scalar.size() == size);
-            let holds = !is_used || rows.iter().any(|row| self.declares(row[size - 1]));
+            let holds = !is_used || rows.iter().any(|row| self.module.declares(row[size - 1]));
             self.require(Rule::NarrowMembersAreEnabled, holds);
         }
     }
@@ -87,7 +87,7 @@ impl Check<'_, '_> {
                         let is = has(index, Decoration::Offset) || laid_out.contains(&member);
                         laid_out.extend(is.then_some(id));
                         let is_matrix =
-                            matches!(self.innermost_element(member).1, Type::Matrix { .. });
+                            matches!(self.innermost_element(member), Type::Matrix { .. });
                         let holds = is_matrix || !has(index, Decoration::MatrixStride);
                         self.require(Rule::MatrixLayoutIsOnMatrices, holds);
                     }

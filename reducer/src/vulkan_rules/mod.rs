@@ -10,7 +10,7 @@ mod stages;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::reflect::{Direction, Reflection, Type};
 use spvhunt_case::{Case, Pipeline, ScalarType, Stage};
-use spvhunt_spirv::spirv::{BuiltIn, Capability, Op, Word};
+use spvhunt_spirv::spirv::{BuiltIn, Op, Word};
 use spvhunt_spirv::{InstructionExt, Module};
 
 /// An array may grow to this length, if that saves a constant.
@@ -56,11 +56,7 @@ enum BuiltInUse {
 type Shape = (ScalarType, u32);
 
 fn shape(ty: &Type) -> Option<Shape> {
-    let (scalar, lanes) = match *ty {
-        Type::Scalar(scalar) => (scalar, 1),
-        Type::Vector(scalar, lanes) => (scalar, lanes),
-        _ => return None,
-    };
+    let (scalar, lanes) = ty.lanes()?;
     Some((if let ScalarType::Sint(bits) = scalar { ScalarType::Uint(bits) } else { scalar }, lanes))
 }
 
@@ -147,22 +143,12 @@ impl Check<'_, '_> {
         }
     }
 
-    fn declares(&self, capability: Capability) -> bool {
-        self.module.capabilities.iter().any(|each| each.operands == [capability.into()])
-    }
-
     fn is_struct(&self, variable: Word) -> bool {
         let ty = self.reflection.variable(variable).map(|(_, ty)| self.innermost_element(ty));
-        matches!(ty, Some((_, Type::Struct(_))))
+        matches!(ty, Some(Type::Struct(_)))
     }
 
-    fn innermost_element(&self, mut id: Word) -> (Word, Type) {
-        for _ in 0..32 {
-            match self.reflection.type_of(id) {
-                Type::Array { element, .. } => id = element,
-                ty => return (id, ty),
-            }
-        }
-        (id, Type::Other)
+    fn innermost_element(&self, ty: Word) -> Type {
+        self.reflection.type_of(self.reflection.innermost_element(ty))
     }
 }

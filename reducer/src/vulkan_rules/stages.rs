@@ -17,7 +17,7 @@ impl Check<'_, '_> {
         for scalar in interface {
             let bits = scalar.scalar.bits();
             let is_enabled =
-                bits > 16 || bits == 16 && self.declares(Capability::StorageInputOutput16);
+                bits > 16 || bits == 16 && self.module.declares(Capability::StorageInputOutput16);
             self.require(Rule::NarrowVaryingsAreEnabled, is_enabled);
             let side = (entry.stage, scalar.direction);
             let is_patch_side =
@@ -135,7 +135,7 @@ impl Check<'_, '_> {
                 Type::Array { length, .. } => length,
                 _ => None,
             };
-            let shape = shape(&self.innermost_element(ty).1);
+            let shape = shape(&self.innermost_element(ty));
             self.broken
                 .built_ins
                 .extend(shape.map(|shape| BuiltInUse::As(built_in, shape, length)));

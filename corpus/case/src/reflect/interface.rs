@@ -109,7 +109,7 @@ impl Reflection<'_> {
     }
 
     /// The type inside any number of arrays.
-    fn innermost_element(&self, ty: Word) -> Word {
+    pub fn innermost_element(&self, ty: Word) -> Word {
         let element = |&ty: &Word| match self.type_of(ty) {
             Type::Array { element, .. } => Some(element),
             _ => None,

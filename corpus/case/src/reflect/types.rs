@@ -29,6 +29,17 @@ pub enum Type {
     Other,
 }
 
+impl Type {
+    /// The component type and lane count of a scalar or vector.
+    pub fn lanes(&self) -> Option<(ScalarType, u32)> {
+        match *self {
+            Self::Scalar(scalar) => Some((scalar, 1)),
+            Self::Vector(scalar, lanes) => Some((scalar, lanes)),
+            _ => None,
+        }
+    }
+}
+
 /// The operands of an OpTypeImage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -89,15 +100,7 @@ impl Reflection<'_> {
     }
 
     fn scalar(&self, id: Word) -> Option<ScalarType> {
-        let ty = self.definition(id)?;
-        let width = || ty.literal_at(0).filter(|w| [8, 16, 32, 64].contains(w)).map(|w| w as u8);
-        match ty.op() {
-            Op::TypeBool => Some(ScalarType::Bool),
-            Op::TypeInt if ty.literal_at(1)? == 0 => width().map(ScalarType::Uint),
-            Op::TypeInt => width().map(ScalarType::Sint),
-            Op::TypeFloat => width().map(ScalarType::Float),
-            _ => None,
-        }
+        ScalarType::declared_by(self.definition(id)?)
     }
 
     fn image(&self, ty: &Instruction) -> Option<ImageType> {

@@ -1,11 +1,13 @@
 //! Mutations that reshape control flow and keep what runs.
 
-use super::mutant::{At, Mutant, new_block, substitute};
+use super::mutant::Mutant;
 use rustc_hash::FxHashSet;
 use spvhunt_case::ScalarType;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{LoopControl, Op, SelectionControl, Word};
-use spvhunt_spirv::{InstructionExt, is_terminator, merge_instruction, statement};
+use spvhunt_spirv::{
+    At, InstructionExt, is_terminator, merge_instruction, new_block, statement, substitute,
+};
 
 const LONGEST_RUN: usize = 12;
 
@@ -16,15 +18,7 @@ pub(super) fn split_block(mutant: &mut Mutant) -> Option<()> {
 
 /// Starts a new block at `at`, and answers its label.
 pub(super) fn split(mutant: &mut Mutant, at: At) -> Option<Word> {
-    can_split(mutant, at).then_some(())?;
-    let (old, new) = (mutant.block(at).label_id()?, mutant.module.fresh_id());
-    let function = &mut mutant.module.functions[at.function];
-    substitute(function.all_inst_iter_mut().filter(|each| each.op() == Op::Phi), old, new);
-    let head = &mut function.blocks[at.block].instructions;
-    let rest = head.split_off(at.index);
-    head.push(statement(Op::Branch, [new]));
-    function.blocks.insert(at.block + 1, new_block(new, rest));
-    Some(new)
+    can_split(mutant, at).then(|| mutant.module.split_block(at))?
 }
 
 fn can_split(mutant: &Mutant, at: At) -> bool {
@@ -98,8 +92,8 @@ pub(super) fn wrap_in_selection(mutant: &mut Mutant) -> Option<()> {
     let condition = match integer.and_then(|id| Some((id, mutant.plain(id)?))) {
         Some((integer, plain)) => {
             let (zero, one) = (mutant.constant(plain, 0), mutant.constant(plain, 1));
-            let odd = mutant.emit(&mut header, Op::BitwiseOr, plain.ty, &[integer, one]);
-            mutant.emit(&mut header, Op::INotEqual, boolean.ty, &[odd, zero])
+            let odd = mutant.module.emit(&mut header, Op::BitwiseOr, plain.ty, &[integer, one]);
+            mutant.module.emit(&mut header, Op::INotEqual, boolean.ty, &[odd, zero])
         }
         None => mutant.constant(boolean, 1),
     };
@@ -114,13 +108,17 @@ pub(super) fn wrap_in_selection(mutant: &mut Mutant) -> Option<()> {
     for result in results {
         let plain = mutant.plain(result)?;
         let zero = mutant.constant(plain, 0);
-        let phi =
-            mutant.emit(&mut phis, Op::Phi, plain.ty, &[result, run.body, zero, run.before_label]);
+        let phi = mutant.module.emit(
+            &mut phis,
+            Op::Phi,
+            plain.ty,
+            &[result, run.body, zero, run.before_label],
+        );
         let blocks = mutant.module.functions[run.before.function].blocks.iter_mut().enumerate();
         let others = blocks.filter(|(index, _)| *index != body);
         substitute(others.flat_map(|(_, block)| &mut block.instructions), result, phi);
     }
-    mutant.block(At { block: body + 1, ..run.before }).instructions.splice(0..0, phis);
+    mutant.module.insert(At { block: body + 1, index: 0, ..run.before }, phis);
     Some(())
 }
 
@@ -145,13 +143,13 @@ pub(super) fn wrap_in_loop(mutant: &mut Mutant) -> Option<()> {
     *mutant.at(run.before) = statement(Op::Branch, [header_label]);
 
     let (mut header, mut test) = (Vec::new(), Vec::new());
-    let trip = mutant.emit(&mut header, Op::Phi, word.ty, &[zero, run.before_label]);
-    let next = mutant.emit(&mut test, Op::IAdd, word.ty, &[trip, one]);
+    let trip = mutant.module.emit(&mut header, Op::Phi, word.ty, &[zero, run.before_label]);
+    let next = mutant.module.emit(&mut test, Op::IAdd, word.ty, &[trip, one]);
     header[0].operands.extend([Operand::IdRef(next), Operand::IdRef(latch)]);
     let mut merge = statement(Op::LoopMerge, [run.after, latch]);
     merge.operands.push(LoopControl::NONE.into());
     header.extend([merge, statement(Op::Branch, [run.body])]);
-    let repeats = mutant.emit(&mut test, Op::ULessThan, boolean.ty, &[next, one]);
+    let repeats = mutant.module.emit(&mut test, Op::ULessThan, boolean.ty, &[next, one]);
     test.push(statement(Op::BranchConditional, [repeats, latch, run.after]));
 
     let blocks = &mut mutant.module.functions[run.before.function].blocks;
@@ -167,12 +165,13 @@ pub(super) fn invert_branch(mutant: &mut Mutant) -> Option<()> {
     let at = mutant.pick(|_, each| each.op() == Op::BranchConditional)?;
     let condition = mutant.at(at).id_at(0)?;
     let mut code = Vec::new();
-    let inverse = mutant.emit(&mut code, Op::LogicalNot, mutant.type_of(condition)?, &[condition]);
+    let inverse =
+        mutant.module.emit(&mut code, Op::LogicalNot, mutant.type_of(condition)?, &[condition]);
     let operands = &mut mutant.at(at).operands;
     operands[0] = Operand::IdRef(inverse);
     // The targets, and their weights if any.
     operands[1..].chunks_mut(2).for_each(<[_]>::reverse);
     let index = at.index - usize::from(merge_instruction(mutant.block(at)).is_some());
-    mutant.block(at).instructions.splice(index..index, code);
+    mutant.module.insert(At { index, ..at }, code);
     Some(())
 }

@@ -1,22 +1,23 @@
 //! Mutations that send a value the long way round.
 
 use super::control_flow::split;
-use super::mutant::{At, Mutant, new_block, substitute};
+use super::mutant::Mutant;
 use super::values::{is_computation, pick_operand};
 use spvhunt_spirv::dr::{Function, Operand};
-use spvhunt_spirv::spirv::{FunctionControl, Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, id_operands, instruction, statement};
+use spvhunt_spirv::spirv::{FunctionControl, Op, StorageClass};
+use spvhunt_spirv::{
+    At, InstructionExt, id_operands, instruction, new_block, statement, substitute,
+};
 
 pub(super) fn through_variable(mutant: &mut Mutant) -> Option<()> {
     let (at, operand, plain) = pick_operand(mutant)?;
-    let class = Operand::StorageClass(StorageClass::Function);
-    let pointer =
-        mutant.intern(Op::TypePointer, None, vec![class.clone(), Operand::IdRef(plain.ty)]);
+    let class = StorageClass::Function;
+    let pointer = mutant.module.pointer_type(class, plain.ty);
     let variable = mutant.module.fresh_id();
     let mut code = vec![statement(Op::Store, [variable, mutant.at(at).id_at(operand)?])];
-    let loaded = mutant.emit(&mut code, Op::Load, plain.ty, &[variable]);
+    let loaded = mutant.module.emit(&mut code, Op::Load, plain.ty, &[variable]);
     mutant.feed(at, operand, loaded, code);
-    let declaration = instruction(Op::Variable, Some(pointer), Some(variable), vec![class]);
+    let declaration = instruction(Op::Variable, Some(pointer), Some(variable), vec![class.into()]);
     mutant.block(At { block: 0, ..at }).instructions.insert(0, declaration);
     Some(())
 }
@@ -27,24 +28,22 @@ pub(super) fn through_composite(mutant: &mut Mutant) -> Option<()> {
     let value = mutant.at(at).id_at(operand)?;
     let lane_type = mutant.scalar_type(plain.scalar).ty;
     let mut code = Vec::new();
-    let extract = |mutant: &mut Mutant, code: &mut Vec<_>, whole: Word, lane: u32| {
-        let id = mutant.module.fresh_id();
-        let operands = vec![Operand::IdRef(whole), lane.into()];
-        code.push(instruction(Op::CompositeExtract, Some(lane_type), Some(id), operands));
-        id
-    };
     let result = if plain.lanes == 1 {
         let lanes = mutant.random.u32(2..=4);
-        let vector =
-            mutant.intern(Op::TypeVector, None, vec![Operand::IdRef(lane_type), lanes.into()]);
-        let whole =
-            mutant.emit(&mut code, Op::CompositeConstruct, vector, &vec![value; lanes as usize]);
+        let vector = mutant.module.vector_type(lane_type, lanes);
+        let whole = mutant.module.emit(
+            &mut code,
+            Op::CompositeConstruct,
+            vector,
+            &vec![value; lanes as usize],
+        );
         let lane = mutant.random.u32(..lanes);
-        extract(mutant, &mut code, whole, lane)
+        mutant.module.extract(&mut code, lane_type, whole, lane)
     } else {
-        let lanes: Vec<_> =
-            (0..plain.lanes).map(|lane| extract(mutant, &mut code, value, lane)).collect();
-        mutant.emit(&mut code, Op::CompositeConstruct, plain.ty, &lanes)
+        let lanes: Vec<_> = (0..plain.lanes)
+            .map(|lane| mutant.module.extract(&mut code, lane_type, value, lane))
+            .collect();
+        mutant.module.emit(&mut code, Op::CompositeConstruct, plain.ty, &lanes)
     };
     mutant.feed(at, operand, result, code);
     Some(())
@@ -55,7 +54,7 @@ pub(super) fn through_phi(mutant: &mut Mutant) -> Option<()> {
     let (value, parent) = (mutant.at(at).id_at(operand)?, mutant.block(at).label_id()?);
     split(mutant, at)?;
     let mut code = Vec::new();
-    let phi = mutant.emit(&mut code, Op::Phi, plain.ty, &[value, parent]);
+    let phi = mutant.module.emit(&mut code, Op::Phi, plain.ty, &[value, parent]);
     mutant.feed(At { block: at.block + 1, index: 0, ..at }, operand, phi, code);
     Some(())
 }
@@ -76,15 +75,15 @@ pub(super) fn through_call(mutant: &mut Mutant) -> Option<()> {
         if let Some(ty) = mutant.type_of(*id) {
             arguments.push(*id);
             types.push(ty);
-            *id = mutant.emit(&mut parameters, Op::FunctionParameter, ty, &[]);
+            *id = mutant.module.emit(&mut parameters, Op::FunctionParameter, ty, &[]);
         }
     }
     let mut call = Vec::new();
-    let returned = mutant.emit(&mut call, Op::FunctionCall, result_type, &arguments);
+    let returned = mutant.module.emit(&mut call, Op::FunctionCall, result_type, &arguments);
     *mutant.at(at) = call.pop()?;
     substitute(mutant.module.functions[at.function].all_inst_iter_mut(), result, returned);
 
-    let signature = mutant.intern(Op::TypeFunction, None, id_operands(types));
+    let signature = mutant.module.intern(Op::TypeFunction, None, id_operands(types));
     let operands = vec![FunctionControl::NONE.into(), Operand::IdRef(signature)];
     let def = Some(instruction(Op::Function, Some(result_type), Some(function), operands));
     let body =

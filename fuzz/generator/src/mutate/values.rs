@@ -1,11 +1,11 @@
 //! Mutations that change what is computed.
 
-use super::mutant::{At, Mutant, Plain};
+use super::mutant::{Mutant, Plain};
 use super::steering::steering_ids;
 use spvhunt_case::ScalarType;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, GlslStd450Op, Op, Word};
-use spvhunt_spirv::{InstructionExt, instruction};
+use spvhunt_spirv::{At, InstructionExt, instruction};
 
 const INTEGER_PAIRS: &[Op] =
     &[Op::IAdd, Op::ISub, Op::IMul, Op::BitwiseAnd, Op::BitwiseOr, Op::BitwiseXor];
@@ -95,7 +95,7 @@ pub(super) fn combine_operand(mutant: &mut Mutant) -> Option<()> {
         [mutant.at(at).id_at(operand)?, other.or_else(|| boundary_constant(mutant, plain))?];
     mutant.random.shuffle(&mut pair);
     let mut code = Vec::new();
-    let combined = mutant.emit(&mut code, op, plain.ty, &pair);
+    let combined = mutant.module.emit(&mut code, op, plain.ty, &pair);
     mutant.feed(at, operand, combined, code);
     Some(())
 }

@@ -1,4 +1,4 @@
-//! Judging candidates, several at a time, with the outcome of judging them one by one.
+//! Testing candidates, several at a time, with the outcome of testing them one by one.
 
 use crate::base::Base;
 use crate::draft::{Draft, Numbering};
@@ -16,7 +16,7 @@ use std::thread::Scope;
 
 pub(crate) type Predicate<'a> = &'a (dyn Fn(usize, &Case) -> bool + Sync);
 
-pub(crate) struct Judge<'a> {
+pub(crate) struct Tester<'a> {
     is_interesting: Predicate<'a>,
     should_stop: &'a (dyn Fn() -> bool + Sync),
     validator: Option<ValidatorOptions>,
@@ -37,7 +37,7 @@ pub(crate) struct Batch {
 /// The group that made a candidate, and the candidate.
 pub(crate) type Winner = (usize, Case, Module);
 
-impl<'a> Judge<'a> {
+impl<'a> Tester<'a> {
     pub(crate) fn new(
         is_interesting: Predicate<'a>,
         should_stop: &'a (dyn Fn() -> bool + Sync),
@@ -70,7 +70,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The cheap checks come first.
-    fn judge(&self, job: usize, batch: &Batch, group: usize) -> Option<Winner> {
+    fn try_group(&self, job: usize, batch: &Batch, group: usize) -> Option<Winner> {
         let Batch { base, pass, .. } = batch;
         let mut draft = Draft::new(base);
         batch.edits[batch.groups[group].clone()].iter().try_for_each(|edit| edit(&mut draft))?;
@@ -100,21 +100,21 @@ fn hash(case: &Case) -> u64 {
     hasher.finish()
 }
 
-struct Race {
+struct SharedBatch {
     batch: Batch,
     next_group: AtomicUsize,
     /// No group from this one on can win any more.
     end: AtomicUsize,
 }
 
-impl Race {
-    fn run(&self, judge: &Judge, job: usize) -> Option<Winner> {
+impl SharedBatch {
+    fn run(&self, tester: &Tester, job: usize) -> Option<Winner> {
         loop {
             let group = self.next_group.fetch_add(1, Relaxed);
-            if group >= self.end.load(Relaxed) || judge.is_stopped() {
+            if group >= self.end.load(Relaxed) || tester.is_stopped() {
                 return None;
             }
-            if let Some(winner) = judge.judge(job, &self.batch, group) {
+            if let Some(winner) = tester.try_group(job, &self.batch, group) {
                 self.end.fetch_min(group, Relaxed);
                 return Some(winner);
             }
@@ -124,36 +124,36 @@ impl Race {
 
 /// The calling thread is job 0. The others last for the whole reduction, since a predicate may tie
 /// a process to its thread.
-pub(crate) struct Panel<'j> {
-    pub judge: &'j Judge<'j>,
-    others: Vec<Sender<(Arc<Race>, Sender<Winner>)>>,
+pub(crate) struct Jobs<'j> {
+    pub tester: &'j Tester<'j>,
+    others: Vec<Sender<(Arc<SharedBatch>, Sender<Winner>)>>,
 }
 
-impl<'j> Panel<'j> {
-    pub(crate) fn new(scope: &'j Scope<'j, '_>, judge: &'j Judge<'j>, jobs: usize) -> Self {
+impl<'j> Jobs<'j> {
+    pub(crate) fn new(scope: &'j Scope<'j, '_>, tester: &'j Tester<'j>, jobs: usize) -> Self {
         let spawn = |job| {
-            let (sender, races) = channel::<(Arc<Race>, Sender<Winner>)>();
+            let (sender, batches) = channel::<(Arc<SharedBatch>, Sender<Winner>)>();
             scope.spawn(move || {
-                for (race, results) in races {
-                    race.run(judge, job).and_then(|winner| results.send(winner).ok());
+                for (shared, results) in batches {
+                    shared.run(tester, job).and_then(|winner| results.send(winner).ok());
                 }
             });
             sender
         };
-        Self { judge, others: (1..jobs).map(spawn).collect() }
+        Self { tester, others: (1..jobs).map(spawn).collect() }
     }
 
     /// The first candidate that is smaller, valid and interesting.
     pub(crate) fn first_winner(&self, batch: Batch) -> Option<Winner> {
         let count = batch.groups.len();
-        let race = Arc::new(Race { batch, next_group: 0.into(), end: count.into() });
+        let shared = Arc::new(SharedBatch { batch, next_group: 0.into(), end: count.into() });
         let (results, winners) = channel();
         for other in self.others.iter().take(count.saturating_sub(1)) {
             // A job is gone only if the predicate panicked, which the scope passes on.
-            other.send((race.clone(), results.clone())).ok();
+            other.send((shared.clone(), results.clone())).ok();
         }
         drop(results);
-        let own = race.run(self.judge, 0);
+        let own = shared.run(self.tester, 0);
         winners.into_iter().chain(own).min_by_key(|winner| winner.0)
     }
 }
