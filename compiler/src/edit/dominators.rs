@@ -23,7 +23,9 @@ impl Dominators {
                 // From the latest, a ladder of early exits is climbed once and not once a rung.
                 sources.sort_unstable_by(|a, b| b.cmp(a));
                 let known = sources.iter().copied().filter(|&source| round > 0 || source < block);
-                let parent = known.reduce(|a, b| common_ancestor(&parents, a, b)).unwrap_or(0);
+                let parent = known
+                    .reduce(|a, b| common_ancestor(&parents, a, b))
+                    .expect("a block follows one of its predecessors");
                 changed |= std::mem::replace(&mut parents[block], parent) != parent;
             }
             if round > 0 && !changed {

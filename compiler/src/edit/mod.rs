@@ -6,8 +6,10 @@ mod dominators;
 pub(crate) mod evaluate;
 mod path;
 mod rewrite;
+mod variables;
 
 pub(crate) use builder::Builder;
 pub(crate) use dominators::Dominators;
 pub(crate) use path::{Path, Step, root_variable};
 pub(crate) use rewrite::{Edit, Replacements, rewrite};
+pub(crate) use variables::{remove_unused, remove_variables};

@@ -34,7 +34,7 @@ impl<'a> Translator<'a> {
 
     fn float_conversion(&mut self, source: &Instruction) -> Result<Term<'a>> {
         let (value, to) = (self.operand(source, 0)?, self.result_shape(source)?.0);
-        let decorated = self.globals.decorations.of(source.result_id.unwrap_or(0));
+        let decorated = self.globals.decorations.of_result(source);
         let rounding = decorated.get(Decoration::FPRoundingMode).and_then(FPRoundingMode::from_u32);
         let alu = match rounding.filter(|_| to.bits() < value.scalar().bits()) {
             None => Alu::FConvert,

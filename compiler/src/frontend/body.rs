@@ -1,8 +1,10 @@
 //! A function's blocks, phis and calls, and the dispatch of its other instructions.
 
 use super::term::Term;
-use super::translator::{Local, Translator, id_at};
-use super::{Result, empty_function, invalid, malformed, unsupported, unsupported_instruction};
+use super::translator::{Local, Translator};
+use super::{
+    Result, empty_function, id_at, invalid, malformed, unsupported, unsupported_instruction,
+};
 use crate::edit::{Dominators, cfg};
 use crate::ir::{BlockId, Function, Op, Terminator, Value};
 use crate::{Error, limits};
@@ -53,7 +55,7 @@ impl<'a> Translator<'a> {
             return invalid("a block is empty");
         };
         for instruction in instructions {
-            let decorated = self.globals.decorations.of(instruction.result_id.unwrap_or(0));
+            let decorated = self.globals.decorations.of_result(instruction);
             self.builder.borrow_mut().exact = decorated.has(Decoration::NoContraction)
                 || decorated.has(Decoration::FPFastMathMode);
             let result = if instruction.op() == S::Phi {

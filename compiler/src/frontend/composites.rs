@@ -1,8 +1,8 @@
 //! Making composites, taking them apart, and copying values.
 
 use super::term::{Term, Terms};
-use super::translator::{Translator, literal_at};
-use super::{Result, malformed};
+use super::translator::Translator;
+use super::{Result, literal_at, malformed};
 use crate::ir::{Alu, Op, Scalar, Type};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Instruction;

@@ -15,7 +15,7 @@ impl Translator<'_> {
     pub(super) fn declare_constant(&mut self, source: &Instruction) -> Result<Value> {
         use spirv::Op as S;
         let ty = self.data_type(source)?;
-        let decorated = self.globals.decorations.of(source.result_id.unwrap_or(0));
+        let decorated = self.globals.decorations.of_result(source);
         let chosen = decorated.get(Decoration::SpecId);
         let chosen = chosen.and_then(|id| self.globals.options.specialisation.get(&id)).copied();
         let literal = || source.wide_literal_at(0).ok_or_else(|| malformed(source));
@@ -24,7 +24,7 @@ impl Translator<'_> {
             S::ConstantFalse | S::ConstantNull | S::Undef => 0,
             S::Constant => literal()?,
             S::SpecConstantTrue => (chosen != Some(0)).into(),
-            S::SpecConstantFalse => (chosen.unwrap_or(0) != 0).into(),
+            S::SpecConstantFalse => chosen.is_some_and(|bits| bits != 0).into(),
             S::SpecConstant => chosen.map_or_else(literal, Ok)?,
             S::ConstantComposite | S::SpecConstantComposite => {
                 let parts = source.ids().map(|id| self.globals.constant(id));

@@ -50,6 +50,10 @@ impl Decorations {
         self.targets.get(&(id, None)).unwrap_or(&self.none)
     }
 
+    pub(super) fn of_result(&self, instruction: &Instruction) -> &Decorated {
+        instruction.result_id.map_or(&self.none, |id| self.of(id))
+    }
+
     pub(super) fn of_member(&self, id: Word, member: usize) -> &Decorated {
         self.targets.get(&(id, Some(member as u32))).unwrap_or(&self.none)
     }

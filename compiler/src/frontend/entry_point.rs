@@ -1,7 +1,7 @@
 //! Choosing the entry point, and reading its execution modes.
 
-use super::translator::{Translator, id_at, literal_at};
-use super::{Result, invalid, malformed, unsupported};
+use super::translator::Translator;
+use super::{Result, id_at, invalid, literal_at, malformed, unsupported};
 use crate::ir::{BuiltIn, ExecutionModes, Primitive, Shader, Stage};
 use crate::{EntryPoint, Error, Options, limits};
 use spvhunt_spirv::dr::{Instruction, Operand};
@@ -30,7 +30,7 @@ fn describe(entry: &Instruction) -> EntryPoint {
         Some(ExecutionModel::GLCompute) => Some(Stage::Compute),
         _ => None,
     };
-    EntryPoint { name: entry.string_at(2).unwrap_or_default().to_owned(), stage }
+    EntryPoint { name: entry.string_at(2).expect("the grammar demands a name").to_owned(), stage }
 }
 
 /// The OpEntryPoint that the options ask for, and an empty shader for it.

@@ -1,14 +1,14 @@
 //! What the ids at module scope stand for.
 
 use super::decorations::Decorations;
-use super::layout::Layouts;
 use super::{Result, empty_function, invalid};
-use crate::ir::{Function, FunctionId, Mode, Stage, TypeId, Value, Variable, VariableId};
+use crate::ir::{Function, FunctionId, Layout, Mode, Stage, TypeId, Value, Variable, VariableId};
 use crate::{Error, Options};
 use rustc_hash::FxHashMap;
 use spvhunt_spirv::dr::{self, Instruction};
 use spvhunt_spirv::spirv::{Op, Word};
 use spvhunt_spirv::{InstructionExt, Module};
+use std::sync::Arc;
 
 #[derive(Clone, Copy)]
 pub(super) struct DeclaredType<'a> {
@@ -27,12 +27,19 @@ pub(super) enum Global<'a> {
     Variable(VariableId),
 }
 
+/// What a struct's member says of the matrices in it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct MatrixLayout {
+    pub stride: Option<u32>,
+    pub row_major: bool,
+}
+
 pub(super) struct Globals<'a> {
     pub module: &'a Module,
     pub options: &'a Options,
     pub stage: Stage,
     pub decorations: Decorations,
-    pub layouts: Layouts,
+    pub layouts: FxHashMap<(Word, MatrixLayout), Arc<Layout>>,
     pub names: FxHashMap<Word, &'a str>,
     pub instruction_sets: FxHashMap<Word, &'a str>,
     /// An error counts only if its id is used, for it may be another entry point's.
@@ -56,7 +63,7 @@ impl<'a> Globals<'a> {
             options,
             stage,
             decorations: Decorations::new(module),
-            layouts: Layouts::default(),
+            layouts: FxHashMap::default(),
             names: names.filter_map(|name| name.id_at(0).zip(name.string_at(1))).collect(),
             instruction_sets: sets.filter_map(|set| set.result_id.zip(set.string_at(0))).collect(),
             declared: FxHashMap::default(),

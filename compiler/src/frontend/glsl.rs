@@ -2,8 +2,8 @@
 
 use super::packing::{Normalised, reinterpret};
 use super::term::{Operand, Term};
-use super::translator::{Translator, literal_at};
-use super::{Result, malformed, transcendental};
+use super::translator::Translator;
+use super::{Result, literal_at, malformed, transcendental};
 use crate::ir::{Alu, InterpolateAt, Op, Scalar, Type, TypeId};
 use spvhunt_spirv::dr::Instruction;
 use spvhunt_spirv::spirv::GlslStd450Op as G;

@@ -1,8 +1,8 @@
 //! Image instructions, all of which become one operation with scalar operands.
 
 use super::term::{Term, Terms};
-use super::translator::{Translator, id_at};
-use super::{Result, malformed, unsupported};
+use super::translator::Translator;
+use super::{Result, id_at, malformed, unsupported};
 use crate::ir::{
     Alu, AtomicOp, BuiltIn, Dim, ImageAccess, ImageAction, ImageType, Op, Role, Scalar, TypeId,
 };

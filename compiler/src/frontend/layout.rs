@@ -1,23 +1,12 @@
 //! Explicit layouts, from the Offset, ArrayStride, MatrixStride and RowMajor decorations.
 
-use super::globals::Globals;
-use super::translator::{id_at, literal_at};
-use super::{Result, invalid};
+use super::globals::{Globals, MatrixLayout};
+use super::{Result, id_at, invalid, literal_at};
 use crate::Fault;
 use crate::ir::Layout;
-use rustc_hash::FxHashMap;
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::spirv::{Decoration, Op, Word};
 use std::sync::Arc;
-
-/// What a struct's member says of the matrices in it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct MatrixLayout {
-    stride: Option<u32>,
-    row_major: bool,
-}
-
-pub(super) type Layouts = FxHashMap<(Word, MatrixLayout), Arc<Layout>>;
 
 impl Globals<'_> {
     pub(super) fn layout(&mut self, id: Word, matrix: MatrixLayout) -> Result<Arc<Layout>> {

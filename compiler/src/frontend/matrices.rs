@@ -74,7 +74,7 @@ impl<'a> Square<'a> {
             return first[0];
         }
         let terms = (0..first.len()).map(|row| first[row] * self.cofactor(0, row));
-        terms.reduce(|sum, term| sum + term).unwrap_or(first[0])
+        terms.reduce(|sum, term| sum + term).expect("a matrix has rows")
     }
 
     pub(super) fn inverse(&self) -> Term<'a> {

@@ -1,8 +1,8 @@
 //! Pointers, loads, stores, atomics, barriers and the other instructions with effects.
 
 use super::term::{Operand as _, Term, Terms};
-use super::translator::{Translator, id_at, literal_at};
-use super::{Result, malformed, unsupported};
+use super::translator::Translator;
+use super::{Result, id_at, literal_at, malformed, unsupported};
 use crate::ir::{Alu, AtomicOp, Axis, BuiltIn, Op, Scalar, Scope, Stage, Type, TypeId};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};

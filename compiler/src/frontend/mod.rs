@@ -25,13 +25,13 @@ mod variables;
 
 pub use entry_point::entry_points;
 
-use crate::edit::Builder;
+use crate::edit::{Builder, remove_unused};
 use crate::ir::{Function, Mode, Shader, TypeId};
-use crate::passes::remove_dead_variables::remove_unused;
 use crate::{Error, Fault, Options};
 use globals::Globals;
-use spvhunt_spirv::Module;
 use spvhunt_spirv::dr::Instruction;
+use spvhunt_spirv::spirv::Word;
+use spvhunt_spirv::{InstructionExt, Module};
 use std::cell::RefCell;
 use translator::Translator;
 
@@ -46,7 +46,7 @@ pub(crate) fn translate(module: &Module, options: &Options) -> Result<Shader> {
     shader.modes = translator.execution_modes(entry)?;
 
     // Translating a call queues its callee, so unreachable functions are left behind.
-    translator.globals.function_id(translator::id_at(entry, 1)?)?;
+    translator.globals.function_id(id_at(entry, 1)?)?;
     while let Some(&source) = translator.globals.queue.get(shader.functions.len()) {
         shader.functions.push(translator.function(source)?);
     }
@@ -75,6 +75,14 @@ fn unsupported<T>(feature: impl Into<String>) -> Result<T> {
 
 fn malformed(instruction: &Instruction) -> Error {
     Error::Invalid(format!("Op{} has a missing or unfit operand", instruction.class.opname))
+}
+
+fn id_at(instruction: &Instruction, index: usize) -> Result<Word> {
+    instruction.id_at(index).ok_or_else(|| malformed(instruction))
+}
+
+fn literal_at(instruction: &Instruction, index: usize) -> Result<u32> {
+    instruction.literal_at(index).ok_or_else(|| malformed(instruction))
 }
 
 /// Names the capability that an instruction needs, or else the instruction.

@@ -2,7 +2,7 @@
 
 use super::globals::{Global, Globals};
 use super::term::{Term, Terms};
-use super::{Result, VARIABLE_POINTERS, empty_function, invalid, malformed, unsupported};
+use super::{Result, VARIABLE_POINTERS, empty_function, id_at, invalid, malformed, unsupported};
 use crate::edit::Builder;
 use crate::ir::{Op, Scalar, Type, TypeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,14 +31,6 @@ pub(super) struct Local<'a> {
     pub constants: FxHashMap<Value, Value>,
     /// The instructions that make those copies, for the entry block.
     pub prologue: Vec<Value>,
-}
-
-pub(super) fn id_at(instruction: &Instruction, index: usize) -> Result<Word> {
-    instruction.id_at(index).ok_or_else(|| malformed(instruction))
-}
-
-pub(super) fn literal_at(instruction: &Instruction, index: usize) -> Result<u32> {
-    instruction.literal_at(index).ok_or_else(|| malformed(instruction))
 }
 
 impl<'a> Translator<'a> {

@@ -1,8 +1,11 @@
 //! Type declarations.
 
 use super::globals::DeclaredType;
-use super::translator::{Translator, id_at, literal_at};
-use super::{Result, VARIABLE_POINTERS, invalid, malformed, unsupported, unsupported_instruction};
+use super::translator::Translator;
+use super::{
+    Result, VARIABLE_POINTERS, id_at, invalid, literal_at, malformed, unsupported,
+    unsupported_instruction,
+};
 use crate::ir::{Dim, ImageType, Scalar, Type};
 use crate::{Fault, limits};
 use spvhunt_spirv::InstructionExt;

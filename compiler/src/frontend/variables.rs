@@ -2,8 +2,8 @@
 
 use super::decorations::Decorated;
 use super::globals::{DeclaredType, Global};
-use super::translator::{Local, Translator, id_at};
-use super::{Result, invalid, malformed, unsupported};
+use super::translator::{Local, Translator};
+use super::{Result, id_at, invalid, malformed, unsupported};
 use crate::ir::{
     Binding, BuiltIn, Function, Interpolation, IoData, Member, Mode, Op, Sampling, Stage, TypeId,
     Variable, VariableId, location_count,
@@ -111,7 +111,8 @@ impl<'a> Translator<'a> {
         for index in 0..count {
             let inherited = IoData { location: next_location, component: 0, ..variable.io };
             let io = io_data(decorations.of_member(innermost.id, index), inherited)?;
-            let ty = types.part(innermost.declared.id, index as u32).unwrap_or(TypeId::VOID);
+            let ty =
+                types.part(innermost.declared.id, index as u32).expect("it has `count` members");
             next_location = io.location.map(|at| at.saturating_add(location_count(types, ty)));
             members.push(Member { mode: variable.mode, io });
         }

@@ -161,3 +161,37 @@ opcodes! {
     SToF: IntToFloat;
     Bitcast: Reinterpret;
 }
+
+/// Each gives the value from before, except `Store`. All are sequentially consistent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum AtomicOp {
+    Load,
+    Store,
+    Exchange,
+    /// Its data is the new value, then the value to compare with.
+    CompareExchange,
+    Add,
+    Sub,
+    SMin,
+    UMin,
+    SMax,
+    UMax,
+    And,
+    Or,
+    Xor,
+    FAdd,
+    FMin,
+    FMax,
+}
+
+impl AtomicOp {
+    /// How many data operands it takes.
+    pub(crate) const fn arity(self) -> usize {
+        match self {
+            Self::Load => 0,
+            Self::CompareExchange => 2,
+            _ => 1,
+        }
+    }
+}

@@ -1,30 +1,7 @@
-//! Image types and the one instruction that accesses images.
+//! The one instruction that accesses images, and the operands that it takes.
 
-use super::{AtomicOp, Scalar};
+use super::{AtomicOp, Dim, ImageType};
 use strum::{Display, EnumCount, EnumString, VariantArray};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub(crate) enum Dim {
-    D1,
-    D2,
-    D3,
-    Cube,
-    Buffer,
-    /// An input attachment, read like a two-dimensional image at absolute coordinates.
-    Subpass,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct ImageType {
-    pub dim: Dim,
-    /// The type of one channel.
-    pub texel: Scalar,
-    pub arrayed: bool,
-    pub multisampled: bool,
-    /// Read and written without a sampler.
-    pub storage: bool,
-}
 
 impl ImageType {
     /// How many numbers a gradient or an offset has.

@@ -1,7 +1,25 @@
-//! How inputs and outputs are named and interpolated.
+//! The stages, and how their inputs and outputs are named and interpolated.
 
 use super::{BuiltIn, Scalar, Type, TypeId, Types};
 use strum::{Display, EnumString};
+
+/// Parses from its name or from the file extension that glslang uses for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[non_exhaustive]
+pub enum Stage {
+    #[strum(to_string = "vertex", serialize = "vert")]
+    Vertex,
+    #[strum(to_string = "tessellation-control", serialize = "tesc")]
+    TessellationControl,
+    #[strum(to_string = "tessellation-evaluation", serialize = "tese")]
+    TessellationEvaluation,
+    #[strum(to_string = "geometry", serialize = "geom")]
+    Geometry,
+    #[strum(to_string = "fragment", serialize = "frag")]
+    Fragment,
+    #[strum(to_string = "compute", serialize = "comp")]
+    Compute,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]

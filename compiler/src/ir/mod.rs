@@ -12,17 +12,17 @@ mod shader;
 mod types;
 mod variable;
 
-pub use io::Slot;
-pub use shader::{ExecutionModes, Primitive, Shader, Stage};
+pub use io::{Slot, Stage};
+pub use shader::{ExecutionModes, Primitive, Shader};
 
-pub(crate) use alu::{Alu, Signature};
+pub(crate) use alu::{Alu, AtomicOp, Signature};
 pub(crate) use function::{Block, BlockId, Function, Instruction, Terminator, Value};
-pub(crate) use image::{Dim, ImageAccess, ImageAction, ImageType, Role};
+pub(crate) use image::{ImageAccess, ImageAction, Role};
 pub(crate) use io::{Interpolation, Io, IoData, Sampling, location_count, system_value};
-pub(crate) use op::{AtomicOp, Axis, Effect, InterpolateAt, Op, Scope};
-pub(crate) use shader::{FloatControls, FunctionId};
+pub(crate) use op::{Axis, Effect, FunctionId, InterpolateAt, Op, Scope};
+pub(crate) use shader::FloatControls;
 pub(crate) use spvhunt_spirv::spirv::BuiltIn;
-pub(crate) use types::{Scalar, Type, TypeId, Types};
+pub(crate) use types::{Dim, ImageType, Scalar, Type, TypeId, Types};
 pub(crate) use variable::{Binding, Layout, Member, Mode, Variable, VariableId};
 
 /// Defines a typed 32-bit index into one of the arenas.

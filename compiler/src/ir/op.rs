@@ -1,7 +1,12 @@
 //! What an instruction does. Operands are listed in square brackets.
 
-use super::{Alu, BuiltIn, FunctionId, ImageAccess, ImageAction, Io, VariableId};
+use super::{Alu, AtomicOp, BuiltIn, ImageAccess, ImageAction, Io, VariableId, handle};
 use strum::{Display, EnumString, IntoStaticStr};
+
+handle! {
+    /// An index into [`Shader::functions`](super::Shader::functions).
+    FunctionId
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -148,40 +153,6 @@ impl Op {
             | Self::ImageDescriptor(variable)
             | Self::SamplerDescriptor(variable) => Some(variable),
             _ => None,
-        }
-    }
-}
-
-/// Each gives the value from before, except `Store`. All are sequentially consistent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub(crate) enum AtomicOp {
-    Load,
-    Store,
-    Exchange,
-    /// Its data is the new value, then the value to compare with.
-    CompareExchange,
-    Add,
-    Sub,
-    SMin,
-    UMin,
-    SMax,
-    UMax,
-    And,
-    Or,
-    Xor,
-    FAdd,
-    FMin,
-    FMax,
-}
-
-impl AtomicOp {
-    /// How many data operands it takes.
-    pub(crate) const fn arity(self) -> usize {
-        match self {
-            Self::Load => 0,
-            Self::CompareExchange => 2,
-            _ => 1,
         }
     }
 }

@@ -1,32 +1,9 @@
 //! One entry point with everything that it uses.
 
-use super::{Function, Scalar, Types, Variable, VariableId, handle};
+use super::{Function, Scalar, Stage, Types, Variable, VariableId};
 use crate::Gpu;
 use std::ops::Index;
 use strum::{Display, EnumString};
-
-handle! {
-    /// An index into [`Shader::functions`].
-    FunctionId
-}
-
-/// Parses from its name or from the file extension that glslang uses for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[non_exhaustive]
-pub enum Stage {
-    #[strum(to_string = "vertex", serialize = "vert")]
-    Vertex,
-    #[strum(to_string = "tessellation-control", serialize = "tesc")]
-    TessellationControl,
-    #[strum(to_string = "tessellation-evaluation", serialize = "tese")]
-    TessellationEvaluation,
-    #[strum(to_string = "geometry", serialize = "geom")]
-    Geometry,
-    #[strum(to_string = "fragment", serialize = "frag")]
-    Fragment,
-    #[strum(to_string = "compute", serialize = "comp")]
-    Compute,
-}
 
 /// What a geometry stage takes or gives, or a tessellation domain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]

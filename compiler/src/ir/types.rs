@@ -1,6 +1,6 @@
 //! Interned types. Integers have no sign, a matrix is an array of vectors, and no type has a layout.
 
-use super::{ImageType, handle};
+use super::handle;
 use rustc_hash::FxHashMap;
 use std::ops::Index;
 use strum::{Display, EnumString, VariantArray};
@@ -63,6 +63,29 @@ impl Scalar {
     pub(crate) const fn id(self) -> TypeId {
         TypeId(self as u32 + 1)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Dim {
+    D1,
+    D2,
+    D3,
+    Cube,
+    Buffer,
+    /// An input attachment, read like a two-dimensional image at absolute coordinates.
+    Subpass,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ImageType {
+    pub dim: Dim,
+    /// The type of one channel.
+    pub texel: Scalar,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    /// Read and written without a sampler.
+    pub storage: bool,
 }
 
 handle! {

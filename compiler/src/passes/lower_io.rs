@@ -50,10 +50,10 @@ fn candidates(b: &mut Builder, compact: bool, mut ty: TypeId, steps: &[Step]) ->
                 let earlier = (0..member).filter_map(|index| b.types.part(whole, index));
                 let skipped: u32 = earlier.map(|ty| location_count(&b.types, ty)).sum();
                 list.iter_mut().for_each(|candidate| candidate.offset += 4 * skipped);
-                ty = b.types.part(whole, member).unwrap_or(TypeId::VOID);
+                ty = b.types.part(whole, member).expect("the validator checks each step");
             }
             Step::Element(index) => {
-                ty = b.types.element(whole).unwrap_or(TypeId::VOID);
+                ty = b.types.element(whole).expect("the validator checks each step");
                 let stride = match b.types[whole] {
                     Type::Vector(Scalar::F64 | Scalar::I64, _) => 2,
                     Type::Array(..) if !compact && !Fault::IoArraysCompact.is_active() => {
@@ -165,7 +165,8 @@ impl Access<'_> {
                 return Err(Error::Invalid("a Component is over 3".to_owned()));
             }
             None => Slot::Location {
-                location: location.unwrap_or(0) + (component + offset) / 4,
+                location: location.expect("the validator demands a location")
+                    + (component + offset) / 4,
                 component: (component + offset) % 4,
             },
         };

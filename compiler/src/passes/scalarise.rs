@@ -92,7 +92,12 @@ fn leaf_pointers(b: &mut Builder, pointer: Value, ty: TypeId, list: &mut Vec<(Va
                     let index = b.index(index);
                     b.step(Op::Element, &[pointer, index])
                 };
-                leaf_pointers(b, part, b.types.part(ty, index).unwrap_or(TypeId::VOID), list);
+                leaf_pointers(
+                    b,
+                    part,
+                    b.types.part(ty, index).expect("it has that many parts"),
+                    list,
+                );
             }
         }
     }

@@ -84,7 +84,7 @@ fn matches(
 /// A literal has the type `ty`, which within an operation is that of `x`.
 fn build(b: &mut Builder, pattern: &Pattern, bound: &Bindings, ty: TypeId) -> Value {
     let slot = |slot: usize| bound[slot].expect("a rule's result uses only what its pattern binds");
-    let power = |b: &Builder| b.function.constant(slot(POWER_SLOT)).unwrap_or(1);
+    let power = |b: &Builder| b.function.constant(slot(POWER_SLOT)).expect("a power is a constant");
     match *pattern {
         Pattern::Any(index) | Pattern::Constant(index) => slot(index),
         Pattern::PowerOfTwo => slot(POWER_SLOT),

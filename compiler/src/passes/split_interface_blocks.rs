@@ -1,9 +1,8 @@
 //! Makes each member of an input or output block a variable of its own. A per-vertex array of
 //! blocks becomes a per-vertex array for each member.
 
-use super::remove_dead_variables::remove_variables;
 use super::{Context, Progress};
-use crate::edit::{Edit, rewrite, root_variable};
+use crate::edit::{Edit, remove_variables, rewrite, root_variable};
 use crate::ir::{Op, Shader, Type, Variable, VariableId};
 
 pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {

@@ -6,4 +6,4 @@ mod print;
 mod tokens;
 
 pub(crate) use parse::parse;
-pub(crate) use print::{Printer, op_name, type_name};
+pub(crate) use print::{Place, Printer, op_name, type_name};

@@ -3,13 +3,22 @@
 use crate::Violation;
 use crate::edit::evaluate::{float_value, sign_extend};
 use crate::ir::{
-    Function, ImageAction, Interpolation, Io, IoData, Layout, Op, Role, Sampling, Scalar, Shader,
-    Slot, Terminator, Type, TypeId, Types, Value, Variable, VariableId,
+    BlockId, Function, ImageAction, Interpolation, Io, IoData, Layout, Op, Role, Sampling, Scalar,
+    Shader, Slot, Terminator, Type, TypeId, Types, Value, Variable, VariableId,
 };
-use crate::validate::Place;
 use rustc_hash::FxHashMap;
 use std::fmt;
 use strum::VariantArray;
+
+/// The line of the listing that an error belongs to. Functions go by their index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Place {
+    Header,
+    Variable(VariableId),
+    Block(usize, BlockId),
+    Instruction(usize, Value),
+    Terminator(usize, BlockId),
+}
 
 impl fmt::Display for Shader {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

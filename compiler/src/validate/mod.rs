@@ -10,8 +10,8 @@ mod lowered;
 mod structure;
 mod variables;
 
-use crate::ir::{BlockId, Shader, Value, VariableId};
-use crate::text::Printer;
+use crate::ir::Shader;
+use crate::text::{Place, Printer};
 use crate::{Error, ValidationFailure, Violation};
 use strum::{IntoStaticStr, VariantArray};
 
@@ -57,16 +57,6 @@ rules! {
     PerVertex "a per-vertex variable must be an array"
     Patch "only control outputs and evaluation inputs may be patch"
     Location "an input or output needs a location or a built-in"
-}
-
-/// The line of the listing that an error belongs to. Functions go by their index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Place {
-    Header,
-    Variable(VariableId),
-    Block(usize, BlockId),
-    Instruction(usize, Value),
-    Terminator(usize, BlockId),
 }
 
 struct Validator<'a> {

@@ -3,7 +3,7 @@
 use super::instructions::Context;
 use super::{Place, Rule, Validator, lowered};
 use crate::edit::{Dominators, cfg};
-use crate::ir::{BlockId, Function, Instruction, Op, Scalar, Stage, Terminator, TypeId, Value};
+use crate::ir::{BlockId, Function, Instruction, Op, Stage, Terminator, TypeId, Value};
 use crate::text::type_name;
 use smallvec::SmallVec;
 
@@ -161,8 +161,8 @@ impl Validator<'_> {
         let fits = match terminator {
             Terminator::Branch(..) => ty == Some(TypeId::BOOL),
             Terminator::Switch { cases, .. } => {
-                let scalar = ty.and_then(TypeId::scalar).unwrap_or(Scalar::Bool);
-                scalar.is_int() && cases.iter().all(|case| case.0 <= scalar.mask())
+                let scalar = ty.and_then(TypeId::scalar).filter(|scalar| scalar.is_int());
+                scalar.is_some_and(|scalar| cases.iter().all(|case| case.0 <= scalar.mask()))
             }
             Terminator::Return(_) => ty == Some(function.result).filter(|&ty| ty != TypeId::VOID),
             Terminator::Kill if self.shader.stage != Stage::Fragment => {

@@ -1,7 +1,6 @@
 //! Atomic operations on LDS, buffers and images.
 
-use super::memory::DescriptorPart;
-use super::stage::AmdgpuAbi;
+use super::stage::{AmdgpuAbi, DescriptorPart};
 use crate::backend::abi::Address;
 use crate::backend::arithmetic::{atomic_result, update_in_place};
 use crate::backend::emit::Val;

@@ -1,8 +1,8 @@
 //! How outputs leave a shader: exports, LDS, the rings and a geometry stage's messages.
 
 use super::arguments::{Argument, HardwareStage};
+use super::record::{MAX_PARAMETERS, dword};
 use super::stage::{AmdgpuAbi, driver};
-use super::varyings::{MAX_PARAMETERS, dword};
 use crate::Generation;
 use crate::backend::emit::Val;
 use crate::backend::{Result, within_limit};

@@ -1,8 +1,8 @@
 //! Interpolation, derivatives and the fragment stage's system values.
 
 use super::arguments::Argument;
+use super::record::built_in_dword;
 use super::stage::{AmdgpuAbi, driver};
-use super::varyings::built_in_dword;
 use crate::backend::emit::Val;
 use crate::ir::{Axis, BuiltIn, InterpolateAt, Interpolation, Sampling, Scalar};
 use crate::{Fault, Generation};

@@ -1,50 +1,15 @@
 //! Descriptors, buffers, push constants, LDS and scratch.
 
-use super::arguments::{Argument, CONSTANT, LDS};
-use super::stage::AmdgpuAbi;
+use super::arguments::{Argument, CONSTANT};
+use super::stage::{AmdgpuAbi, DescriptorPart};
 use crate::Generation;
 use crate::backend::abi::Address;
-use crate::backend::emit::{Emitter, Ty, Val, constant_bits};
-use crate::backend::{Result, within_limit};
-use crate::ir::{Binding, Mode, Scalar, Shader, Variable, VariableId};
-use inkwell::module::Linkage;
+use crate::backend::emit::{Ty, Val, constant_bits};
+use crate::ir::{Binding, Mode, Scalar, Variable, VariableId};
 use inkwell::values::InstructionOpcode as Opcode;
 
 const DESCRIPTOR_BYTES: u32 = 64;
 const SAMPLER_OFFSET: u32 = 32;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum DescriptorPart {
-    Buffer,
-    Image,
-    Sampler,
-}
-
-pub(super) fn check_lds_size(shader: &Shader, generation: Generation) -> Result<()> {
-    let in_lds = shader.variables.iter().filter(|variable| variable.mode == Mode::Workgroup);
-    let bytes = in_lds.map(|variable| u64::from(variable.size).next_multiple_of(8)).sum();
-    let limit = if generation == Generation::Gfx6 { 32 << 10 } else { 64 << 10 };
-    within_limit(bytes, limit, "bytes of workgroup memory")
-}
-
-/// Gives the address of each private and workgroup variable.
-pub(super) fn allocate_variables<'c>(e: &Emitter<'c, '_>, shader: &Shader) -> Vec<Option<Val<'c>>> {
-    let allocate = |variable: &Variable| {
-        let ty = e.context.i32_type().array_type(variable.size.div_ceil(4).max(1));
-        match variable.mode {
-            Mode::Private => Some(e.allocate(ty.into(), 8)),
-            Mode::Workgroup => {
-                let global = e.module.add_global(ty, Some(LDS.into()), "workgroup");
-                global.set_linkage(Linkage::Internal);
-                global.set_initializer(&ty.get_poison());
-                global.set_alignment(8);
-                Some(global.as_pointer_value().into())
-            }
-            _ => None,
-        }
-    };
-    shader.variables.iter().map(allocate).collect()
-}
 
 impl<'c> AmdgpuAbi<'c, '_> {
     /// An index that differs between lanes needs nothing here: LLVM loops over its values.
@@ -69,7 +34,7 @@ impl<'c> AmdgpuAbi<'c, '_> {
         let e = self.e;
         let at = |pointer, index: u32, stride| e.offset(pointer, e.i32(index.wrapping_mul(stride)));
         let follow = |pointer| e.load_invariant(e.pointer(CONSTANT), pointer);
-        let Binding { set, binding } = variable.binding.unwrap_or(Binding { set: 0, binding: 0 });
+        let Binding { set, binding } = variable.binding.expect("the front end binds each resource");
         let set = follow(at(self.argument(Argument::Sets), set, 8));
         let mut slot = at(set, binding, DESCRIPTOR_BYTES);
         if self.shader.types.element(variable.ty).is_some() {

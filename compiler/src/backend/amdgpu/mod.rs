@@ -6,7 +6,9 @@ mod cube;
 mod exports;
 mod fragment;
 mod image;
+mod lowering;
 mod memory;
+mod record;
 mod stage;
 mod varyings;
 

@@ -1,20 +1,13 @@
-//! One shader's state while it is built, its system values, and its side of the [`Abi`] trait.
+//! One shader's state while it is built, and its system values.
 
-use super::arguments::{Argument, HardwareStage, arguments};
-use super::memory::{DescriptorPart, allocate_variables, check_lds_size};
-use super::varyings::{Interface, dword_of};
-use crate::backend::abi::{Abi, Address, ImageOperation, Lanes};
+use super::arguments::{Argument, HardwareStage, LDS, arguments};
+use super::record::Interface;
 use crate::backend::emit::{Emitter, Ty, Val};
-use crate::backend::{Result, unsupported};
-use crate::ir::{
-    Alu, AtomicOp, Axis, BuiltIn, Dim, ImageType, InterpolateAt, Io, Primitive, Scalar, Scope,
-    Shader, Stage, VariableId,
-};
+use crate::backend::{Result, within_limit};
+use crate::ir::{BuiltIn, Mode, Primitive, Scalar, Scope, Shader, Stage, Variable, VariableId};
 use crate::{Generation, Gpu};
-use inkwell::llvm_sys::LLVMAtomicOrdering::{
-    LLVMAtomicOrderingAcquire as Acquire, LLVMAtomicOrderingAcquireRelease as AcquireRelease,
-    LLVMAtomicOrderingRelease as Release,
-};
+use inkwell::llvm_sys::LLVMAtomicOrdering::{LLVMAtomicOrderingAcquire, LLVMAtomicOrderingRelease};
+use inkwell::module::Linkage;
 use inkwell::values::InstructionOpcode as Opcode;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -35,6 +28,13 @@ pub(super) mod driver {
     pub(crate) const WORKGROUP_COUNT: u32 = 80;
     pub(crate) const SAMPLE_POSITIONS: u32 = 128;
     pub(crate) const VERTEX_BUFFERS: u32 = 256;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum DescriptorPart {
+    Buffer,
+    Image,
+    Sampler,
 }
 
 pub(super) struct AmdgpuAbi<'c, 'a> {
@@ -102,7 +102,7 @@ impl<'c, 'a> AmdgpuAbi<'c, 'a> {
     }
 
     /// `None` if this stage has no such value.
-    fn read_system_value(&self, built_in: BuiltIn, index: u32) -> Option<Val<'c>> {
+    pub(super) fn read_system_value(&self, built_in: BuiltIn, index: u32) -> Option<Val<'c>> {
         let e = self.e;
         Some(match built_in {
             BuiltIn::PatchVertices => self.driver_word(driver::PATCH_VERTICES),
@@ -148,14 +148,14 @@ impl<'c, 'a> AmdgpuAbi<'c, 'a> {
 
     /// Builds an atomic operation between the fences that order it with all other accesses.
     pub(super) fn fenced<T>(&self, scope: Scope, build: impl FnOnce() -> T) -> T {
-        self.e.fence(Release, scope_name(scope));
+        self.e.fence(LLVMAtomicOrderingRelease, scope_name(scope));
         let result = build();
-        self.e.fence(Acquire, scope_name(scope));
+        self.e.fence(LLVMAtomicOrderingAcquire, scope_name(scope));
         result
     }
 }
 
-fn scope_name(scope: Scope) -> &'static str {
+pub(super) fn scope_name(scope: Scope) -> &'static str {
     match scope {
         Scope::Workgroup => "workgroup",
         Scope::Device => "agent",
@@ -172,122 +172,28 @@ fn set_rounding_mode(e: &Emitter, shader: &Shader) {
     }
 }
 
-impl<'c> Abi<'c> for AmdgpuAbi<'c, '_> {
-    fn load(&mut self, address: Address<'c>) -> Val<'c> {
-        self.load_variable(address)
-    }
+fn check_lds_size(shader: &Shader, generation: Generation) -> Result<()> {
+    let in_lds = shader.variables.iter().filter(|variable| variable.mode == Mode::Workgroup);
+    let bytes = in_lds.map(|variable| u64::from(variable.size).next_multiple_of(8)).sum();
+    let limit = if generation == Generation::Gfx6 { 32 << 10 } else { 64 << 10 };
+    within_limit(bytes, limit, "bytes of workgroup memory")
+}
 
-    fn store(&mut self, address: Address<'c>, value: Val<'c>) {
-        self.store_variable(address, value);
-    }
-
-    fn atomic(&mut self, address: Address<'c>, op: AtomicOp, data: &[Val<'c>]) -> Result<Val<'c>> {
-        self.update_variable(address, op, data)
-    }
-
-    fn buffer_size(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c> {
-        self.e.lane(self.descriptor(variable, index, DescriptorPart::Buffer), 2)
-    }
-
-    fn image_descriptor(&mut self, variable: VariableId, index: Val<'c>, ty: ImageType) -> Val<'c> {
-        let part =
-            if ty.dim == Dim::Buffer { DescriptorPart::Buffer } else { DescriptorPart::Image };
-        self.descriptor(variable, index, part)
-    }
-
-    fn sampler_descriptor(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c> {
-        self.descriptor(variable, index, DescriptorPart::Sampler)
-    }
-
-    fn image(&mut self, operation: &ImageOperation<'c, '_>) -> Result<Lanes<'c>> {
-        if !self.gpu.has_graphics() {
-            return unsupported(format!("images on {}", self.gpu));
+/// Gives the address of each private and workgroup variable.
+fn allocate_variables<'c>(e: &Emitter<'c, '_>, shader: &Shader) -> Vec<Option<Val<'c>>> {
+    let allocate = |variable: &Variable| {
+        let ty = e.context.i32_type().array_type(variable.size.div_ceil(4).max(1));
+        match variable.mode {
+            Mode::Private => Some(e.allocate(ty.into(), 8)),
+            Mode::Workgroup => {
+                let global = e.module.add_global(ty, Some(LDS.into()), "workgroup");
+                global.set_linkage(Linkage::Internal);
+                global.set_initializer(&ty.get_poison());
+                global.set_alignment(8);
+                Some(global.as_pointer_value().into())
+            }
+            _ => None,
         }
-        Ok(self.access_image(operation))
-    }
-
-    fn system_value(&mut self, built_in: BuiltIn, index: u32, scalar: Scalar) -> Result<Val<'c>> {
-        match self.read_system_value(built_in, index) {
-            Some(value) => Ok(self.e.bitcast(value, scalar)),
-            None => unsupported(format!("{built_in:?} in a {} shader", self.shader.stage)),
-        }
-    }
-
-    fn load_input(&mut self, io: Io, vertex: Val<'c>, scalar: Scalar) -> Result<Val<'c>> {
-        self.read_dwords(dword_of(io)?, scalar, |dword| self.input_dword(io, vertex, dword))
-    }
-
-    fn interpolate(
-        &mut self,
-        io: Io,
-        at: InterpolateAt,
-        position: &[Val<'c>],
-        scalar: Scalar,
-    ) -> Result<Val<'c>> {
-        let weights = self.weights_at(io.interpolation, at, position);
-        self.read_dwords(dword_of(io)?, scalar, |dword| Ok(self.attribute(dword, weights)))
-    }
-
-    fn load_output(&mut self, io: Io, vertex: Val<'c>, scalar: Scalar) -> Result<Val<'c>> {
-        self.read_dwords(dword_of(io)?, scalar, |dword| Ok(self.output_dword(io, vertex, dword)))
-    }
-
-    fn store_output(
-        &mut self,
-        io: Io,
-        vertex: Val<'c>,
-        (value, scalar): (Val<'c>, Scalar),
-        enable: Val<'c>,
-    ) -> Result<()> {
-        for (dword, value) in (dword_of(io)?..).zip(self.split_into_dwords(value, scalar)) {
-            self.set_output_dword(io, vertex, dword, value, enable);
-        }
-        Ok(())
-    }
-
-    fn derivative(&mut self, value: Val<'c>, axis: Axis, fine: bool) -> Val<'c> {
-        self.difference_in_quad(value, axis, fine)
-    }
-
-    fn control_barrier(&mut self) {
-        self.fenced(Scope::Workgroup, || self.e.effect("llvm.amdgcn.s.barrier", &[], &[]));
-    }
-
-    fn memory_barrier(&mut self, scope: Scope) {
-        self.e.fence(AcquireRelease, scope_name(scope));
-    }
-
-    fn demote(&mut self) {
-        self.e.effect("llvm.amdgcn.wqm.demote", &[], &[self.e.bool(false)]);
-    }
-
-    fn kill(&mut self) {
-        self.e.effect("llvm.amdgcn.kill", &[], &[self.e.bool(false)]);
-    }
-
-    fn emit_vertex(&mut self, stream: u32) {
-        self.write_emitted_vertex(stream);
-    }
-
-    fn end_primitive(&mut self, stream: u32) {
-        self.cut_strip(stream);
-    }
-
-    fn flushes_denormals(&self, scalar: Scalar) -> bool {
-        scalar == Scalar::F32
-    }
-
-    fn toward_zero(&mut self, _: Alu, _: Scalar, _: &[Val<'c>]) -> Option<Val<'c>> {
-        None
-    }
-
-    fn observe(&mut self, _: Alu, _: &[(Val<'c>, Scalar)], _: (Val<'c>, Scalar)) {}
-
-    fn enter_loop(&mut self, _: usize) {}
-
-    fn finish(&mut self) -> Result<()> {
-        self.write_outputs()?;
-        self.e.leave(None);
-        Ok(())
-    }
+    };
+    shader.variables.iter().map(allocate).collect()
 }

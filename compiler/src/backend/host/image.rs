@@ -1,37 +1,10 @@
 //! Images on the host: their layout and formats, and every access but sampling.
 
-use super::{Resource, Sampler};
+use super::{Channel, ImageLayout, Resource, Sampler};
 use crate::backend::abi::role_range;
 use crate::ir::{AtomicOp, Dim, ImageAccess, ImageAction, ImageType, Role};
 use half::f16;
 use std::ops::Range;
-
-/// How a channel's bits stand for a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Channel {
-    Float,
-    Sint,
-    Uint,
-    Unorm,
-    Snorm,
-}
-
-/// Texels are tightly packed by level, then layer, z, y, x and sample.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ImageLayout {
-    /// Of level 0; an axis that the image lacks is 1.
-    pub extent: [u32; 3],
-    /// A cube takes six.
-    pub layers: u32,
-    pub levels: u32,
-    pub samples: u32,
-    pub channel: Channel,
-    /// 1 to 4.
-    pub channels: u8,
-    /// 1, 2 or 4.
-    pub channel_bytes: u8,
-}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Texel {

@@ -83,7 +83,8 @@ impl LoadedCode {
         // SAFETY: the JIT takes over the buffer, even when it fails.
         unsafe { check(LLVMOrcLLJITAddObjectFileWithRT(jit, tracker, object.as_mut_ptr())) }?;
         for name in names {
-            let (name, mut address) = (CString::new(name.as_str()).unwrap_or_default(), 0);
+            let (name, mut address) =
+                (CString::new(name.as_str()).expect("a symbol has no NUL"), 0);
             // SAFETY: a lookup that succeeds gives a shader, and every shader has this type.
             code.functions.push(unsafe {
                 check(LLVMOrcLLJITLookup(jit, &raw mut address, name.as_ptr()))?;

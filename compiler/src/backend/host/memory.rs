@@ -1,6 +1,5 @@
 //! What shaders are bound to.
 
-use super::{ImageLayout, Sampler};
 use std::collections::BTreeMap;
 
 /// Where a resource is bound.
@@ -10,6 +9,60 @@ pub struct Descriptor {
     pub binding: u32,
     /// The index in a descriptor array, else 0.
     pub element: u32,
+}
+
+/// How a channel's bits stand for a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Channel {
+    Float,
+    Sint,
+    Uint,
+    Unorm,
+    Snorm,
+}
+
+/// Texels are tightly packed by level, then layer, z, y, x and sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageLayout {
+    /// Of level 0; an axis that the image lacks is 1.
+    pub extent: [u32; 3],
+    /// A cube takes six.
+    pub layers: u32,
+    pub levels: u32,
+    pub samples: u32,
+    pub channel: Channel,
+    /// 1 to 4.
+    pub channels: u8,
+    /// 1, 2 or 4.
+    pub channel_bytes: u8,
+}
+
+/// Nearest filtering and mipmapping, with normalised coordinates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sampler {
+    pub wrap: Wrap,
+    pub compare: Option<Compare>,
+}
+
+/// What a coordinate outside the image means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Wrap {
+    #[default]
+    ClampToEdge,
+    Repeat,
+    MirroredRepeat,
+}
+
+/// The reference is on the left, and the texel on the right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compare {
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
 }
 
 /// A buffer, an image, a sampler, or an image with a sampler.

@@ -31,9 +31,7 @@ mod sampling;
 mod toward_zero;
 
 pub use execute::{Group, Inputs, Outputs, RunError, fuel_per_step};
-pub use image::{Channel, ImageLayout};
-pub use memory::{Descriptor, Memory, Resource};
-pub use sampling::{Compare, Sampler, Wrap};
+pub use memory::{Channel, Compare, Descriptor, ImageLayout, Memory, Resource, Sampler, Wrap};
 
 use super::emit::Emitter;
 use super::llvm::{Llvm, MachineKey, Unit};

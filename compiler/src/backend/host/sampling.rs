@@ -1,35 +1,8 @@
 //! Nearest sampling and gathers (Vulkan, "Image Operations").
 
-use super::ImageLayout;
 use super::image::{ImageRequest, Texel};
+use super::{Compare, ImageLayout, Wrap};
 use crate::ir::{Dim, Role};
-
-/// Nearest filtering and mipmapping, with normalised coordinates.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Sampler {
-    pub wrap: Wrap,
-    pub compare: Option<Compare>,
-}
-
-/// What a coordinate outside the image means.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Wrap {
-    #[default]
-    ClampToEdge,
-    Repeat,
-    MirroredRepeat,
-}
-
-/// The reference is on the left, and the texel on the right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Compare {
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-}
 
 /// For each face of a cube, the axis and sign of s, of t and of the face itself.
 const FACES: [[(usize, f64); 3]; 6] = [
