@@ -44,7 +44,7 @@ pub struct Generated {
 ///
 /// Where `allowed` admits no pipeline, the case is a dispatch.
 pub fn generate(data: &mut arbitrary::Unstructured, allowed: FeatureSet) -> Generated {
-    let bytes = data.bytes(data.len()).unwrap_or_default();
+    let bytes = data.bytes(data.len()).expect("it has that many bytes");
     Generator::run(&Script::read(bytes), allowed)
 }
 

@@ -157,7 +157,7 @@ impl Trace {
             instruction: instruction.clone(),
             operands: operands.collect(),
             reads: std::mem::take(&mut self.reads),
-            flags: program.id(instruction.result_id.unwrap_or(0)).flags,
+            flags: program.result(instruction).flags,
         };
         if let Some(id) = instruction.result_id {
             self.definitions.insert((invocation.number, id), self.events.len());

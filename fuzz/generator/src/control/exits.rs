@@ -99,7 +99,7 @@ fn return_early(g: &mut Generator) {
     if g.has_output_buffer() && !g.leftovers().is_empty() {
         g.drain(0);
     } else {
-        g.leave_trace();
+        g.store_before_exit();
     }
     g.emit(Op::Return, &[]);
 }
@@ -146,7 +146,7 @@ pub(crate) fn discard(g: &mut Generator, op: Op) {
     g.entry.may_have_left = true;
     g.only_if(condition, |g| {
         if g.has_output_buffer() {
-            g.leave_trace();
+            g.store_before_exit();
         }
         g.emit(op, &[]);
         op == Op::DemoteToHelperInvocation

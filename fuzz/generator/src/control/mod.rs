@@ -102,7 +102,7 @@ impl Generator {
         let first = &edges[0].values;
         let shared =
             |edge: &Edge| first.iter().zip(&edge.values).take_while(|(a, b)| a.id == b.id).count();
-        let common = edges.iter().map(shared).min().unwrap_or(0);
+        let common = edges.iter().map(shared).min().expect("a join has an edge");
         self.function.values = first[..common].to_vec();
         let mut offers: Vec<Vec<Value>> = edges
             .iter()

@@ -56,7 +56,7 @@ pub(super) fn emit(g: &mut Generator, op: Op, ty: Ty, pointer: Word, scope: Scop
 }
 
 /// In a helper invocation the result is undefined, so a fragment stage does no more than store it.
-pub(super) fn deliver(g: &mut Generator, result: Value) {
+pub(super) fn use_result(g: &mut Generator, result: Value) {
     if g.entry.stage == Stage::Fragment { g.store_result(result) } else { g.offer(result) }
 }
 
@@ -122,6 +122,6 @@ pub(crate) fn on_own_place(g: &mut Generator) {
             };
             emit(g, op, ty, pointer, scope)
         };
-        deliver(g, value);
+        use_result(g, value);
     }
 }

@@ -139,7 +139,7 @@ pub(crate) fn atomic(g: &mut Generator) {
     let pointer = g.emit_typed(Op::ImageTexelPointer, pointer_type, &operands);
     let op = atomic::commutative(g, ty);
     let value = atomic::emit(g, op, ty, pointer, Scope::Device);
-    atomic::deliver(g, value);
+    atomic::use_result(g, value);
 }
 
 pub(crate) fn read_input_attachment(g: &mut Generator) {

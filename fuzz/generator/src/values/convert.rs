@@ -22,7 +22,7 @@ impl Generator {
             }
             (true, true) => {
                 let narrower = if ty.bits() < value.ty.bits() { ty } else { value.ty };
-                let value = self.tame(value, limit.meet(Fact::addend(narrower)));
+                let value = self.bring_within(value, limit.meet(Fact::addend(narrower)));
                 self.convert_float(value, ty)
             }
         }
@@ -77,7 +77,7 @@ impl Generator {
 
     /// A 32-bit integer that shows the fraction too.
     fn float_to_integer(&mut self, value: Value) -> Value {
-        let mut value = self.tame(value, Fact::addend(value.ty));
+        let mut value = self.bring_within(value, Fact::addend(value.ty));
         if value.fact.fraction > 0 {
             if value.ty.bits() == 16 {
                 value = self.convert_float(value, value.ty.of(F32));
@@ -89,7 +89,7 @@ impl Generator {
     }
 
     /// Brings an exact float within `limit`.
-    pub(crate) fn tame(&mut self, mut value: Value, limit: Fact) -> Value {
+    pub(crate) fn bring_within(&mut self, mut value: Value, limit: Fact) -> Value {
         let ty = value.ty;
         if value.fact.magnitude > limit.magnitude {
             let [low, high] =

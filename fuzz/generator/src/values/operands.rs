@@ -91,7 +91,7 @@ impl Generator {
             return self.random_constant(ty, limit);
         }
         if let Some(value) = self.take_waiting(tamable) {
-            return self.tame(value, limit);
+            return self.bring_within(value, limit);
         }
         if reuse && let Some(value) = self.take(fits) {
             return value;

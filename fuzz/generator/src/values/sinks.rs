@@ -76,7 +76,7 @@ impl Generator {
     }
 
     /// Shows that an invocation got here before it leaves, by a result that would be lost.
-    pub(crate) fn leave_trace(&mut self) {
+    pub(crate) fn store_before_exit(&mut self) {
         let mut values = self.function.values.iter().rev();
         let latest = values.find(|value| self.is_waiting(value) && value.fact.exact).copied();
         let value = latest.unwrap_or_else(|| self.constant(U32, &[1]));

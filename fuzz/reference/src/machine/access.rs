@@ -33,7 +33,7 @@ impl<'a> Machine<'a> {
             Op::Variable => out.push(self.local_variable(invocation, instruction)?),
             Op::ArrayLength => {
                 let (block, ty) = self.pointer(invocation, instruction, 0)?;
-                let member = instruction.literal_at(1).unwrap_or(0);
+                let member = instruction.literal_at(1).ok_or_else(Stop::malformed)?;
                 let (array, ty) = self.step_into(block, ty, member.into())?;
                 out.push(Value::Bits(self.runtime_length(array, ty)? as u64));
             }
@@ -53,7 +53,7 @@ impl<'a> Machine<'a> {
         invocation: &mut Invocation,
         variable: &Instruction,
     ) -> Result<Value, Stop> {
-        let id = self.program.id(variable.result_id.unwrap_or(0));
+        let id = self.program.result(variable);
         let len = self.program.ty(self.program.pointee(id.ty)?).len;
         self.initialise(invocation, id.slot + 1, len, variable.id_at(1))?;
         let relaxed = id.flags.has(Flags::RELAXED);
@@ -75,7 +75,7 @@ impl<'a> Machine<'a> {
             Some(values) if values.len() == contents.len() => contents.copy_from_slice(values),
             Some(_) => return Err(Stop::malformed()),
         }
-        self.burn(len as usize / 4)
+        self.use_fuel(len as usize / 4)
     }
 
     /// Calls `visit` with each scalar, image or sampler in a value.

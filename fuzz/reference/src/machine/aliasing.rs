@@ -49,9 +49,9 @@ impl Machine<'_> {
 
     /// Whether a function, or one that it calls, names a global variable.
     fn names_global(&mut self, function: &Function, global: Word) -> bool {
-        let (function, reflection) = (function.def_id().unwrap_or(0), &self.program.reflection);
+        let function = function.def_id().expect("it was called by its id");
         let named = self.named_globals.entry(function);
-        named.or_insert_with(|| reflection.used_variables(function)).contains(&global)
+        named.or_insert_with(|| self.program.reflection.used_variables(function)).contains(&global)
     }
 
     /// Stops a call, whose arguments are in place, that may write to memory with two names.

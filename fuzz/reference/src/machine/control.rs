@@ -10,7 +10,7 @@ use spvhunt_spirv::spirv::{Op, Word};
 
 fn entry_of(function: &Function) -> Result<Position<'_>, Stop> {
     let block = function.blocks.first().ok_or_else(Stop::malformed)?;
-    Ok(Position { label: block.label_id().unwrap_or(0), rest: &block.instructions })
+    Ok(Position { label: block.label_id().ok_or_else(Stop::malformed)?, rest: &block.instructions })
 }
 
 impl<'a> Machine<'a> {
@@ -133,7 +133,7 @@ impl<'a> Machine<'a> {
         call: &Instruction,
         out: &mut Vec<Value>,
     ) -> Result<(), Stop> {
-        let function = self.program.function(call.id_at(0).unwrap_or(0))?;
+        let function = self.program.function(call.id_at(0).ok_or_else(Stop::malformed)?)?;
         if invocation.calls.len() >= self.program.module.functions.len() {
             return Err(Stop::unsupported("recursion"));
         }
@@ -141,7 +141,7 @@ impl<'a> Machine<'a> {
         let copies: smallvec::SmallVec<[_; 8]> = parameters.zip(call.ids().skip(1)).collect();
         self.copy_all(invocation, &copies, out)?;
         self.check_parameters(invocation, function)?;
-        invocation.calls.push((invocation.at, call.result_id.unwrap_or(0)));
+        invocation.calls.push((invocation.at, call.result_id.ok_or_else(Stop::malformed)?));
         invocation.at = entry_of(function)?;
         Ok(())
     }

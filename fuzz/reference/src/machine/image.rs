@@ -108,7 +108,7 @@ impl<'a> Machine<'a> {
             return Err(Stop::indeterminate("an image is not known"));
         };
         let bound = self.bind(image, operand(0).ty)?;
-        let len = self.program.id(instruction.result_id.unwrap_or(0)).len as usize;
+        let len = self.program.result(instruction).len as usize;
         let sample = options.get(ImageOperands::SAMPLE);
         match op {
             Op::Image => out.push(operand(0).lane(0)),

@@ -13,7 +13,7 @@ use crate::Stop;
 use crate::float::Controls;
 use crate::memory::{Classes, Contended, Memory};
 use crate::operations::{Argument, Operation};
-use crate::program::{Flags, Program};
+use crate::program::{Flags, Id, Program};
 use crate::trace::Trace;
 use crate::value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -115,7 +115,7 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    pub(crate) fn burn(&mut self, scalars: usize) -> Result<(), Stop> {
+    pub(crate) fn use_fuel(&mut self, scalars: usize) -> Result<(), Stop> {
         match self.fuel.checked_sub(1 + scalars / 4) {
             Some(left) => self.fuel = left,
             None => return Err(Stop::OutOfFuel),
@@ -149,7 +149,7 @@ impl<'a> Machine<'a> {
             out.clear();
             let outcome = self.step(invocation, instruction, &mut out);
             let pause = outcome.map_err(|stop| stop.at(&name(instruction)))?;
-            self.burn(out.len())?;
+            self.use_fuel(out.len())?;
             if let Some(pause) = pause {
                 self.out = out;
                 return Ok(pause);
@@ -222,7 +222,7 @@ impl<'a> Machine<'a> {
             | ImageGather
             | ImageDrefGather => self.image(invocation, instruction, out)?,
             ExtInst | ExtInstWithForwardRefsKHR => {
-                let set = self.program.id(instruction.id_at(0).unwrap_or(0)).flags;
+                let set = self.program.id(instruction.id_at(0).ok_or_else(Stop::malformed)?).flags;
                 if set.has(Flags::NON_SEMANTIC) {
                     return Ok(None);
                 } else if !set.has(Flags::GLSL) {
@@ -273,7 +273,7 @@ impl<'a> Machine<'a> {
             registers: &invocation.registers,
             op: instruction.op(),
             operands: instruction.operands.get(first..).unwrap_or_default(),
-            result: self.program.id(instruction.result_id.unwrap_or(0)),
+            result: self.program.result(instruction),
             controls: &self.controls,
         }
     }
@@ -281,7 +281,7 @@ impl<'a> Machine<'a> {
     /// The value of an operand, which a missing one gives as undefined.
     #[inline]
     fn operand<'r>(&self, invocation: &'r Invocation, operand: Option<&Operand>) -> Argument<'r> {
-        let id = self.program.id(operand.and_then(Operand::id_ref_any).unwrap_or(0));
+        let id = operand.and_then(Operand::id_ref_any).map_or(Id::NONE, |id| self.program.id(id));
         Argument::new(&invocation.registers, id)
     }
 

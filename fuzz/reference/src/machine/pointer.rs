@@ -55,7 +55,7 @@ impl Machine<'_> {
             let index = signed(index.lane(0).decided("an index")?, index.width());
             is_in_pushed_array |=
                 is_pushed && matches!(self.program.ty(ty).kind, Kind::Array { .. });
-            let id = chain.result_id.unwrap_or(0);
+            let id = chain.result_id.ok_or_else(Stop::malformed)?;
             if is_in_pushed_array && !self.is_uniform(invocation, id, index) {
                 return Err(Stop::indeterminate(
                     "an index into push constants may not be dynamically uniform",

@@ -2,7 +2,7 @@
 
 use super::{Invocation, Machine, Pause};
 use crate::Stop;
-use crate::memory::{Atomic, Class, Classes, Reach};
+use crate::memory::{Atomic, AtomicScope, Class, Classes};
 use crate::value::{Space, Value, mask};
 use spvhunt_case::Stage;
 use spvhunt_spirv::InstructionExt;
@@ -24,12 +24,12 @@ impl<'a> Machine<'a> {
         invocation: &Invocation,
         of: &Instruction,
         index: usize,
-    ) -> Result<Reach, Stop> {
+    ) -> Result<AtomicScope, Stop> {
         let scope = self.operand(invocation, of.operands.get(index)).lane(0).decided("a scope")?;
         Ok(match Scope::from_u32(scope as u32) {
-            Some(Scope::Workgroup) => Reach::Workgroup,
-            Some(Scope::Device | Scope::QueueFamily | Scope::CrossDevice) => Reach::Device,
-            _ => Reach::Less,
+            Some(Scope::Workgroup) => AtomicScope::Workgroup,
+            Some(Scope::Device | Scope::QueueFamily | Scope::CrossDevice) => AtomicScope::Device,
+            _ => AtomicScope::Less,
         })
     }
 
@@ -51,13 +51,14 @@ impl<'a> Machine<'a> {
         let is_control = barrier.op() == Op::ControlBarrier;
         let first = usize::from(is_control);
         let semantics = self.semantics(invocation, barrier, first + 1);
-        if semantics.intersects(BOTH_WAYS) && self.reach(invocation, barrier, first)? != Reach::Less
+        if semantics.intersects(BOTH_WAYS)
+            && self.reach(invocation, barrier, first)? != AtomicScope::Less
         {
             for (_, class) in CLASSES.iter().filter(|row| semantics.contains(row.0)) {
                 invocation.fenced.0 |= class.bit();
             }
         }
-        let joins_group = is_control && self.reach(invocation, barrier, 0)? != Reach::Less;
+        let joins_group = is_control && self.reach(invocation, barrier, 0)? != AtomicScope::Less;
         // A memory barrier may pair with an atomic, and a subgroup may be the whole workgroup.
         self.memory.has_other_ordering |= !joins_group || semantics.intersects(ONE_WAY);
         if !joins_group {

@@ -22,7 +22,7 @@ pub(crate) enum Atomic {
 
 /// The invocations for which an operation is atomic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum AtomicScope {
     /// An invocation or a subgroup, whose size is the device's own.
     Less,
     Workgroup,
@@ -65,7 +65,7 @@ impl Memory<'_> {
         &mut self,
         access: Access,
         kind: Atomic,
-        reach: Reach,
+        reach: AtomicScope,
         [operand, comparator]: [Value; 2],
     ) -> Result<Value, Stop> {
         self.check_unaliased(access)?;

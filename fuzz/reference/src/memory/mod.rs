@@ -7,7 +7,7 @@ mod atomic;
 mod order;
 mod region;
 
-pub(crate) use atomic::{Atomic, Reach};
+pub(crate) use atomic::{Atomic, AtomicScope};
 pub(crate) use order::{Class, Classes, Stamp};
 pub(crate) use region::Region;
 

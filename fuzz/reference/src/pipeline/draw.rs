@@ -293,7 +293,7 @@ impl<'a> Draw<'_, 'a> {
     fn geometry(&mut self, entry: &Entry<'a>, rotation: u32) -> Result<Vertices, Stop> {
         let number = |mode| entry.mode_number(self.machine, mode);
         let count = limited(number(ExecutionMode::Invocations).unwrap_or(1))?;
-        let most = number(ExecutionMode::OutputVertices).unwrap_or(0);
+        let most = number(ExecutionMode::OutputVertices).ok_or_else(Stop::malformed)?;
         let makes_triangles =
             entry.mode(self.machine, ExecutionMode::OutputTriangleStrip).is_some();
         let takes_triangles = entry.mode(self.machine, ExecutionMode::Triangles).is_some();
@@ -316,7 +316,7 @@ impl<'a> Draw<'_, 'a> {
                 } else if made.count - first == most {
                     return Err(Stop::undefined("more vertices are emitted than OutputVertices"));
                 } else {
-                    self.machine.burn(4 * entry.outputs.len())?;
+                    self.machine.use_fuel(4 * entry.outputs.len())?;
                     self.collect(entry, invocation, Some(made.count), &mut made);
                     triangles.extend(made.count.checked_sub(3).filter(|&start| start >= strip));
                 }

@@ -147,7 +147,7 @@ impl<'a> Entry<'a> {
         if all_registers > MAX_GROUP_REGISTERS {
             return Err(Stop::unsupported(format_args!("room for {count} such invocations")));
         }
-        machine.burn(all_registers / 16)?;
+        machine.use_fuel(all_registers / 16)?;
         let mut registers = program.registers.clone();
         for global in &program.globals {
             let id = program.id(global.id);
@@ -182,7 +182,7 @@ impl<'a> Entry<'a> {
                 }
             }
         }
-        machine.burn(self.inputs.len())?;
+        machine.use_fuel(self.inputs.len())?;
         machine.enter(invocation, self.point.function, number)
     }
 }
@@ -196,7 +196,7 @@ pub(super) fn initialise_shared(
     let program = machine.program;
     for global in program.globals.iter().filter(|global| global.class == class) {
         let values = global.initialiser.map(|id| program.constant(id)).unwrap_or_default();
-        machine.burn(values.len())?;
+        machine.use_fuel(values.len())?;
         for (offset, &value) in (global.offset..).zip(values) {
             machine.memory.preset(region, offset as usize, value)?;
         }

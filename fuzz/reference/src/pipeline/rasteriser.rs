@@ -99,7 +99,7 @@ impl<'a> Draw<'_, 'a> {
 
     /// Whether nothing but its position keeps a primitive from the pixel.
     fn is_unclipped(&self, last: &Entry, vertices: Range<u32>) -> bool {
-        let declares = |capability| self.machine.program.declares(capability);
+        let declares = |capability| self.machine.program.module.declares(capability);
         last.outputs.iter().all(|port| {
             let InterfaceScalar { slot, scalar, .. } = port.declared;
             let value = || self.among(vertices.clone(), slot, scalar);

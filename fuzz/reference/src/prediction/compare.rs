@@ -80,7 +80,7 @@ impl Prediction {
         if let Some((&place, &bits)) = seen.outputs.iter().find(|o| self.is_past_last_vertex(*o.0))
         {
             let scalar = ScalarType::Uint(if bits > u32::MAX.into() { 64 } else { 32 });
-            comparison.fail(place, scalar, absence(), scalar.show(bits));
+            comparison.fail(place, scalar, no_output(), scalar.show(bits));
         }
         comparison
     }
@@ -145,7 +145,7 @@ impl Prediction {
     /// What should be in place of a translation's output, if the original has none there.
     fn forbids(&self, extra: &Output) -> Option<String> {
         let Place::Memory { descriptor, offset } = extra.place else {
-            return self.is_past_last_vertex(extra.place).then(absence);
+            return self.is_past_last_vertex(extra.place).then(no_output);
         };
         let mut bytes = offset..offset + extra.scalar.size();
         bytes.all(|byte| self.is_untouched(descriptor, byte)).then_some(())?;
@@ -155,6 +155,6 @@ impl Prediction {
     }
 }
 
-fn absence() -> String {
+fn no_output() -> String {
     "absent, as its vertex is never emitted or its fragment is discarded".to_owned()
 }

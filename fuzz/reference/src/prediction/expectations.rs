@@ -7,7 +7,7 @@ use crate::value::{Loss, Value};
 use spvhunt_case::{Bounds, Descriptor, Expectation, Expected, Observed, Place, ScalarType};
 
 /// What a claim allows, as words.
-fn wording(claim: &Expectation, other: impl Fn(Descriptor) -> String) -> String {
+fn describe_claim(claim: &Expectation, other: impl Fn(Descriptor) -> String) -> String {
     let wanted = match claim.expected {
         Expected::Value { bits, bounds: None } => claim.scalar.show(bits),
         Expected::Value { bounds: Some(bounds), .. } => bounds.to_string(),
@@ -72,7 +72,12 @@ impl Prediction {
         for claim @ &Expectation { descriptor, offset, scalar, .. } in expectations {
             let place = Place::Memory { descriptor, offset };
             let Some([own, other]) = self.sides(claim) else {
-                comparison.fail(place, scalar, wording(claim, |_| "there".into()), "out of range");
+                comparison.fail(
+                    place,
+                    scalar,
+                    describe_claim(claim, |_| "there".into()),
+                    "out of range",
+                );
                 continue;
             };
             if own.loss().or(other.loss()).is_some() {
@@ -85,7 +90,7 @@ impl Prediction {
                 Expected::SameAs(_) => own.overlaps(&other),
             };
             if !holds {
-                comparison.fail(place, scalar, wording(claim, |_| other.to_string()), own);
+                comparison.fail(place, scalar, describe_claim(claim, |_| other.to_string()), own);
             }
         }
         comparison
@@ -111,7 +116,12 @@ impl Prediction {
             let (Some(sides), Some(bits), Some((claimed, bounds))) =
                 (self.sides(claim), read(descriptor), claimed)
             else {
-                comparison.fail(place, scalar, wording(claim, |_| "there".into()), "out of range");
+                comparison.fail(
+                    place,
+                    scalar,
+                    describe_claim(claim, |_| "there".into()),
+                    "out of range",
+                );
                 continue;
             };
             if sides.iter().any(|side| side.loss() > Some(Loss::Unknown)) {
@@ -128,7 +138,7 @@ impl Prediction {
                 comparison.fail(
                     place,
                     scalar,
-                    wording(claim, |_| scalar.show(claimed)),
+                    describe_claim(claim, |_| scalar.show(claimed)),
                     scalar.show(bits),
                 );
             }

@@ -54,21 +54,22 @@ impl Program<'_> {
 
     /// RelaxedPrecision on a function applies to what each call of it returns.
     pub(super) fn inherit_precision(&mut self, call: &Instruction) {
-        if self.id(call.id_at(0).unwrap_or(0)).flags.has(Flags::RELAXED) {
-            self.flag(call.result_id.unwrap_or(0), Flags::RELAXED);
+        let (callee, result) = call.id_at(0).zip(call.result_id).expect("the grammar demands both");
+        if self.id(callee).flags.has(Flags::RELAXED) {
+            self.flag(result, Flags::RELAXED);
         }
     }
 
     pub(super) fn read_flags(&mut self) {
         let module = self.module;
         for import in &module.ext_inst_imports {
-            let flags = match import.string_at(0).unwrap_or_default() {
+            let flags = match import.string_at(0).expect("the grammar demands a name") {
                 "GLSL.std.450" => Flags::GLSL,
                 "OpenCL.DebugInfo.100" | "DebugInfo" => Flags::NON_SEMANTIC,
                 name if name.starts_with("NonSemantic.") => Flags::NON_SEMANTIC,
                 _ => Flags::NONE,
             };
-            self.flag(import.result_id.unwrap_or(0), flags);
+            self.flag(import.result_id.expect("the grammar demands a result"), flags);
         }
         for annotation in &module.annotations {
             if let [Operand::IdRef(id), Operand::Decoration(decoration), parameters @ ..] =
@@ -79,7 +80,7 @@ impl Program<'_> {
             }
         }
         for group in module.annotations.iter().filter(|a| a.op() == Op::GroupDecorate) {
-            let flags = self.id(group.id_at(0).unwrap_or(0)).flags;
+            let flags = self.id(group.id_at(0).expect("the grammar demands a group")).flags;
             group.ids().skip(1).for_each(|id| self.flag(id, flags));
         }
     }

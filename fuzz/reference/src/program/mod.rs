@@ -35,7 +35,7 @@ pub(crate) struct Id {
 }
 
 impl Id {
-    const NONE: Self =
+    pub(crate) const NONE: Self =
         Self { slot: 0, len: 0, ty: 0, scalar: ScalarType::Bool, flags: Flags::NONE };
 
     #[inline]
@@ -112,6 +112,12 @@ impl<'m> Program<'m> {
         self.ids.get(id as usize).copied().unwrap_or(Id::NONE)
     }
 
+    /// [`Id::NONE`] for an instruction that has no result.
+    #[inline]
+    pub(crate) fn result(&self, instruction: &Instruction) -> Id {
+        instruction.result_id.map_or(Id::NONE, |id| self.id(id))
+    }
+
     fn id_mut(&mut self, id: Option<Word>) -> Result<&mut Id, Stop> {
         id.and_then(|id| self.ids.get_mut(id as usize)).ok_or_else(Stop::malformed)
     }
@@ -138,7 +144,7 @@ impl<'m> Program<'m> {
 
     /// Gives an instruction's result its registers.
     fn allocate(&mut self, instruction: &Instruction) -> Result<Id, Stop> {
-        let ty = self.id(instruction.result_type.unwrap_or(0)).ty;
+        let ty = instruction.result_type.map_or(Id::NONE, |ty| self.id(ty)).ty;
         let Type { len, scalar, .. } = *self.ty(ty);
         let slot = self.reserve(len)?;
         let id = self.id_mut(instruction.result_id)?;
@@ -169,16 +175,14 @@ impl<'m> Program<'m> {
             let spec_id = self.reflection.decoration_number(id, None, Decoration::SpecId)?;
             specialisation.get(&spec_id).copied()
         };
-        let number =
-            |bits: Option<u64>| Value::Bits(bits.unwrap_or(0) & mask(result.scalar.bits()));
+        let number = |bits: u64| Value::Bits(bits & mask(result.scalar.bits()));
+        let literal = || global.wide_literal_at(0).ok_or_else(Stop::malformed);
         values.clear();
         match (op, &global.operands[..]) {
             (Op::Variable, _) => return self.declare_variable(global, id, result),
             (Op::Undef | Op::ExtInst | Op::ExtInstWithForwardRefsKHR, _) => return Ok(()),
-            (Op::Constant, _) => values.push(number(global.wide_literal_at(0))),
-            (Op::SpecConstant, _) => {
-                values.push(number(specialised().or(global.wide_literal_at(0))))
-            }
+            (Op::Constant, _) => values.push(number(literal()?)),
+            (Op::SpecConstant, _) => values.push(number(specialised().map_or_else(literal, Ok)?)),
             (Op::ConstantTrue | Op::ConstantFalse, _) => {
                 values.push((op == Op::ConstantTrue).into())
             }
@@ -244,7 +248,7 @@ impl<'m> Program<'m> {
                 self.reserve(len)?
             }
             StorageClass::Workgroup => {
-                if self.declares(Capability::WorkgroupMemoryExplicitLayoutKHR) {
+                if self.module.declares(Capability::WorkgroupMemoryExplicitLayoutKHR) {
                     return Err(Stop::unsupported("explicit layout of workgroup memory"));
                 }
                 self.workgroup_scalars = within_limit(self.workgroup_scalars + len)?;
@@ -254,11 +258,6 @@ impl<'m> Program<'m> {
         };
         self.globals.push(Global { id, class, pointee, initialiser: variable.id_at(1), offset });
         Ok(())
-    }
-
-    pub(crate) fn declares(&self, capability: Capability) -> bool {
-        let mut declarations = self.module.capabilities.iter();
-        declarations.any(|declared| declared.operands == [Operand::Capability(capability)])
     }
 
     fn lay_out(&mut self, index: usize, function: &'m Function) -> Result<(), Stop> {

@@ -1,6 +1,6 @@
 //! Types, flattened: a value is a run of scalars, and each part knows where its run starts.
 
-use super::{MAX_SCALARS, Program};
+use super::{Id, MAX_SCALARS, Program};
 use crate::Stop;
 use spvhunt_case::ScalarType;
 use spvhunt_case::reflect::{self, ImageType};
@@ -117,8 +117,8 @@ impl Program<'_> {
     }
 
     pub(super) fn read_type(&self, declaration: &Instruction) -> Result<Type, Stop> {
-        let id = declaration.result_id.unwrap_or(0);
-        let named = |index| self.id(declaration.id_at(index).unwrap_or(0));
+        let id = declaration.result_id.ok_or_else(Stop::malformed)?;
+        let named = |index| declaration.id_at(index).map_or(Id::NONE, |id| self.id(id));
         let literal = |index| declaration.literal_at(index).unwrap_or(0);
         let single = |kind, scalar| Ok(Type { kind, len: 1, scalar, depth: 0 });
         let (first, op) = (named(0).ty, declaration.op());
@@ -151,10 +151,11 @@ impl Program<'_> {
                 (Kind::Matrix { column: first, count: literal(1) }, literal(1))
             }
             (Op::TypeArray | Op::TypeRuntimeArray, ..) => {
-                let length = || match self.constant(declaration.id_at(1).unwrap_or(0)) {
-                    [length] => length.decided("an array's length"),
-                    _ => Err(Stop::malformed()),
-                };
+                let length =
+                    || match self.constant(declaration.id_at(1).ok_or_else(Stop::malformed)?) {
+                        [length] => length.decided("an array's length"),
+                        _ => Err(Stop::malformed()),
+                    };
                 let count = (op == Op::TypeArray).then(length).transpose()?;
                 let count = count.map(|count| u32::try_from(count).unwrap_or(u32::MAX));
                 let stride = self.reflection.decoration_number(id, None, Decoration::ArrayStride);
@@ -169,7 +170,7 @@ impl Program<'_> {
     }
 
     fn read_struct(&self, declaration: &Instruction) -> Result<Type, Stop> {
-        let id = declaration.result_id.unwrap_or(0);
+        let id = declaration.result_id.ok_or_else(Stop::malformed)?;
         let (mut members, mut len, mut depth) = (Vec::new(), 0, 0);
         for (index, member) in (0..).map(Some).zip(declaration.ids()) {
             let has = |decoration| self.reflection.decoration(id, index, decoration).is_some();

@@ -58,13 +58,13 @@ pub(crate) fn expression(g: &mut Generator) {
     let value = expression.grow(g, THEMES, apply);
     match g.dice.below(10) {
         0 => {
-            let x = g.tame(value, Fact::addend(ty));
+            let x = g.bring_within(value, Fact::addend(ty));
             let divisor = halves(g, ty, &[1.0, -1.0, 2.0, 0.5, 3.0, -4.0]);
             let quotient = g.op(Op::FDiv, ty, &[x.id, divisor.id]);
             g.offer(quotient.with(Fact::rounded(2.0 * x.fact.magnitude)));
         }
         1 | 2 if ty.lanes() > 1 => {
-            let x = g.tame(value, Fact::factor(ty, ty.lanes()));
+            let x = g.bring_within(value, Fact::factor(ty, ty.lanes()));
             let axis = g.data.below(ty.lanes());
             let lanes = (0..ty.lanes()).map(|lane| ty.scalar().encode(f64::from(lane == axis)));
             let unit = g.constant(ty, &lanes.collect::<Scalars>());
@@ -77,7 +77,8 @@ pub(crate) fn expression(g: &mut Generator) {
 
 fn apply(g: &mut Generator, expression: &mut Expression, step: Step, x: Value) -> Value {
     let ty = x.ty;
-    let mut pair = |g: &mut Generator, limit| expression.pair(g, x).map(|side| g.tame(side, limit));
+    let mut pair =
+        |g: &mut Generator, limit| expression.pair(g, x).map(|side| g.bring_within(side, limit));
     match step {
         Step::Sum(op) => {
             let [a, b] = pair(g, Fact::addend(ty));

@@ -119,7 +119,7 @@ impl Expression {
 
     fn compare(&self, g: &mut Generator, sides: [Value; 2]) -> Word {
         let op = logic::comparison_of(g, self.ty);
-        let sides = sides.map(|side| g.tame(side, Fact::addend(self.ty)).id);
+        let sides = sides.map(|side| g.bring_within(side, Fact::addend(self.ty)).id);
         g.op(op, self.ty.of(BOOL), &sides).id
     }
 
