@@ -135,3 +135,20 @@ fn a_globalisel_failure_gets_a_lit_test() {
     let run = test.lines().find(|line| line.starts_with("; RUN: ")).unwrap();
     assert!(run.contains("-global-isel") && run.contains("-mcpu=gfx1153"), "{test}");
 }
+
+#[test]
+fn a_worker_that_dies_while_it_explains_is_in_the_report() {
+    let sandbox = Sandbox::new();
+    // Only the search for the culprit spells out all the passes of -O.
+    let script = r#"#!/bin/sh
+        [ $# -gt 30 ] && kill -ABRT $PPID
+        [ "$2" = -O ] && grep -q GLSL.std "$3" && echo "error: no" && exit 1
+        exec spirv-opt "$@""#;
+    sandbox.write("opt", script);
+    let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+    std::fs::set_permissions(sandbox.path("opt"), executable).unwrap();
+    sandbox.write("spvhunt.toml", "[subject.spirv-opt]\nprogram = './opt'");
+    sandbox.expect(0, "triage frexp-dvec4.spvasm --subject spirv-opt --out hunt");
+    let report = sandbox.read(&format!("{}/report.md", sandbox.findings("hunt")[0].0));
+    assert!(report.contains("the worker died while this report was made: SIGABRT"), "{report}");
+}

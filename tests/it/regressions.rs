@@ -1,7 +1,7 @@
 //! The stored regressions, and what the naga subject makes of them and of naga's limits.
 
-use spvhunt_case::{Case, assemble};
-use spvhunt_checker::{InProcess, KnownFindings, Outcome, Scope, Settings};
+use spvhunt_case::{Case, Rasteriser, assemble};
+use spvhunt_checker::{InProcess, Kind, KnownFindings, Outcome, Scope, Settings};
 
 const FINDINGS_PAGE: &str = include_str!("../../docs/findings.md");
 
@@ -13,9 +13,12 @@ fn open(subject: &str) -> InProcess {
 fn our_compiler_has_none_of_the_bugs() {
     let mut compiler = open("compiler");
     for (name, case) in spvhunt_corpus::regressions() {
-        let outcome = compiler.check(&case, &Scope::Every).unwrap().outcome;
-        let is_wrong = matches!(outcome, Outcome::Finding(_) | Outcome::InvalidInput(_));
-        assert!(!is_wrong, "{name}: {outcome:?}");
+        let verdict = compiler.check(&case, &Scope::Every).unwrap();
+        // Only the compiled code of a case with no defined result goes unjudged.
+        let module = case.module().unwrap();
+        let is_defined = spvhunt_reference::predict(&case, &module, Rasteriser::Chained).is_ok();
+        let kind = if is_defined { Kind::WrongResult } else { Kind::Crash };
+        assert!(verdict.rules_out(kind), "{name}: {:?}", verdict.outcome);
     }
 }
 
@@ -35,7 +38,10 @@ fn naga_still_fails_on_its_regressions_in_known_ways() {
     assert!(!regressions.is_empty());
     for (name, case) in regressions {
         let verdict = naga.check(&case, &Scope::Every).unwrap();
-        assert!(!verdict.failures().is_empty(), "{name}: {:?}", verdict.outcome);
+        let row = FINDINGS_PAGE.lines().find(|row| row.contains(&format!("/{name}.spvasm)")));
+        let kind = row.unwrap().split('|').nth(1).unwrap().trim().replace(' ', "-");
+        let mut kinds = verdict.failures().iter().map(|failure| failure.kind.to_string());
+        assert!(kinds.any(|found| found == kind), "{name} is no {kind}: {:?}", verdict.outcome);
         for failure in verdict.failures() {
             assert!(known.could_explain("naga", failure, &case), "{name}: {failure:?}");
         }
