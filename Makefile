@@ -4,10 +4,13 @@ HUNT ?= --time 60
 WITH_SETUP := . target/setup.env &&
 RELEASED := case checker compiler corpus fuzz generator reducer reference spirv triage
 
-.PHONY: hunt test setup lint compat
+.PHONY: hunt current test setup lint compat
 
 hunt: setup
 	@$(WITH_SETUP) cargo run --release --locked $$FEATURE_FLAGS -- fuzz $(HUNT)
+
+current:
+	@scripts/current.sh
 
 test: setup
 	$(WITH_SETUP) cargo test --workspace --locked $$FEATURE_FLAGS

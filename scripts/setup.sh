@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, and writes to target/setup.env what a build then needs.
-# It prefers apt, then conda-forge in a folder of the user's, then a build without LLVM.
+# LLVM comes from apt, else from conda-forge in a folder of the user's, else the build goes without.
 set -euo pipefail
 cd -- "$(dirname -- "$0")/.."
 
@@ -8,6 +8,7 @@ readonly BUILD_PACKAGES=(g++ pkg-config spirv-tools)
 readonly LLVM_PACKAGES=(llvm-22 llvm-22-dev libpolly-22-dev)
 readonly SUBJECT_PACKAGES=(glslang-dev glslang-tools spirv-cross libvulkan1 mesa-vulkan-drivers vulkan-validationlayers)
 readonly PREFIX=${SPVHUNT_PREFIX:-${XDG_DATA_HOME:-$HOME/.local/share}/spvhunt/conda}
+readonly JUDGE=${SPVHUNT_JUDGE:-${XDG_DATA_HOME:-$HOME/.local/share}/spvhunt/judge}
 
 say() { printf 'setup: %s\n' "$*" >&2; }
 has() { command -v "$1" >/dev/null; }
@@ -23,7 +24,6 @@ llvm_config() {
     return 1
 }
 has_llvm() { llvm_config >/dev/null; }
-has_spirv_tools() { pkg-config --exists SPIRV-Tools 2>/dev/null; }
 
 install_with_apt() {
     has apt-get || return 0
@@ -53,16 +53,16 @@ install_with_apt() {
         "${available[@]}" >/dev/null || say "apt could not install them"
 }
 
-install_with_conda() {
-    local packages=() conda action=create
-    has_llvm || [[ -x $PREFIX/bin/llvm-config ]] || packages+=('llvmdev=22')
-    has_spirv_tools || [[ -f $PREFIX/lib/pkgconfig/SPIRV-Tools.pc ]] || packages+=(spirv-tools pkg-config)
-    ((${#packages[@]})) || return 0
+install_llvm_with_conda() {
+    local conda action=create
+    if has_llvm || [[ -x $PREFIX/bin/llvm-config ]]; then
+        return
+    fi
     conda=$(command -v micromamba || command -v mamba || command -v conda) || return 0
     [[ ! -d $PREFIX/conda-meta ]] || action=install
-    say "installing ${packages[*]} from conda-forge in $PREFIX"
-    "$conda" "$action" -y -q -p "$PREFIX" --override-channels -c conda-forge "${packages[@]}" >&2 ||
-        say "conda could not install them"
+    say "installing LLVM 22 from conda-forge in $PREFIX"
+    "$conda" "$action" -y -q -p "$PREFIX" --override-channels -c conda-forge llvmdev=22 >&2 ||
+        say "conda could not install it"
 }
 
 # Exports a variable here and in the build.
@@ -75,17 +75,22 @@ has cargo || { say "Rust is missing: see https://rustup.rs"; exit 2; }
 wanted=("${BUILD_PACKAGES[@]}" "${SUBJECT_PACKAGES[@]}")
 has_llvm || wanted+=("${LLVM_PACKAGES[@]}")
 install_with_apt "${wanted[@]}"
-install_with_conda
+install_llvm_with_conda
+if [[ ! -f $JUDGE/version ]] && ! scripts/judge.sh; then
+    version=$(pkg-config --modversion SPIRV-Tools 2>/dev/null) ||
+        { say "SPIRV-Tools is missing: install spirv-tools and pkg-config, or micromamba"; exit 2; }
+    say "linking the system's SPIRV-Tools $version, which refuses what SPIR-V has gained since"
+fi
 
 mkdir -p target
 : >target/setup.env
-if { ! has_llvm || ! has_spirv_tools; } && [[ -d $PREFIX/conda-meta ]]; then
-    has_llvm || provide LLVM_SYS_221_PREFIX "$PREFIX"
-    has_spirv_tools || provide PKG_CONFIG_PATH "$PREFIX/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+if ! has_llvm && [[ -d $PREFIX/conda-meta ]]; then
+    provide LLVM_SYS_221_PREFIX "$PREFIX"
     provide PATH "$PATH:$PREFIX/bin"
     provide RUSTFLAGS "${RUSTFLAGS:-} -C link-arg=-Wl,-rpath,$PREFIX/lib"
 fi
-has_spirv_tools || { say "SPIRV-Tools is missing: install spirv-tools and pkg-config, or micromamba"; exit 2; }
+# Its programs come last, for a machine that has none of its own.
+[[ ! -f $JUDGE/version ]] || provide PATH "$PATH:$JUDGE/bin"
 if has_llvm; then
     provide FEATURE_FLAGS ""
 else

@@ -25,10 +25,10 @@ fn main() {
 
 /// Only a glslang beside the linked SPIRV-Tools is sure to fit it.
 fn link_glslang() -> Option<()> {
-    let folder = |name| pkg_config::get_variable("SPIRV-Tools", name).ok().map(PathBuf::from);
+    let folder = |name| std::env::var_os(format!("DEP_SPIRV_TOOLS_{name}")).map(PathBuf::from);
     // Releases that have this header have all of the C interface that is used.
-    let header = folder("includedir")?.join("glslang/Public/resource_limits_c.h");
-    let libraries = folder("libdir").filter(|_| header.exists())?;
+    let header = folder("INCLUDE")?.join("glslang/Public/resource_limits_c.h");
+    let libraries = folder("LIBRARIES").filter(|_| header.exists())?;
     println!("cargo::rerun-if-changed={}", header.display());
     println!("cargo::rustc-link-search={}", libraries.display());
     for name in GLSLANG_LIBRARIES {
