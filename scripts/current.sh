@@ -143,15 +143,15 @@ for program in usr/bin/{spirv-{as,cross,dis,opt,reduce,val},glslang,glslangValid
 done
 {
     echo '# Written by `make current`, which replaces it.'
-    for subject in lavapipe radv radv-llvm nvk turnip honeykrisp; do
+    for subject in lavapipe radv radv-llvm nvk turnip honeykrisp vulkan; do
         printf '\n[subject.%s]\nroot = "current/root"\n' "$subject"
     done
     for subject in spirv-opt llc spirv-cross; do
         printf '\n[subject.%s]\nprogram = "current/bin/%s"\n' "$subject" "$subject"
     done
-    # Debian's build does not know its release, which ends the package's version.
+    # Debian's build does not know its release, so its package's version stands in, without the old date.
     package=$(dpkg-deb --field "$home"/debs/spirv-cross_*.deb Version)
-    printf 'version = "%s"\n' "${package##*+}"
+    printf 'version = "%s"\n' "${package#2021.01.15+}"
     manifest=current/root/usr/lib/chromium/vk_swiftshader_icd.json
     if [[ -f $out/$manifest ]]; then
         printf '\n[subject.swiftshader]\nkind = "vulkan"\nroot = "current/root"\nmanifest = "%s"\n' "$manifest"

@@ -1,6 +1,7 @@
 //! The `spvhunt` command.
 
 mod campaign;
+mod changes;
 mod commands;
 mod inputs;
 mod interrupt;

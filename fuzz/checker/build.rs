@@ -1,4 +1,4 @@
-//! Finds naga's version, which naga does not export, and links glslang where it is installed.
+//! Finds naga's version in the lock file, and links glslang where it is installed.
 
 use std::path::{Path, PathBuf};
 
@@ -30,6 +30,10 @@ fn link_glslang() -> Option<()> {
     let header = folder("INCLUDE")?.join("glslang/Public/resource_limits_c.h");
     let libraries = folder("LIBRARIES").filter(|_| header.exists())?;
     println!("cargo::rerun-if-changed={}", header.display());
+    let about = std::fs::read_to_string(folder("INCLUDE")?.join("glslang/build_info.h")).ok()?;
+    let part = |name| about.split_once(&format!("VERSION_{name} "))?.1.split_whitespace().next();
+    let version = [part("MAJOR")?, part("MINOR")?, part("PATCH")?].join(".");
+    println!("cargo::rustc-env=GLSLANG_VERSION={version}");
     println!("cargo::rustc-link-search={}", libraries.display());
     for name in GLSLANG_LIBRARIES {
         if ["a", "so"].iter().any(|kind| libraries.join(format!("lib{name}.{kind}")).exists()) {
@@ -40,7 +44,6 @@ fn link_glslang() -> Option<()> {
 }
 
 fn export_naga_version() {
-    println!("cargo::rerun-if-env-changed=SPVHUNT_NAGA_VERSION");
     let lock = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../Cargo.lock");
     println!("cargo::rerun-if-changed={}", lock.display());
     let locked = || {
@@ -48,8 +51,7 @@ fn export_naga_version() {
         let after_name = text.split_once("name = \"naga\"\nversion = \"")?.1;
         Some(after_name.split_once('"')?.0.to_owned())
     };
-    // A build against a checkout passes its path and commit.
-    let version = std::env::var("SPVHUNT_NAGA_VERSION").ok().or_else(locked);
+    let version = locked();
     println!(
         "cargo::rustc-env=NAGA_VERSION={}",
         version.as_deref().unwrap_or("of unknown version")

@@ -1,11 +1,12 @@
 //! `spvhunt run`.
 
+use crate::changes::changes;
 use crate::inputs::load_valid;
 use crate::options::SubjectArgs;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use spvhunt_case::{Case, Observed, Place, Rasteriser, ScalarType};
 use spvhunt_checker::Checker;
-use spvhunt_reference::predict;
+use spvhunt_reference::{Stop, predict};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -29,14 +30,25 @@ impl Run {
         let case = load_valid(&self.file, &self.subjects.validator.options()?)?;
         let file = self.file.display();
         // The reference knows which scalars are written, and their types.
-        let prediction = predict(&case, &case.module()?, Rasteriser::Chained)
-            .map_err(|stop| anyhow!("{file}: cannot run: {stop}"))?;
+        let module = case.module()?;
+        let prediction = predict(&case, &module, Rasteriser::Chained);
         let mut out = std::io::stdout().lock();
         let all = self.subjects.settings_or(&[REFERENCE])?;
         for settings in &all {
             if all.len() > 1 {
                 writeln!(out, "{}:", settings.subject)?;
             }
+            let prediction = match &prediction {
+                Ok(prediction) => prediction,
+                Err(Stop::Unsupported(_)) if settings.subject != REFERENCE => {
+                    let observed = self.observe(Checker::start(settings.clone())?, &case)?;
+                    for (place, scalar, bits) in changes(&case, &module, &observed) {
+                        writeln!(out, "{place}: {scalar} {}", scalar.show(bits))?;
+                    }
+                    continue;
+                }
+                Err(stop) => bail!("{file}: cannot run: {stop}"),
+            };
             let observed = match settings.subject.as_str() {
                 REFERENCE => None,
                 _ => Some(self.observe(Checker::start(settings.clone())?, &case)?),

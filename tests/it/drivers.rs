@@ -2,7 +2,6 @@
 
 use crate::support::{Ran, Sandbox};
 use serde_json::{Value, json};
-use std::process::Command;
 
 const LAVAPIPE: &str = "--subject lavapipe --validation-layer";
 const RESULTS: &str = "layout(binding = 0) buffer Results { int results[4]; };";
@@ -14,12 +13,8 @@ fn linked(sources: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     let mut files = Vec::new();
     for (stage, source) in sources {
-        sandbox.write(&format!("a.{stage}"), format!("#version 460\n{RESULTS}\n{source}"));
-        let mut glslang = Command::new("glslangValidator");
-        let arguments = format!("-V --target-env vulkan1.1 a.{stage} -o {stage}.spv");
-        let ran = Ran::of(glslang.current_dir(sandbox.path("")).args(arguments.split(' ')));
-        assert_eq!(ran.status, 0, "{}", ran.stdout);
-        files.push(format!("{stage}.spv"));
+        sandbox.glslang(&format!("a.{stage}"), &format!("#version 460\n{RESULTS}\n{source}"));
+        files.push(format!("a.{stage}.spv"));
     }
     sandbox.expect(
         0,
@@ -128,13 +123,13 @@ fn specialisation_values_take_their_constants_types() {
         layout(constant_id = 2) const float x = 1; layout(constant_id = 3) const bool b = false;
         void main() { results[0] = n; results[1] = int(x * 8); results[2] = int(b); }",
     )]);
-    let link = "check --link comp.spv --subject reference --save linked.spv --specialise";
+    let link = "check --link a.comp.spv --subject reference --save linked.spv --specialise";
     sandbox.expect(0, &format!("{link} 1=-3 --specialise 2=0.5 --specialise 3=true"));
     assert_eq!(values(&sandbox), ["-3", "4", "1"]);
     for (bad, cause) in [("1=0.5", "i32"), ("1=2147483648", "i32"), ("9=1", "SpecId 9")] {
         assert!(sandbox.expect(2, &format!("{link} {bad}")).stderr.contains(cause), "{bad}");
     }
-    assert!(sandbox.expect(2, "check --link comp.spv comp.spv").stderr.contains("two files"));
+    assert!(sandbox.expect(2, "check --link a.comp.spv a.comp.spv").stderr.contains("two files"));
 }
 
 #[test]

@@ -5,12 +5,15 @@ mod commands;
 #[cfg(feature = "llvm")]
 mod compile;
 mod corpus;
+mod current;
+mod devices;
 mod drivers;
 mod files;
 mod findings;
 #[cfg(feature = "llvm")]
 mod founding_faults;
 mod grouping;
+mod judges;
 mod reduce;
 #[cfg(feature = "llvm")]
 mod reduced_findings;

@@ -46,6 +46,23 @@ impl Sandbox {
         fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Writes a shell script that can be run.
+    pub(crate) fn script(&self, name: &str, body: &str) {
+        // A file that this process has had open for writing may be busy in another test's child.
+        self.write("script.new", format!("#!/bin/sh\n{body}\n"));
+        let mut install = Command::new("install");
+        assert_eq!(Ran::of(install.args([self.path("script.new"), self.path(name)])).status, 0);
+    }
+
+    /// Compiles GLSL, whose stage is the extension of `name`, to `NAME.spv`.
+    pub(crate) fn glslang(&self, name: &str, source: &str) {
+        self.write(name, source);
+        let mut glslang = Command::new("glslangValidator");
+        let arguments = format!("-V --target-env vulkan1.1 {name} -o {name}.spv");
+        let ran = Ran::of(glslang.current_dir(self.path("")).args(arguments.split(' ')));
+        assert_eq!(ran.status, 0, "{}", ran.stdout);
+    }
+
     pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

@@ -19,6 +19,9 @@ pub(crate) const COMMAND: &str = "command";
 /// The keys that every kind of subject takes.
 const COMMON_KEYS: [&str; 5] = ["kind", "timeout", "memory", "features", "without-features"];
 
+/// Users' files may have given these names to subjects of their own before they were built in.
+const FREE_NAMES: [&str; 4] = [COMMAND, "nvk", "turnip", "honeykrisp"];
+
 /// Each kind of subject, with the keys that are its own.
 type Kinds = [(&'static str, &'static [&'static str])];
 
@@ -44,10 +47,14 @@ pub(crate) struct SubjectConfig {
     env: BTreeMap<String, String>,
 
     pub(crate) program: Option<PathBuf>,
+    pub(crate) version: Option<String>,
 
     pub(crate) manifest: Option<PathBuf>,
     pub(crate) device: Option<String>,
+    pub(crate) root: Option<PathBuf>,
+    pub(crate) shim: Option<PathBuf>,
     pub(crate) chips: Vec<String>,
+    pub(crate) chip_variable: Option<String>,
 
     pub(crate) command: Vec<String>,
     pub(crate) version_command: Vec<String>,
@@ -107,7 +114,9 @@ impl Config {
         config.folder = std::path::absolute(path)?;
         config.folder.pop();
         for subject in config.subjects.values_mut() {
-            subject.manifest = subject.manifest.take().map(|path| resolve(&config.folder, &path));
+            for path in [&mut subject.manifest, &mut subject.root, &mut subject.shim] {
+                *path = path.take().map(|path| resolve(&config.folder, &path));
+            }
             subject.program = subject.program.take().map(|p| resolve_program(&config.folder, &p));
         }
         Ok(config)
@@ -137,6 +146,15 @@ impl Config {
         self.subjects.keys().map(String::as_str)
     }
 
+    /// The folders of the programs that the file names by a path.
+    pub(crate) fn program_folders(&self) -> Vec<PathBuf> {
+        let programs = self.subjects.values().filter_map(|subject| {
+            let command = || Some(resolve_program(&self.folder, subject.command.first()?.as_ref()));
+            subject.program.clone().or_else(command).filter(|path| path.is_absolute())
+        });
+        programs.filter_map(|program| program.parent().map(Path::to_owned)).collect()
+    }
+
     /// The table of the subject that `settings` names, or an empty one.
     pub(crate) fn of(&self, settings: &Settings) -> SubjectConfig {
         self.subjects.get(&settings.subject).cloned().unwrap_or_default()
@@ -161,7 +179,7 @@ impl SubjectConfig {
         }
         let kind = self.kind(name);
         let keys_of = |kind| kinds.iter().find(|row| row.0 == kind).map(|row| row.1);
-        if kind != name && name != COMMAND && keys_of(name).is_some() {
+        if kind != name && !FREE_NAMES.contains(&name) && keys_of(name).is_some() {
             return Err(format!("{name} is a built-in subject; give this one another name"));
         }
         if kind == COMMAND && !self.command.iter().any(|word| word.contains("{input}")) {

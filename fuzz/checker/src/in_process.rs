@@ -1,5 +1,6 @@
 //! A subject in this process: running its variants and adding their results up to a verdict.
 
+use crate::oracles::NewerJudge;
 use crate::stop::Stop;
 use crate::subject::{Subject, run_variant};
 use crate::trial::{Activity, Tally, Trial};
@@ -26,6 +27,7 @@ pub struct InProcess {
     subject: Box<dyn Subject>,
     allowed: FeatureSet,
     settings: Settings,
+    newer_judge: NewerJudge,
     scratch: PathBuf,
     activity: Option<File>,
     _own_scratch: Option<TempDir>,
@@ -46,15 +48,12 @@ impl InProcess {
     ) -> Result<Self, SetupError> {
         settings.validator.check().map_err(|error| SetupError(error.to_string()))?;
         let (subject, allowed) = subjects::open(&settings)?;
-        Ok(Self { subject, allowed, settings, scratch, activity, _own_scratch: None })
+        let newer_judge = NewerJudge::new(subjects::program_folders(&settings)?);
+        Ok(Self { subject, allowed, settings, newer_judge, scratch, activity, _own_scratch: None })
     }
 
     pub(crate) fn inspect(&mut self) -> Result<SubjectInfo, SetupError> {
         self.subject.inspect().map(|()| self.info())
-    }
-
-    pub(crate) fn prepare(&mut self, variant: &str) -> Result<(), SetupError> {
-        self.subject.prepare(variant)
     }
 
     pub fn info(&self) -> SubjectInfo {
@@ -63,7 +62,7 @@ impl InProcess {
     }
 
     pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
-        Ok(self.observe(case, scope, Validity::Unknown)?.0)
+        self.check_with(case, scope, Validity::Unknown)
     }
 
     /// Runs the variants of a fuzz target.
@@ -75,20 +74,32 @@ impl InProcess {
         result.unwrap_or_else(|invalid| Ok(Verdict::of(Outcome::InvalidInput(invalid))))
     }
 
-    /// A verdict, with what the subject computed if it executes.
-    pub(crate) fn observe(
+    pub(crate) fn check_with(
         &mut self,
         case: &Case,
         scope: &Scope,
         validity: Validity,
-    ) -> Result<(Verdict, Option<Observed>), SetupError> {
+    ) -> Result<Verdict, SetupError> {
         let result = self.with_trial(case, validity, |subject, trial| {
             if let Scope::Seeking(_, focus) = scope {
                 trial.focus = Some(*focus);
             }
             let (variants, skipped) = select_variants(subject, trial, scope);
+            Ok(Verdict { skipped, ..run_variants(subject, trial, variants)? })
+        });
+        result.unwrap_or_else(|invalid| Ok(Verdict::of(Outcome::InvalidInput(invalid))))
+    }
+
+    /// A verdict, with what the subject computed if it executes.
+    pub(crate) fn observe(
+        &mut self,
+        case: &Case,
+    ) -> Result<(Verdict, Option<Observed>), SetupError> {
+        let result = self.with_trial(case, Validity::Unknown, |subject, trial| {
+            trial.is_observed = true;
+            let variants = subject.variants(trial);
             let verdict = run_variants(subject, trial, variants)?;
-            Ok((Verdict { skipped, ..verdict }, trial.tally.observed.take()))
+            Ok((verdict, trial.tally.observed.take()))
         });
         result.unwrap_or_else(|invalid| Ok((Verdict::of(Outcome::InvalidInput(invalid)), None)))
     }
@@ -132,7 +143,9 @@ impl InProcess {
             module: &module,
             settings: &self.settings,
             scratch: &self.scratch,
+            newer_judge: &self.newer_judge,
             focus: None,
+            is_observed: false,
             activity,
             tally: Tally::default(),
             predictions: Vec::new(),

@@ -15,11 +15,6 @@ pub(crate) trait Subject {
         Ok(())
     }
 
-    /// Starts what a variant needs, outside the time limit of the case that comes next.
-    fn prepare(&mut self, _variant: &str) -> Result<(), SetupError> {
-        Ok(())
-    }
-
     fn info(&self) -> SubjectInfo;
 
     /// The variants for this case, quickest and most basic first.

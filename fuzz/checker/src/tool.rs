@@ -5,12 +5,17 @@
 use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{SetupError, crash, processes};
-use rustix::process::{WaitOptions, getpid, wait};
+use rustix::process::{Pid, WaitOptions, getpid, wait};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
+/// In a worker's scratch folder: all that the worker has printed since its last request.
+pub(crate) const LOG_FILE: &str = "worker.log";
+/// A question such as `--version` gets this long even where cases get less.
+const LEAST_ANSWER_LIMIT: Duration = Duration::from_secs(5);
 /// This much of the start of a log is kept, and as much of its end.
 const LOG_BYTES: u64 = 32 << 10;
 
@@ -44,6 +49,14 @@ impl Trial<'_> {
         }
     }
 
+    /// Runs a library's code in this worker, and gives what it printed.
+    pub(crate) fn printed_during<T>(&self, work: impl FnOnce() -> T) -> io::Result<(T, String)> {
+        let path = self.scratch.join(LOG_FILE);
+        let start = path.metadata()?.len();
+        let result = work();
+        Ok((result, read_from(File::open(path)?, start)?))
+    }
+
     /// Writes a file in the scratch folder.
     pub(crate) fn write_scratch(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Stop> {
         let path = self.scratch.join(name);
@@ -72,12 +85,51 @@ fn end_orphans() {
 
 /// The start and the end of a log that may be huge.
 pub(crate) fn read_log(path: &Path) -> io::Result<String> {
-    let mut file = File::open(path)?;
+    read_from(File::open(path)?, 0)
+}
+
+fn read_from(mut file: File, start: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
+    file.seek(SeekFrom::Start(start))?;
     file.by_ref().take(LOG_BYTES).read_to_end(&mut bytes)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_BYTES).max(LOG_BYTES)))?;
+    file.seek(SeekFrom::Start(
+        file.metadata()?.len().saturating_sub(LOG_BYTES).max(start + LOG_BYTES),
+    ))?;
     file.take(LOG_BYTES).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// What a command prints on both streams, if it succeeds within the time of one case.
+pub(crate) fn answer(command: &mut Command, timeout: Duration) -> Result<String, SetupError> {
+    let limit = timeout.max(LEAST_ANSWER_LIMIT);
+    let program = command.get_program().display().to_string();
+    let mut ask = || {
+        // Not a pipe, which a process that it leaves behind would keep open.
+        let log = tempfile::tempfile()?;
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+        let (mut child, start) = (command.spawn()?, Instant::now());
+        let status = loop {
+            match child.try_wait()? {
+                Some(status) => break status,
+                None if start.elapsed() < limit => std::thread::sleep(Duration::from_millis(2)),
+                None => {
+                    processes::kill_descendants(Pid::from_child(&child));
+                    child.kill().and_then(|()| child.wait())?;
+                    return Err(io::Error::other(format!("no answer after {limit:?}")));
+                }
+            }
+        };
+        let text = read_from(log, 0)?;
+        match status.success() {
+            true => Ok(text),
+            false => Err(io::Error::other(format!("{status}: {}", first_line(&text)))),
+        }
+    };
+    ask().map_err(|cause| SetupError(format!("cannot run {program}: {cause}")))
+}
+
+pub(crate) fn first_line(text: &str) -> &str {
+    text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
 }
 
 /// The first of `names` that is on the PATH.

@@ -1,5 +1,6 @@
 //! One case on its way through a subject. The oracles add their methods in `oracles/`.
 
+use crate::oracles::NewerJudge;
 use crate::settings::Focus;
 use crate::stop::Stop;
 use crate::{Failure, Kind, Settings, processes};
@@ -22,7 +23,10 @@ pub(crate) struct Trial<'a> {
     pub(crate) settings: &'a Settings,
     /// This worker's own folder for temporary files.
     pub(crate) scratch: &'a Path,
+    pub(crate) newer_judge: &'a NewerJudge,
     pub(crate) focus: Option<Focus>,
+    /// The user wants to see what the subject computes.
+    pub(crate) is_observed: bool,
     pub(crate) activity: Activity<'a>,
     pub(crate) tally: Tally,
     pub(crate) predictions: Vec<(Rasteriser, Result<Rc<Prediction>, Stop>)>,
@@ -37,6 +41,8 @@ pub(crate) struct Tally {
     pub(crate) steps: usize,
     /// CPU time in our oracles, which is not the subject's.
     pub(crate) oracle_seconds: f64,
+    /// The reference stopped at something that it does not model.
+    pub(crate) reference_lacks: bool,
     pub(crate) first_mismatch: Option<Place>,
     pub(crate) observed: Option<Observed>,
 }

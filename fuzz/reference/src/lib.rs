@@ -50,7 +50,7 @@ pub use explain::explain;
 // For the tests that hold frexp to the C library and the JIT on every bit pattern.
 #[doc(hidden)]
 pub use float::FloatFormat;
-pub use prediction::{Allowed, Comparison, Mismatch, Prediction};
+pub use prediction::{Allowed, Comparison, Mismatch, Prediction, check_expectations_alone};
 pub use stop::Stop;
 
 use spvhunt_case::Case;

@@ -2,8 +2,8 @@
 
 use super::abilities::{self, Abilities};
 use super::messages::Messages;
-use super::requirements::device_extensions;
-use ash::vk;
+use super::requirements::{FORMAT_FLAGS_2, device_extensions};
+use ash::vk::{self, FormatFeatureFlags2 as Support};
 use std::ffi::CStr;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -15,8 +15,6 @@ pub struct DeviceChoice<'a> {
     pub driver: Option<vk::DriverId>,
     /// Part of the device's name.
     pub name: Option<&'a str>,
-    /// A variable that the driver reads as it starts.
-    pub variable: Option<(&'a str, &'a str)>,
     pub validation: bool,
 }
 
@@ -48,11 +46,6 @@ struct Candidate {
 
 impl Device {
     pub fn open(choice: DeviceChoice) -> Result<Self, String> {
-        if let Some((name, value)) = choice.variable {
-            // SAFETY: a worker opens devices from its only thread, between cases, when no driver
-            // is at work.
-            unsafe { std::env::set_var(name, value) };
-        }
         // SAFETY: the library is the system's Vulkan loader, and `Device` keeps it loaded.
         let loader = unsafe { ash::Entry::load() }
             .map_err(|error| format!("cannot load the Vulkan loader: {error}"))?;
@@ -100,6 +93,27 @@ impl Device {
     pub(super) fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
         // SAFETY: any core format may be asked about.
         unsafe { self.instance.get_physical_device_format_properties(self.physical, format) }
+    }
+
+    /// What shaders may do with a storage image, or a storage texel buffer, of this format.
+    pub(super) fn storage_support(&self, format: vk::Format, is_buffer: bool) -> Support {
+        let pick = |buffer, image| if is_buffer { buffer } else { image };
+        if self.abilities.has(FORMAT_FLAGS_2) {
+            let mut own = vk::FormatProperties3::default();
+            let mut query = vk::FormatProperties2::default().push_next(&mut own);
+            let (instance, physical) = (&self.instance, self.physical);
+            // SAFETY: the device has the version or extension that defines the structure.
+            unsafe {
+                instance.get_physical_device_format_properties2(physical, format, &mut query)
+            };
+            return pick(own.buffer_features, own.optimal_tiling_features);
+        }
+        // Here the device's features speak for all formats, and the plan has checked those.
+        let widen = |flags: vk::FormatFeatureFlags| Support::from_raw(flags.as_raw().into());
+        let own = self.format_properties(format);
+        pick(widen(own.buffer_features), widen(own.optimal_tiling_features))
+            | Support::STORAGE_READ_WITHOUT_FORMAT
+            | Support::STORAGE_WRITE_WITHOUT_FORMAT
     }
 
     /// `None` if the device has no such images.

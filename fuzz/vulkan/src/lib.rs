@@ -29,6 +29,7 @@ mod objects;
 #[allow(unsafe_code)]
 mod pipeline;
 mod plan;
+mod probe;
 mod requirements;
 #[allow(unsafe_code)]
 mod resources;

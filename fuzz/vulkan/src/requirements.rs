@@ -11,6 +11,12 @@ use spvhunt_spirv::{InstructionExt, Module};
 
 const ALWAYS: &str = "1.1";
 const FLOAT_CONTROLS: &str = "1.2|VK_KHR_shader_float_controls";
+/// With it, each format says for itself whether a shader may leave it unnamed.
+pub(super) const FORMAT_FLAGS_2: &str = "1.3|VK_KHR_format_feature_flags2";
+pub(super) const READ_WITHOUT_FORMAT: &str =
+    "shader_storage_image_read_without_format|1.3|VK_KHR_format_feature_flags2";
+pub(super) const WRITE_WITHOUT_FORMAT: &str =
+    "shader_storage_image_write_without_format|1.3|VK_KHR_format_feature_flags2";
 const SPIRV_1_4: &str = "1.2|VK_KHR_spirv_1_4";
 
 const EXTENSIONS: &[(&str, &str)] = &[
@@ -57,8 +63,9 @@ const EXTENSIONS: &[(&str, &str)] = &[
 ];
 
 /// Device extensions that bring features, and no SPIR-V extension.
-const FEATURE_EXTENSIONS: [&str; 7] = [
+const FEATURE_EXTENSIONS: [&str; 8] = [
     "VK_EXT_scalar_block_layout",
+    "VK_KHR_format_feature_flags2",
     "VK_KHR_maintenance4",
     "VK_KHR_shader_atomic_int64",
     "VK_KHR_shader_float16_int8",
@@ -194,8 +201,8 @@ fn requirement(capability: Capability) -> Option<&'static str> {
         TessellationPointSize | GeometryPointSize => "shader_tessellation_and_geometry_point_size",
         ImageGatherExtended => "shader_image_gather_extended",
         StorageImageMultisample | ImageMSArray => "shader_storage_image_multisample",
-        StorageImageReadWithoutFormat => "shader_storage_image_read_without_format",
-        StorageImageWriteWithoutFormat => "shader_storage_image_write_without_format",
+        StorageImageReadWithoutFormat => READ_WITHOUT_FORMAT,
+        StorageImageWriteWithoutFormat => WRITE_WITHOUT_FORMAT,
         ImageCubeArray | SampledCubeArray => "image_cube_array",
         SparseResidency => "shader_resource_residency",
         MinLod => "shader_resource_min_lod",

@@ -1,6 +1,6 @@
 //! The C interface of SPIRV-Tools (`libspirv.h`).
 
-use super::{ToolError, ValidatorOptions};
+use super::{SPIRV_TOOLS_VERSION, ToolError, ValidatorOptions};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::{ptr, slice};
@@ -201,6 +201,10 @@ unsafe fn diagnose(call: impl FnOnce(&mut *mut Diagnostic) -> c_int) -> Result<(
     };
     match status {
         0 => Ok(()),
-        _ => Err(error.unwrap_or(ToolError { line: None, message: format!("error {status}") })),
+        _ => {
+            let error =
+                error.unwrap_or(ToolError { line: None, message: format!("error {status}") });
+            Err(error.with_advice(SPIRV_TOOLS_VERSION))
+        }
     }
 }

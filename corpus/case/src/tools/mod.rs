@@ -1,7 +1,8 @@
-//! The system's SPIRV-Tools: assembler, disassembler and validator.
+//! The linked SPIRV-Tools: assembler, disassembler and validator.
 
 #[allow(unsafe_code)]
 mod ffi;
+mod unknown;
 
 use serde::{Deserialize, Serialize};
 use spvhunt_spirv::raw_instructions;

@@ -9,22 +9,27 @@ pub(super) type Compiled = Result<Vec<u32>, String>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Client {
     OpenGl,
+    /// The same at SPIR-V 1.3.
+    OpenGlWithSubgroups,
     Vulkan11,
     Vulkan13,
 }
 
 impl Client {
-    pub(super) fn arguments(self) -> [&'static str; 3] {
+    pub(super) fn arguments(self) -> &'static [&'static str] {
         match self {
-            Self::OpenGl => ["-G", "--auto-map-locations", "--auto-map-bindings"],
-            Self::Vulkan11 => ["-V", "--target-env", "vulkan1.1"],
-            Self::Vulkan13 => ["-V", "--target-env", "vulkan1.3"],
+            Self::OpenGl => &["-G", "--auto-map-locations", "--auto-map-bindings"],
+            Self::OpenGlWithSubgroups => {
+                &["-G", "--auto-map-locations", "--auto-map-bindings", "--target-env", "spirv1.3"]
+            }
+            Self::Vulkan11 => &["-V", "--target-env", "vulkan1.1"],
+            Self::Vulkan13 => &["-V", "--target-env", "vulkan1.3"],
         }
     }
 
     /// The command that compiles `file` to `output.spv`.
     pub(crate) fn command(self, file: &str) -> ToolCommand {
-        let rest = self.arguments().into_iter().chain([file, "-o", "output.spv"]);
+        let rest = self.arguments().iter().copied().chain([file, "-o", "output.spv"]);
         ToolCommand::new(["glslangValidator"].into_iter().chain(rest))
     }
 }

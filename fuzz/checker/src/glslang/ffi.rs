@@ -60,6 +60,7 @@ fn input(code: &CStr, stage: Stage, client: Client) -> Input {
     let vulkan = |minor: c_int| 1 << 22 | minor << 12;
     let (client, client_version, spirv_minor, messages) = match client {
         Client::OpenGl => (CLIENT_OPENGL, 450, 0, SPIRV_RULES),
+        Client::OpenGlWithSubgroups => (CLIENT_OPENGL, 450, 3, SPIRV_RULES),
         Client::Vulkan11 => (CLIENT_VULKAN, vulkan(1), 3, SPIRV_RULES | VULKAN_RULES),
         Client::Vulkan13 => (CLIENT_VULKAN, vulkan(3), 6, SPIRV_RULES | VULKAN_RULES),
     };
@@ -98,7 +99,7 @@ pub(super) fn compile(source: &str, stage: Stage, client: Client) -> Compiled {
     unsafe {
         let log = |text| CStr::from_ptr(text).to_string_lossy().into_owned();
         let shader = glslang_shader_create(&input);
-        if client == Client::OpenGl {
+        if input.client == CLIENT_OPENGL {
             glslang_shader_set_options(shader, AUTO_MAP_BINDINGS_AND_LOCATIONS);
         }
         let program = glslang_program_create();

@@ -8,8 +8,9 @@ mod ffi;
 
 pub(crate) use client::Client;
 
+use crate::Release;
 use crate::stop::Stop;
-use crate::tool::find_program;
+use crate::tool::{answer, find_program};
 use crate::trial::Trial;
 use client::Compiled;
 use spvhunt_case::Stage;
@@ -66,7 +67,26 @@ impl Glslang {
             Self::Library => Ok(ffi::compile(source, stage, client)),
             Self::Program(path) => run(path, trial, source, stage, client),
         })?;
-        compiled.map_err(|log| errors::judge(&log, source, &trial.activity.step))
+        compiled.map_err(|log| match errors::judge(&log, source, &trial.activity.step) {
+            Stop::Failed(mut failure) => {
+                let release = Release::of(&trial.as_validator(|trial| self.version(trial)));
+                let release = release.map_or("of unknown version".to_owned(), |r| r.to_string());
+                failure.message += &format!("\n(judged by glslang {release})");
+                Stop::Failed(failure)
+            }
+            other => other,
+        })
+    }
+
+    fn version(&self, trial: &Trial) -> String {
+        match self {
+            #[cfg(glslang_library)]
+            Self::Library => env!("GLSLANG_VERSION").to_owned(),
+            Self::Program(path) => {
+                answer(Command::new(path).arg("--version"), trial.settings.timeout)
+                    .unwrap_or_default()
+            }
+        }
     }
 }
 

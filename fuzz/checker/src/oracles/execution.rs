@@ -5,7 +5,7 @@ use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Stage};
-use spvhunt_reference::{Comparison, Conditions, Prediction, predict};
+use spvhunt_reference::{Comparison, Conditions, Prediction, check_expectations_alone, predict};
 use std::rc::Rc;
 
 const MISMATCHES_SHOWN: usize = 4;
@@ -23,19 +23,40 @@ impl Trial<'_> {
         {
             return known.clone();
         }
-        let prediction = self
-            .as_oracle(|trial| predict(trial.case, trial.module, trial.conditions(rasteriser)))
-            .map(Rc::new)
-            .map_err(Stop::beyond_reference);
+        let prediction =
+            self.as_oracle(|trial| predict(trial.case, trial.module, trial.conditions(rasteriser)));
+        self.tally.reference_lacks |=
+            matches!(prediction, Err(spvhunt_reference::Stop::Unsupported(_)));
+        let prediction = prediction.map(Rc::new).map_err(Stop::beyond_reference);
         self.tally.steps = prediction.as_ref().map_or(0, |p| p.steps()).max(self.tally.steps);
         self.predictions.push((rasteriser, prediction.clone()));
         prediction
     }
 
+    /// Fails for a case that must not be executed. Where the reference lacks an instruction, the
+    /// user vouches for the case by asking to see its results, or by a file that expects some.
+    pub(crate) fn may_execute(&mut self, rasteriser: Rasteriser) -> Result<(), Stop> {
+        match self.predict(rasteriser) {
+            Err(_) if self.tally.reference_lacks && self.is_observed => Ok(()),
+            Err(_) if self.has_only_expectations() => Ok(()),
+            prediction => prediction.map(drop),
+        }
+    }
+
+    /// Whether the file's claims are all that is known of the results. They say nothing about a
+    /// smaller version of its case.
+    fn has_only_expectations(&self) -> bool {
+        self.tally.reference_lacks && !self.case.expectations.is_empty() && self.focus.is_none()
+    }
+
     /// Holds what a subject computed to the case's expectations and to the reference.
     pub(crate) fn compare(&mut self, seen: Observed, rasteriser: Rasteriser) -> Result<(), Stop> {
-        let result = self.predict(rasteriser).and_then(|prediction| {
-            self.as_oracle(|trial| {
+        let result = match self.predict(rasteriser) {
+            Err(_) if self.has_only_expectations() => {
+                self.judge(check_expectations_alone(&seen, &self.case.expectations))
+            }
+            Err(stop) => Err(stop),
+            Ok(prediction) => self.as_oracle(|trial| {
                 let expectations = &trial.case.expectations;
                 let mut comparison = prediction.compare(&seen);
                 if rasteriser == Rasteriser::Device && !comparison.mismatches.is_empty() {
@@ -46,8 +67,8 @@ impl Trial<'_> {
                 }
                 trial.judge(prediction.check_observed_expectations(&seen, expectations))?;
                 trial.fail_on_mismatch(comparison)
-            })
-        });
+            }),
+        };
         self.tally.observed = Some(seen);
         result
     }

@@ -2,6 +2,8 @@
 
 mod execution;
 mod interface;
+mod judge;
 mod translation;
 
+pub(crate) use judge::NewerJudge;
 pub(crate) use translation::Changes;

@@ -5,9 +5,7 @@ use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
-use spvhunt_case::{
-    Case, Pipeline, Place, Rasteriser, Slot, Stage, StageEntry, ValidatorOptions, validate,
-};
+use spvhunt_case::{Case, Pipeline, Place, Rasteriser, Slot, Stage, StageEntry};
 use spvhunt_reference::{Conditions, Prediction, predict};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{BuiltIn, Decoration, Op};
@@ -74,15 +72,6 @@ impl Trial<'_> {
             trial.compare_interfaces(&alone, &translated, prediction.as_ref().ok(), Some(entry))?;
             trial.compare_results(&alone, &translated, &prediction?)
         })
-    }
-
-    /// Runs spirv-val on a subject's output, in the input's environment or a later one.
-    pub(crate) fn validate_output(&mut self, words: &[u32]) -> Result<(), Stop> {
-        let newer = if words.get(1) > self.case.words.get(1) { words } else { &self.case.words };
-        let target_env = Some(self.settings.validator.target_env_for(newer).to_owned());
-        let options = ValidatorOptions { target_env, ..self.settings.validator.clone() };
-        self.as_validator(|_| validate(words, &options))
-            .map_err(|error| self.fail(Kind::InvalidOutput, format!("spirv-val: {error}")))
     }
 
     /// The case with one stage of one pipeline, fed what the stage before would give it.

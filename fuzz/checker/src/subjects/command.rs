@@ -6,7 +6,7 @@ use crate::glslang::Glslang;
 use crate::oracles::Changes;
 use crate::stop::Stop;
 use crate::subject::Subject;
-use crate::tool::{ToolOutput, find_program};
+use crate::tool::{ToolOutput, answer, find_program};
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, crash};
 use regex_lite::{Captures, Regex};
@@ -50,12 +50,16 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
         let missing = || SetupError(format!("{}: there is no program {word}", settings.subject));
         found.filter(|path| path.is_file()).ok_or_else(missing)
     };
-    let program = Program { path: locate(&own.command[0])?, environment: own.environment() };
+    let program = Program {
+        path: locate(&own.command[0])?,
+        environment: own.environment(),
+        timeout: settings.timeout,
+    };
     let version = match own.version_command.split_first() {
         Some((name, arguments)) => {
             let mut command = Command::new(locate(name)?);
             command.args(arguments).envs(own.environment()).current_dir(&folder);
-            program::first_line(&program::answer(&mut command)?).to_owned()
+            program::first_line(&answer(&mut command, settings.timeout)?).to_owned()
         }
         None => describe_file(&program.path)?,
     };

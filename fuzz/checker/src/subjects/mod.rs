@@ -12,14 +12,13 @@ mod spirv_cross;
 mod spirv_opt;
 mod support;
 
-pub(crate) use driver::without_llvm_frames;
+pub(crate) use driver::{Setup, without_llvm_frames};
 
 use crate::config::{COMMAND, Config};
 use crate::subject::Subject;
 use crate::{Settings, SetupError};
 use spvhunt_case::FeatureSet;
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Starts a subject. An error says what is missing and how to install it.
 type Open = fn(&Settings, &Config) -> Result<Box<dyn Subject>, SetupError>;
@@ -30,11 +29,14 @@ const KINDS: &[(&str, Open, &[&str])] = &[
     ("naga", naga::open, &[]),
     ("reference", reference::open, &[]),
     ("spirv-opt", spirv_opt::open, program::KEYS),
-    ("spirv-cross", spirv_cross::open, program::KEYS),
+    ("spirv-cross", spirv_cross::open, spirv_cross::KEYS),
     ("lavapipe", driver::open, driver::KEYS),
-    ("radv", driver::open, driver::RADV_KEYS),
-    ("radv-llvm", driver::open, driver::RADV_KEYS),
-    ("vulkan", driver::open, driver::KEYS),
+    ("radv", driver::open, driver::SHIM_KEYS),
+    ("radv-llvm", driver::open, driver::SHIM_KEYS),
+    ("nvk", driver::open, driver::SHIM_KEYS),
+    ("turnip", driver::open, driver::SHIM_KEYS),
+    ("honeykrisp", driver::open, driver::SHIM_KEYS),
+    ("vulkan", driver::open, driver::VULKAN_KEYS),
     #[cfg(feature = "llvm")]
     ("llc", llc::open, program::KEYS),
     #[cfg(not(feature = "llvm"))]
@@ -90,7 +92,12 @@ pub(crate) fn apply_limits(settings: &mut Settings) -> Result<(), SetupError> {
     Ok(())
 }
 
-/// The variables that the subject's worker starts with, beyond those that it inherits.
-pub(crate) fn environment(settings: &Settings) -> Result<BTreeMap<String, String>, SetupError> {
-    driver::worker_environment(settings, &load_config(settings.config.as_deref())?)
+/// How the subject's workers start.
+pub(crate) fn setup(settings: &Settings) -> Result<Setup, SetupError> {
+    driver::setup(settings, &load_config(settings.config.as_deref())?)
+}
+
+/// The folders of the programs in the configuration file.
+pub(crate) fn program_folders(settings: &Settings) -> Result<Vec<PathBuf>, SetupError> {
+    Ok(load_config(settings.config.as_deref())?.program_folders())
 }

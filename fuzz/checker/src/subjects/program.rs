@@ -1,17 +1,22 @@
 //! The program behind a subject, with the environment that the user gave it.
 
 use crate::config::Config;
-use crate::tool::find_program;
+use crate::tool::{answer, find_program};
 use crate::{Settings, SetupError, ToolCommand};
 use std::ffi::OsStr;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
+
+pub(super) use crate::tool::first_line;
 
 pub(super) const KEYS: &[&str] = &["program", "env"];
 
 pub(super) struct Program {
     pub(super) path: PathBuf,
     pub(super) environment: Vec<(String, String)>,
+    /// For a question.
+    pub(super) timeout: Duration,
 }
 
 impl Program {
@@ -30,7 +35,7 @@ impl Program {
                 names[0]
             ))
         })?;
-        Ok(Self { path, environment: own.environment() })
+        Ok(Self { path, environment: own.environment(), timeout: settings.timeout })
     }
 
     pub(super) fn command(&self) -> Command {
@@ -41,7 +46,30 @@ impl Program {
 
     /// What it prints for a question such as `--version`.
     pub(super) fn output(&self, arguments: &[impl AsRef<OsStr>]) -> Result<String, SetupError> {
-        answer(self.command().args(arguments))
+        answer(self.command().args(arguments), self.timeout)
+    }
+
+    /// The version of the Debian package that holds this very program.
+    pub(super) fn package_version(&self) -> Option<String> {
+        let query = |arguments: &[&OsStr]| {
+            answer(Command::new("dpkg-query").args(arguments), self.timeout).ok()
+        };
+        let owner = query(&["--search".as_ref(), self.file()?.as_os_str()])?;
+        let package = owner.split_once(": ")?.0;
+        query(&["--show", "--showformat=${Version}", package].map(OsStr::new))
+    }
+
+    /// Tells one build from the next, as `xxhsum -H3` does.
+    pub(super) fn hash(&self) -> Option<String> {
+        let bytes = std::fs::read(self.file()?).ok()?;
+        Some(format!("XXH3 {:016x}", twox_hash::XxHash3_64::oneshot(&bytes)))
+    }
+
+    fn file(&self) -> Option<PathBuf> {
+        let on_path = || find_program(&[self.path.to_str()?]);
+        if self.path.is_absolute() { Some(self.path.clone()) } else { on_path() }?
+            .canonicalize()
+            .ok()
     }
 
     /// A command for a report.
@@ -56,20 +84,4 @@ impl Program {
         let words = [program.into_owned()].into_iter().chain(arguments.into_iter().map(Into::into));
         ToolCommand { environment: self.environment.clone(), words: words.collect() }
     }
-}
-
-/// What a command prints on both streams, if it succeeds.
-pub(super) fn answer(command: &mut Command) -> Result<String, SetupError> {
-    let program = command.get_program().display().to_string();
-    let failed = |cause: String| SetupError(format!("cannot run {program}: {cause}"));
-    let output = command.stdin(Stdio::null()).output().map_err(|e| failed(e.to_string()))?;
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    match output.status.success() {
-        true => Ok(text),
-        false => Err(failed(format!("{}: {}", output.status, first_line(&text)))),
-    }
-}
-
-pub(super) fn first_line(text: &str) -> &str {
-    text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
 }

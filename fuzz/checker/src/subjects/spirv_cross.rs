@@ -1,6 +1,6 @@
 //! SPIRV-Cross: its GLSL goes back through glslang and is interpreted; HLSL and MSL must not crash.
 
-use super::program::{self, Program, first_line};
+use super::program::{Program, first_line};
 use crate::config::Config;
 use crate::glslang::{Client, Glslang};
 use crate::oracles::Changes;
@@ -11,7 +11,8 @@ use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, crash
 use regex_lite::{Captures, Regex};
 use spvhunt_case::{Feature, FeatureSet, Stage};
 use spvhunt_spirv::words_to_bytes;
-use std::process::Command;
+
+pub(super) const KEYS: &[&str] = &["program", "version", "env"];
 
 const GLSL: &str = "glsl";
 const LANGUAGES: [(&str, &[&str]); 3] = [
@@ -44,6 +45,10 @@ const BEYOND_GLSL: [Feature; 4] =
 struct SpirvCross {
     program: Program,
     glslang: Glslang,
+    /// What it says of itself, which in Debian's build is next to nothing.
+    revision: String,
+    /// What `spvhunt.toml` says.
+    declared: Option<String>,
     version: String,
 }
 
@@ -51,16 +56,9 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
     let program = Program::find(settings, config, &["spirv-cross"], "Debian: spirv-cross")?;
     let missing = "spirv-cross needs glslang on the PATH (Debian: glslang-tools)";
     let glslang = Glslang::find().ok_or_else(|| SetupError(missing.to_owned()))?;
-    let mut revision = first_line(&program.output(&["--revision"])?).to_owned();
-    // Debian's build does not know its own version.
-    let mut query = Command::new("dpkg-query");
-    query.args(["--show", "--showformat=${Version}", "spirv-cross"]);
-    if revision.contains("Debian")
-        && let Ok(package) = program::answer(&mut query)
-    {
-        revision = format!("{package} {revision}");
-    }
-    Ok(Box::new(SpirvCross { program, glslang, version: format!("SPIRV-Cross {revision}") }))
+    let revision = first_line(&program.output(&["--revision"])?).to_owned();
+    let declared = config.of(settings).version;
+    Ok(Box::new(SpirvCross { program, glslang, revision, declared, version: String::new() }))
 }
 
 fn arguments(language: &str, (stage, name): (Stage, &str), input: &str) -> Vec<String> {
@@ -154,6 +152,17 @@ fn unfoldable(source: &str) -> String {
 }
 
 impl Subject for SpirvCross {
+    fn inspect(&mut self) -> Result<(), SetupError> {
+        let own = Some(self.revision.clone()).filter(|text| text.contains("Git commit"));
+        // Debian's version starts with the date of the last release that had one.
+        let packaged = || Some(self.program.package_version()?.replace("2021.01.15+", ""));
+        let unknown =
+            || format!("of unknown version ({})", self.program.hash().unwrap_or_default());
+        let version = self.declared.clone().or(own).or_else(packaged).unwrap_or_else(unknown);
+        self.version = format!("SPIRV-Cross {version}");
+        Ok(())
+    }
+
     fn info(&self) -> SubjectInfo {
         let features = FeatureSet::ALL.without(BEYOND_GLSL);
         SubjectInfo { version: self.version.clone(), features }

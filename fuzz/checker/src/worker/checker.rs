@@ -1,8 +1,10 @@
 //! The checker: replaces workers as they die, and turns each death into a verdict.
 
 use super::child::{Child, Death, NoAnswer};
+use super::chips::{self, Children};
 use super::protocol::{Answer, Request};
 use crate::in_process::Validity;
+use crate::subjects::Setup;
 use crate::{
     Explanation, Failure, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo, Verdict, crash,
     subjects,
@@ -10,6 +12,7 @@ use crate::{
 use rustix::process::Signal;
 use spvhunt_case::{Case, Observed};
 use std::borrow::Cow;
+use std::collections::btree_map::Entry;
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
@@ -20,7 +23,8 @@ const EXPLAIN_TIMEOUTS: u32 = 10;
 pub struct Checker {
     settings: Settings,
     info: SubjectInfo,
-    child: Option<Child>,
+    setup: Setup,
+    children: Children,
     retired_cpu_seconds: f64,
     subject_cpu_seconds: f64,
 }
@@ -29,12 +33,13 @@ impl Checker {
     /// Starts this program again as a worker: see [`WORKER_ARGUMENT`](crate::WORKER_ARGUMENT).
     pub fn start(mut settings: Settings) -> Result<Self, SetupError> {
         subjects::apply_limits(&mut settings)?;
-        let mut child = Child::start(&settings)?;
-        let info = child.inspect(&settings)?;
+        let mut setup = subjects::setup(&settings)?;
+        let (children, info) = chips::start_all(&settings, &mut setup)?;
         Ok(Self {
             settings,
             info,
-            child: Some(child),
+            setup,
+            children,
             retired_cpu_seconds: 0.0,
             subject_cpu_seconds: 0.0,
         })
@@ -48,9 +53,15 @@ impl Checker {
         &self.settings
     }
 
+    /// The chips that a driver compiles for. Other subjects have none.
+    pub fn chips(&self) -> &[String] {
+        &self.setup.chips
+    }
+
     /// The CPU time of all its workers so far.
     pub fn cpu_seconds(&self) -> f64 {
-        self.retired_cpu_seconds + self.child.as_ref().map_or(0.0, |child| child.cpu_seconds)
+        self.retired_cpu_seconds
+            + self.children.values().map(|child| child.cpu_seconds).sum::<f64>()
     }
 
     /// The part of that time which is charged to the subject and its validator.
@@ -69,7 +80,7 @@ impl Checker {
     /// Makes the next case run in a fresh process.
     pub fn restart(&mut self) {
         self.retired_cpu_seconds = self.cpu_seconds();
-        self.child = None;
+        self.children.clear();
     }
 
     pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
@@ -89,8 +100,12 @@ impl Checker {
     /// What the subject can add to a report. If it dies trying, the explanation says so.
     pub fn explain(&mut self, case: &Case, failure: &Failure) -> Result<Explanation, SetupError> {
         let request = Request::Explain(Cow::Borrowed(case), failure.clone());
-        match self.ask(&request, self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS))? {
-            Ok(Answer::Explained(explanation)) => Ok(explanation),
+        let chip = chips::select(&self.setup, &request).0.remove(0);
+        match self.ask(&chip, &request, self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS))? {
+            Ok(Answer::Explained(mut explanation)) => {
+                explanation.related_variants.extend_from_slice(&self.setup.chips);
+                Ok(explanation)
+            }
             Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
             Err(death) => {
                 let incomplete = Some(self.verdict_on(*death).outcome.message().to_owned());
@@ -100,16 +115,33 @@ impl Checker {
     }
 
     fn judge(&mut self, request: &Request) -> Result<(Verdict, Option<Observed>), SetupError> {
-        let mut answer = self.ask(request, self.settings.timeout)?;
+        let (selected, skipped) = chips::select(&self.setup, request);
+        let (mut verdicts, mut observed) = (Vec::new(), None);
+        for chip in selected {
+            let (verdict, seen) = self.judge_on(&chip, request)?;
+            observed = observed.or(seen);
+            verdicts.push((chip, verdict));
+        }
+        let mut verdict = chips::merge(verdicts);
+        verdict.skipped.extend(skipped);
+        Ok((verdict, observed))
+    }
+
+    fn judge_on(
+        &mut self,
+        chip: &Option<String>,
+        request: &Request,
+    ) -> Result<(Verdict, Option<Observed>), SetupError> {
+        let mut answer = self.ask(chip, request, self.settings.timeout)?;
         // No bug raises these in the worker itself: an operator or the kernel's OOM killer did.
         let outside = [Signal::KILL, Signal::TERM].map(|signal| Some(signal.as_raw()));
         if answer.as_ref().is_err_and(|d| d.status.is_some_and(|s| outside.contains(&s.signal()))) {
-            answer = self.ask(request, self.settings.timeout)?;
+            answer = self.ask(chip, request, self.settings.timeout)?;
         }
         let (verdict, observed) = match answer {
             Ok(Answer::Checked(verdict, observed)) => (verdict, observed),
             Ok(_) => return Err(SetupError("the worker answered out of turn".to_owned())),
-            Err(_) if self.settings.validation_layer => self.judge_without_layer(request)?,
+            Err(_) if self.settings.validation_layer => self.judge_without_layer(chip, request)?,
             Err(death) => (self.verdict_on(*death), None),
         };
         self.subject_cpu_seconds += verdict.cpu_seconds;
@@ -119,10 +151,13 @@ impl Checker {
     /// The validation layer has crashes and hangs of its own, which are not the driver's.
     fn judge_without_layer(
         &mut self,
+        chip: &Option<String>,
         request: &Request,
     ) -> Result<(Verdict, Option<Observed>), SetupError> {
-        let mut bare = Self::start(Settings { validation_layer: false, ..self.settings.clone() })?;
-        let (mut verdict, observed) = bare.judge(request)?;
+        let gpu = chip.clone().or(self.settings.gpu.clone());
+        let mut bare =
+            Self::start(Settings { validation_layer: false, gpu, ..self.settings.clone() })?;
+        let (mut verdict, observed) = bare.judge_on(chip, request)?;
         self.retired_cpu_seconds += bare.cpu_seconds();
         if let Outcome::Pass(_) = verdict.outcome {
             let reason = "the validation layer crashed or hung; the case passes without it";
@@ -133,26 +168,22 @@ impl Checker {
 
     fn ask(
         &mut self,
+        chip: &Option<String>,
         request: &Request,
         limit: Duration,
     ) -> Result<Result<Answer, Box<Death>>, SetupError> {
-        let child = match &mut self.child {
-            Some(child) => child,
-            vacant => {
-                let child = vacant.insert(Child::start(&self.settings)?);
-                if let Request::Check(_, Scope::Variant(variant) | Scope::Seeking(variant, _), _) =
-                    request
-                {
-                    let before = child.cpu_seconds;
-                    child.set_up(&Request::Prepare(variant.clone()), &self.settings)?;
-                    self.subject_cpu_seconds += child.cpu_seconds - before;
-                }
-                child
+        let child = match self.children.entry(chip.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let child = Child::start(&self.settings, &self.setup, chip.as_deref())?;
+                self.subject_cpu_seconds += child.cpu_seconds;
+                entry.insert(child)
             }
         };
         let result = child.ask(request, limit);
         if result.is_err() || child.needs_restart {
-            self.restart();
+            self.retired_cpu_seconds += child.cpu_seconds;
+            self.children.remove(chip);
         }
         match result {
             Ok(answer) => Ok(Ok(answer)),

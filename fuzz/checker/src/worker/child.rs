@@ -1,13 +1,14 @@
 //! One worker process, as its parent sees it.
 
 use super::protocol::{Answer, Open, Reply, Request, receive, send};
-use super::{ACTIVITY_FILE, LOG_FILE, WORKER_ARGUMENT};
+use super::{ACTIVITY_FILE, WORKER_ARGUMENT};
+use crate::subjects::Setup;
+use crate::tool::LOG_FILE;
 use crate::trial::Activity;
-use crate::{Settings, SetupError, SubjectInfo, processes, subjects, tool};
+use crate::{Settings, SetupError, SubjectInfo, ToolCommand, processes, tool};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Serialize;
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::os::unix::process::CommandExt;
@@ -49,10 +50,16 @@ impl From<io::Error> for NoAnswer {
 }
 
 impl Child {
-    pub(super) fn start(settings: &Settings) -> Result<Self, SetupError> {
-        let mut child = Self::spawn(subjects::environment(settings)?)
+    pub(super) fn start(
+        settings: &Settings,
+        setup: &Setup,
+        chip: Option<&str>,
+    ) -> Result<Self, SetupError> {
+        let mut child = Self::spawn(setup.launcher(chip))
             .map_err(|error| SetupError(format!("cannot start a worker process: {error}")))?;
-        let open = Open { settings: settings.clone(), scratch: child.scratch.path().to_owned() };
+        let mut open =
+            Open { settings: settings.clone(), scratch: child.scratch.path().to_owned() };
+        open.settings.gpu = chip.map(str::to_owned).or(open.settings.gpu);
         child.set_up(&open, settings)?;
         Ok(child)
     }
@@ -65,7 +72,7 @@ impl Child {
     }
 
     /// Asks what no sound subject dies of.
-    pub(super) fn set_up(
+    fn set_up(
         &mut self,
         request: &impl Serialize,
         settings: &Settings,
@@ -80,15 +87,20 @@ impl Child {
         })
     }
 
-    fn spawn(environment: BTreeMap<String, String>) -> io::Result<Self> {
+    fn spawn(launcher: ToolCommand) -> io::Result<Self> {
         let scratch = tempfile::Builder::new().prefix("spvhunt-").tempdir()?;
         let log = File::options().create(true).append(true).open(scratch.path().join(LOG_FILE))?;
         File::create(scratch.path().join(ACTIVITY_FILE))?;
-        // This path still leads to the running program after a rebuild has replaced its file.
-        let mut process = Command::new("/proc/self/exe")
-            .arg0("spvhunt")
+        // These paths still lead to the running program after a rebuild has replaced its file.
+        let program = format!("/proc/{}/exe", std::process::id());
+        let mut command = Command::new(launcher.words.first().map_or("/proc/self/exe", |w| w));
+        match launcher.words.split_first() {
+            Some((_, options)) => command.args(options).args(["--argv0", "spvhunt", &program]),
+            None => command.arg0("spvhunt"),
+        };
+        let mut process = command
             .arg(WORKER_ARGUMENT)
-            .envs(environment)
+            .envs(launcher.environment)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(log.try_clone()?)

@@ -2,6 +2,7 @@
 
 mod checker;
 mod child;
+mod chips;
 mod protocol;
 mod serve;
 
@@ -11,6 +12,5 @@ pub use serve::serve;
 /// A program that uses [`Checker`] must call [`serve`] when this is its first argument.
 pub const WORKER_ARGUMENT: &str = "--spvhunt-worker";
 
-/// Files in a worker's scratch folder.
+/// A file in a worker's scratch folder.
 const ACTIVITY_FILE: &str = "activity";
-const LOG_FILE: &str = "worker.log";

@@ -18,7 +18,6 @@ pub(super) struct Open {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request<'a> {
     Inspect,
-    Prepare(String),
     Check(Cow<'a, Case>, Scope, Validity),
     Observe(Cow<'a, Case>),
     Explain(Cow<'a, Case>, Failure),

@@ -2,8 +2,7 @@
 
 use super::ACTIVITY_FILE;
 use super::protocol::{Answer, Open, Reply, Request, receive, send};
-use crate::in_process::Validity;
-use crate::{InProcess, Scope, SetupError, processes};
+use crate::{InProcess, SetupError, processes};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self, Resource, Rlimit, Signal};
 use std::fs::File;
@@ -59,13 +58,12 @@ pub fn serve() -> io::Result<()> {
 
 fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupError> {
     Ok(match request {
-        Request::Prepare(variant) => checker.prepare(&variant).map(|()| Answer::Opened)?,
         Request::Inspect => Answer::Inspected(checker.inspect()?),
         Request::Check(case, scope, validity) => {
-            Answer::Checked(checker.observe(&case, &scope, validity)?.0, None)
+            Answer::Checked(checker.check_with(&case, &scope, validity)?, None)
         }
         Request::Observe(case) => {
-            let (verdict, observed) = checker.observe(&case, &Scope::Every, Validity::Unknown)?;
+            let (verdict, observed) = checker.observe(&case)?;
             Answer::Checked(verdict, observed)
         }
         Request::Explain(case, failure) => Answer::Explained(checker.explain(&case, &failure)?),

@@ -37,6 +37,54 @@ fn may_satisfy(allowed: Allowed, scalar: ScalarType, bits: u64, bounds: Option<B
     }
 }
 
+/// Holds a subject to a test file that the reference cannot run, and so to every claim of it.
+pub fn check_expectations_alone(seen: &Observed, expectations: &[Expectation]) -> Comparison {
+    hold(expectations, |descriptor| seen.memory.get(&descriptor), |_| Some(true))
+}
+
+/// `is_defined` gives `None` for a claim beyond its buffer.
+fn hold<'m>(
+    expectations: &[Expectation],
+    memory: impl Fn(Descriptor) -> Option<&'m Vec<u8>>,
+    is_defined: impl Fn(&Expectation) -> Option<bool>,
+) -> Comparison {
+    let mut comparison = Comparison::default();
+    for claim @ &Expectation { descriptor, offset, scalar, .. } in expectations {
+        let place = Place::Memory { descriptor, offset };
+        let read = |descriptor| scalar.read(memory(descriptor)?, offset);
+        let claimed = match claim.expected {
+            Expected::Value { bits, bounds } => Some((bits, bounds)),
+            Expected::SameAs(other) => read(other).map(|bits| (bits, None)),
+        };
+        let (Some(is_defined), Some(bits), Some((claimed, bounds))) =
+            (is_defined(claim), read(descriptor), claimed)
+        else {
+            comparison.fail(
+                place,
+                scalar,
+                describe_claim(claim, |_| "there".into()),
+                "out of range",
+            );
+            continue;
+        };
+        if !is_defined {
+            comparison.uncompared += 1;
+            continue;
+        }
+        comparison.compared += 1;
+        let holds = match claim.expected {
+            // Two NaNs differ here, since buffers are compared by their bytes.
+            Expected::SameAs(_) if scalar.decode(bits) != 0.0 => bits == claimed,
+            _ => may_satisfy(Allowed::exactly(scalar, bits), scalar, claimed, bounds),
+        };
+        if !holds {
+            let wanted = describe_claim(claim, |_| scalar.show(claimed));
+            comparison.fail(place, scalar, wanted, scalar.show(bits));
+        }
+    }
+    comparison
+}
+
 impl Prediction {
     /// What memory holds in the end. Moved infinities, NaNs and zeros are taken as they are, since
     /// a test file that speaks of them counts on that.
@@ -102,48 +150,11 @@ impl Prediction {
         seen: &Observed,
         expectations: &[Expectation],
     ) -> Comparison {
-        let mut comparison = Comparison::default();
-        for claim @ &Expectation { descriptor, offset, scalar, .. } in expectations {
-            let place = Place::Memory { descriptor, offset };
-            let read = |descriptor| {
-                let initial = || self.memory.get(&descriptor).map(|memory| &memory.bytes);
-                scalar.read(seen.memory.get(&descriptor).or_else(initial)?, offset)
-            };
-            let claimed = match claim.expected {
-                Expected::Value { bits, bounds } => Some((bits, bounds)),
-                Expected::SameAs(other) => read(other).map(|bits| (bits, None)),
-            };
-            let (Some(sides), Some(bits), Some((claimed, bounds))) =
-                (self.sides(claim), read(descriptor), claimed)
-            else {
-                comparison.fail(
-                    place,
-                    scalar,
-                    describe_claim(claim, |_| "there".into()),
-                    "out of range",
-                );
-                continue;
-            };
-            if sides.iter().any(|side| side.loss() > Some(Loss::Unknown)) {
-                comparison.uncompared += 1;
-                continue;
-            }
-            comparison.compared += 1;
-            let holds = match claim.expected {
-                // Two NaNs differ here, since buffers are compared by their bytes.
-                Expected::SameAs(_) if scalar.decode(bits) != 0.0 => bits == claimed,
-                _ => may_satisfy(Allowed::exactly(scalar, bits), scalar, claimed, bounds),
-            };
-            if !holds {
-                comparison.fail(
-                    place,
-                    scalar,
-                    describe_claim(claim, |_| scalar.show(claimed)),
-                    scalar.show(bits),
-                );
-            }
-        }
-        comparison
+        let initial = |descriptor| self.memory.get(&descriptor).map(|memory| &memory.bytes);
+        let memory = |descriptor| seen.memory.get(&descriptor).or_else(|| initial(descriptor));
+        hold(expectations, memory, |claim| {
+            Some(self.sides(claim)?.iter().all(|side| side.loss() <= Some(Loss::Unknown)))
+        })
     }
 
     /// A claim for each written scalar of memory that is known, for [`Case::to_amber`].

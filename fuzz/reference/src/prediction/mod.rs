@@ -6,6 +6,7 @@ mod expectations;
 
 pub use allowed::Allowed;
 pub use compare::{Comparison, Mismatch};
+pub use expectations::check_expectations_alone;
 
 use crate::float::FloatFormat;
 use crate::memory::Memory;

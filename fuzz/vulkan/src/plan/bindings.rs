@@ -1,6 +1,7 @@
 //! A pipeline's descriptor bindings and push constants.
 
 use super::Context;
+use super::storage::{Accesses, is_storage};
 use crate::{Result, formats, unfit, unsupported, within};
 use ash::vk::{self, DescriptorType as Kind};
 use spvhunt_case::Stage;
@@ -19,6 +20,8 @@ pub(crate) struct Binding {
     pub stages: vk::ShaderStageFlags,
     /// The types through which shaders see the binding's images.
     pub image_types: Vec<ImageType>,
+    /// What shaders do with its storage images.
+    pub accesses: Accesses,
     pub first_input_attachment: Option<u32>,
 }
 
@@ -35,7 +38,7 @@ impl Context<'_> {
         for entry in entries {
             let variables = self.variables_of(entry);
             for resource in resources.iter().filter(|r| variables.contains(&r.variable)) {
-                self.add_binding(&mut bindings, entry.stage, resource)?;
+                self.add_binding(&mut bindings, entry, resource)?;
             }
             let flag = formats::stage_flag(entry.stage);
             self.check_stage_limits(bindings.values().filter(|b| b.stages.contains(flag)))?;
@@ -47,9 +50,10 @@ impl Context<'_> {
     fn add_binding(
         &self,
         bindings: &mut BTreeMap<(u32, u32), Binding>,
-        stage: Stage,
+        entry: &EntryPoint,
         resource: &ResourceVariable,
     ) -> Result<()> {
+        let stage = entry.stage;
         let ResourceVariable { set, binding: number, variable, .. } = *resource;
         within(
             u64::from(set) + 1,
@@ -64,6 +68,7 @@ impl Context<'_> {
             count: 1,
             stages: vk::ShaderStageFlags::empty(),
             image_types: Vec::new(),
+            accesses: Accesses::default(),
             first_input_attachment: None,
         });
         if binding.kind != kind {
@@ -77,6 +82,9 @@ impl Context<'_> {
         binding.count = binding.count.max(resource.count.unwrap_or(given.count() as u32));
         binding.stages |= formats::stage_flag(stage);
         binding.image_types.extend(image_type);
+        if let Some(image) = image_type.filter(|_| is_storage(kind)) {
+            self.add_accesses(&mut binding.accesses, entry, resource, image)?;
+        }
         if kind == Kind::INPUT_ATTACHMENT {
             let decoration = Decoration::InputAttachmentIndex;
             let index = self.reflection.decoration_number(variable, None, decoration);
@@ -93,10 +101,8 @@ impl Context<'_> {
 
     /// The features for writing to a resource in this stage, and for indexing an array of them.
     fn check_access(&self, stage: Stage, kind: Kind, resource: &ResourceVariable) -> Result<()> {
-        let is_storage =
-            [Kind::STORAGE_BUFFER, Kind::STORAGE_IMAGE, Kind::STORAGE_TEXEL_BUFFER].contains(&kind);
         match stage {
-            _ if !is_storage || self.is_read_only(resource) => {}
+            _ if !is_storage(kind) || self.is_read_only(resource) => {}
             Stage::Compute => {}
             Stage::Fragment => self.abilities.require("fragment_stores_and_atomics")?,
             _ => self.abilities.require("vertex_pipeline_stores_and_atomics")?,

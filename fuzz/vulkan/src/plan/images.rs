@@ -90,11 +90,11 @@ fn add_use(device: &Device, binding: &Binding, resource: &Resource, uses: &mut U
     } else {
         properties.optimal_tiling_features
     };
-    if supported.contains(needed) {
-        Ok(())
-    } else {
-        unsupported(format!("{format:?} as {needed:?}"))
+    if !supported.contains(needed) {
+        return unsupported(format!("{format:?} as {needed:?}"));
     }
+    let is_buffer = image.shape == ImageShape::Buffer;
+    binding.accesses.check(format, is_buffer, device.storage_support(format, is_buffer))
 }
 
 fn check_image_limits(device: &Device, image: &Image, usage: vk::ImageUsageFlags) -> Result<()> {

@@ -9,6 +9,7 @@ mod narrow;
 mod shader;
 mod specialisation;
 mod stand_in;
+mod storage;
 
 pub(super) use bindings::Binding;
 pub(super) use draw::Draw;
@@ -117,9 +118,13 @@ impl<'a> Context<'a> {
                 Work::Draw(self.draw(&entries, *vertices, attributes, &mut shaders)?)
             }
         };
+        let bindings = self.bindings(&entries)?;
+        if let Work::Draw(draw) = &work {
+            self.check_fragment_outputs(&bindings, draw.colours.len())?;
+        }
         Ok(PipelinePlan {
             shaders,
-            bindings: self.bindings(&entries)?,
+            bindings,
             push_constant_size: self.push_constant_size(&entries)?,
             work,
         })

@@ -1,73 +1,69 @@
-//! Vulkan drivers: lavapipe and the machine's own device run a case; RADV compiles it for chips
-//! that need not be there.
+//! Vulkan drivers: lavapipe and the machine's own device run a case; the others compile it for
+//! chips that need not be there.
 
-mod environment;
+mod failures;
 mod family;
+mod files;
+mod setup;
+
+pub(crate) use failures::without_llvm_frames;
+pub(crate) use setup::Setup;
 
 use crate::config::{Config, SubjectConfig};
 use crate::stop::Stop;
 use crate::subject::Subject;
 use crate::trial::Trial;
-use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand};
-use crate::{crash, processes};
+use crate::{
+    Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, processes,
+};
 use family::{FAMILIES, Family};
 use spvhunt_case::{Feature, Rasteriser};
-use spvhunt_vulkan::{self as vulkan, Device, DeviceChoice, DriverId};
-use std::collections::BTreeMap;
+use spvhunt_vulkan::{self as vulkan, Device, DeviceChoice};
 
-pub(super) const KEYS: &[&str] = &["manifest", "env", "device"];
-pub(super) const RADV_KEYS: &[&str] = &["manifest", "env", "chips"];
+pub(super) const KEYS: &[&str] = &["manifest", "root", "env", "device"];
+pub(super) const SHIM_KEYS: &[&str] = &["manifest", "root", "env", "shim", "chips"];
+pub(super) const VULKAN_KEYS: &[&str] =
+    &["manifest", "root", "env", "device", "shim", "chips", "chip-variable"];
 
-const CHIP_VARIABLE: &str = "RADV_FORCE_FAMILY";
-/// One of each generation that compiles differently. A campaign gives the first every case.
-const DEFAULT_CHIPS: [&str; 5] = ["navi21", "gfx1100", "vega10", "polaris10", "tahiti"];
-/// RADV's names for the GPUs that `--gpu` names as LLVM does.
-const CHIP_NAMES: [(&str, &str); 9] = [
-    ("gfx600", "tahiti"),
-    ("gfx700", "kaveri"),
-    ("gfx701", "hawaii"),
-    ("gfx704", "bonaire"),
-    ("gfx803", "polaris10"),
-    ("gfx900", "vega10"),
-    ("gfx906", "vega20"),
-    ("gfx1010", "navi10"),
-    ("gfx1030", "navi21"),
-];
-/// The only variant of a driver that executes.
+/// The variant of a driver that has no chips to choose from. It is the only one that executes.
 const RUN: &str = "run";
+/// What is left to do with a device that turns out to run nothing.
+const COMPILE: &str = "compile";
 
 const RUNNING: &str = "compiling or running the pipelines";
+const COMPILING: &str = "compiling the pipelines";
+
+/// Variables that matter only to how spvhunt runs a driver, and that a report leaves out.
+const PRIVATE_VARIABLES: [&str; 5] = [
+    "LP_NUM_THREADS",
+    "NODEVICE_SELECT",
+    "VK_ICD_FILENAMES",
+    "VK_LAYER_PATH",
+    "__GL_SHADER_DISK_CACHE",
+];
 
 fn family(settings: &Settings, config: &Config) -> Option<&'static Family> {
     FAMILIES.iter().find(|family| family.kind == config.kind_of(&settings.subject))
 }
 
-/// What a driver's worker must start with, since the dynamic linker reads some of it.
-pub(super) fn worker_environment(
-    settings: &Settings,
-    config: &Config,
-) -> Result<BTreeMap<String, String>, SetupError> {
-    let of = |family| environment::variables(family, &config.of(settings));
-    family(settings, config).map_or(Ok(BTreeMap::new()), of)
+fn inherited(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// A CPU driver that hands LLVM invalid IR makes it crash somewhere new each time, so those frames
-/// tell nothing about the bug.
-pub(crate) fn without_llvm_frames(crash: Failure, log: &str) -> Failure {
-    let is_in_llvm = crash::top_frames(log).iter().any(|name| name.to_lowercase().contains("llvm"));
-    if crash.step != RUNNING || !is_in_llvm || crash.signal.is_none() {
-        return crash;
-    }
-    Failure::new(Kind::Crash, RUNNING, "inside LLVM", crash.message).vague()
+/// What a driver's workers must start with, since the dynamic linker reads some of it.
+pub(super) fn setup(settings: &Settings, config: &Config) -> Result<Setup, SetupError> {
+    let Some(family) = family(settings, config) else { return Ok(Setup::default()) };
+    Setup::find(family, &config.of(settings), settings.gpu.as_deref())
 }
 
 struct Driver {
     family: &'static Family,
     own: SubjectConfig,
-    validation: bool,
-    variants: Vec<String>,
-    /// By variant.
-    devices: BTreeMap<String, Device>,
+    /// The one that this process was started for.
+    chip: Option<String>,
+    executes: bool,
+    /// `None` once it is lost, until the next case.
+    device: Option<Device>,
     info: SubjectInfo,
 }
 
@@ -76,149 +72,134 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
         return Err(SetupError(format!("{} runs only in a worker process", settings.subject)));
     };
     let own = config.of(settings);
-    let variants = match family.driver {
-        Some(DriverId::MESA_RADV) => chips(settings, &own),
-        _ => vec![RUN.to_owned()],
+    let chip = settings.gpu.clone().filter(|_| setup::has_chips(family, &own));
+    let device = open_device(family, &own, settings)?;
+    let probe = || device.executes(settings.timeout);
+    let executes = chip.is_none()
+        && probe().map_err(|why| SetupError(format!("{} runs no shader: {why:?}", device.name)))?;
+    let version = match (&chip, executes) {
+        (Some(_), _) => device.version.clone(),
+        (None, true) => format!("{} on {}", device.version, device.name),
+        (None, false) => format!("{} on {}, which runs nothing", device.version, device.name),
     };
-    let info = SubjectInfo { version: String::new(), features: Default::default() };
-    let validation = settings.validation_layer;
-    Ok(Box::new(Driver { family, own, validation, variants, devices: BTreeMap::new(), info }))
+    // The layer's own spirv-opt crashes or hangs on many of them.
+    let beyond_layer = settings.validation_layer.then_some(Feature::DecorationGroups);
+    let info = SubjectInfo { version, features: device.features().without(beyond_layer) };
+    Ok(Box::new(Driver { family, own, chip, executes, device: Some(device), info }))
 }
 
-fn chips(settings: &Settings, own: &SubjectConfig) -> Vec<String> {
-    let radv_name = |gpu: &String| match CHIP_NAMES.iter().find(|row| row.0 == gpu) {
-        Some(row) => row.1.to_owned(),
-        None => gpu.clone(),
-    };
-    match (&settings.gpu, &own.chips[..], environment::inherited(CHIP_VARIABLE)) {
-        (Some(gpu), ..) => vec![radv_name(gpu)],
-        (None, [], Some(chip)) => vec![chip],
-        (None, [], None) => DEFAULT_CHIPS.map(str::to_owned).into(),
-        (None, chips, _) => chips.iter().map(radv_name).collect(),
+fn open_device(
+    family: &Family,
+    own: &SubjectConfig,
+    settings: &Settings,
+) -> Result<Device, SetupError> {
+    let mut choice = DeviceChoice::default();
+    (choice.driver, choice.name) = (family.driver, own.device.as_deref());
+    choice.validation = settings.validation_layer;
+    let failed = |cause: &str| SetupError(format!("{}: {cause}", family.kind));
+    let device = Device::open(choice).map_err(|cause| failed(&cause))?;
+    // Such a RADV goes on with ACO, whose passes would be taken for LLVM's.
+    if family.radv_debug == Some("llvm") && !device.version.contains("LLVM") {
+        return Err(failed(&format!(
+            "this build of {} will not use LLVM; that takes one with assertions and -Dllvm=enabled",
+            device.version
+        )));
     }
+    // A driver may have installed handlers of its own.
+    processes::print_stack_on_crash();
+    Ok(device)
 }
 
 impl Driver {
-    fn device(&mut self, variant: &str) -> Result<&Device, SetupError> {
-        if !self.devices.contains_key(variant) {
-            let mut choice = DeviceChoice::default();
-            (choice.driver, choice.name) = (self.family.driver, self.own.device.as_deref());
-            choice.variable = (variant != RUN).then_some((CHIP_VARIABLE, variant));
-            choice.validation = self.validation;
-            let failed = |cause| SetupError(format!("{}: {cause}", self.family.kind));
-            let device = Device::open(choice).map_err(failed)?;
-            if self.devices.values().any(|other| other.name == device.name) {
-                let advice = "list one chip in `chips`, and choose it through `env`";
-                return Err(failed(format!("this Mesa ignores {CHIP_VARIABLE}; {advice}")));
+    /// Gives the device a case, and makes a stop of whatever goes wrong.
+    fn on_device<T>(
+        &mut self,
+        trial: &mut Trial,
+        step: &str,
+        work: impl FnOnce(&Device) -> Result<T, vulkan::Failure>,
+    ) -> Result<T, Stop> {
+        let device = match &mut self.device {
+            Some(device) => device,
+            lost => {
+                let open = |trial: &mut Trial| open_device(self.family, &self.own, trial.settings);
+                lost.insert(trial.as_validator(open).map_err(Stop::Broken)?)
             }
-            // A driver may have installed handlers of its own.
-            processes::print_stack_on_crash();
-            self.devices.insert(variant.to_owned(), device);
+        };
+        trial.step(step);
+        let (result, printed) = trial.printed_during(|| work(device))?;
+        if let Err(vulkan::Failure::Lost | vulkan::Failure::Hang) = result {
+            // The next case opens a new device, and the old one's driver must stay loaded.
+            std::mem::forget(self.device.take());
         }
-        Ok(&self.devices[variant])
+        failures::judge(result, &printed, trial)
     }
 
-    fn stop(&mut self, failure: vulkan::Failure, variant: &str, trial: &Trial) -> Stop {
-        let mut fatal = |kind, symptom: &str| {
-            // The next case opens a new device, and the old one's driver must stay loaded.
-            std::mem::forget(self.devices.remove(variant));
-            Failure::new(kind, &trial.activity.step, symptom, symptom.to_owned()).vague().into()
-        };
-        match failure {
-            vulkan::Failure::Unsupported(what) => Stop::Unsupported(what),
-            vulkan::Failure::Unfit(why) => Stop::Inconclusive(format!("not valid Vulkan: {why}")),
-            vulkan::Failure::Rejected(message) => {
-                // Mesa gives the cause on the second line.
-                let gist = message.lines().take(2).collect::<String>();
-                trial.fail_as(Kind::Rejected, &gist, message)
-            }
-            vulkan::Failure::Lost => fatal(Kind::Crash, "the device is lost"),
-            vulkan::Failure::Hang => fatal(Kind::Hang, "the device does not finish"),
-            vulkan::Failure::Misuse(message) => {
-                Stop::Invalid(format!("the validation layer faults spvhunt: {message}"))
-            }
-            vulkan::Failure::Call(error) => Stop::Inconclusive(format!("Vulkan gives {error:?}")),
-            other => Stop::Inconclusive(format!("{other:?}")),
+    fn compile(&mut self, trial: &mut Trial) -> Result<(), Stop> {
+        let (case, settings) = (trial.case, trial.settings);
+        self.on_device(trial, COMPILING, |device| device.compile(case, &settings.validator))
+    }
+
+    fn execute(&mut self, trial: &mut Trial) -> Result<(), Stop> {
+        if let Err(stop) = trial.may_execute(Rasteriser::Device) {
+            // A case that must not run must still compile.
+            return self.compile(trial).and(Err(stop));
         }
+        let (case, settings) = (trial.case, trial.settings);
+        // Half, so that the wait ends before the worker's own time does.
+        let run = |device: &Device| device.run(case, &settings.validator, settings.timeout / 2);
+        let observed = self.on_device(trial, RUNNING, run)?;
+        trial.compare(observed, Rasteriser::Device)
+    }
+
+    /// Runs `reduced.amber` as this worker was started.
+    fn amber_command(&self) -> ToolCommand {
+        let setup = Setup::find(self.family, &self.own, self.chip.as_deref());
+        let mut command = setup.unwrap_or_default().launcher(self.chip.as_deref());
+        let given = self.own.environment();
+        command.environment.retain(|(name, _)| {
+            !PRIVATE_VARIABLES.contains(&name.as_str()) || given.iter().any(|(own, _)| own == name)
+        });
+        // A loader does not search the PATH.
+        let amber = if command.words.is_empty() { "amber" } else { "./amber" };
+        command.words.extend([amber, "-v", "1.3", "-d", "reduced.amber"].map(str::to_owned));
+        command
+    }
+
+    /// For a case that Amber cannot express.
+    fn own_command(&self, settings: &Settings) -> ToolCommand {
+        let mut words = vec!["spvhunt", "check", "reduced.spv", "--subject", &settings.subject];
+        words.extend(self.chip.iter().flat_map(|chip| ["--gpu", chip]));
+        let config = settings.config.as_deref().and_then(|path| std::path::absolute(path).ok());
+        let config = config.as_deref().and_then(|path| path.to_str());
+        words.extend(config.into_iter().flat_map(|path| ["--config", path]));
+        ToolCommand { words: ToolCommand::new(words).words, ..self.amber_command() }
     }
 }
 
 impl Subject for Driver {
-    /// Starting a device takes RADV as long as thirty cases, so `run` starts only the one it needs.
-    fn inspect(&mut self) -> Result<(), SetupError> {
-        for variant in self.variants.clone() {
-            let device = self.device(&variant)?;
-            let version = match &*variant {
-                RUN => format!("{} on {}", device.version, device.name),
-                _ => device.version.clone(),
-            };
-            let features = device.features().iter().chain(self.info.features.iter()).collect();
-            self.info = SubjectInfo { version, features };
-        }
-        // The layer's own spirv-opt crashes or hangs on many of them.
-        self.info.features =
-            self.info.features.without(self.validation.then_some(Feature::DecorationGroups));
-        Ok(())
-    }
-
-    fn prepare(&mut self, variant: &str) -> Result<(), SetupError> {
-        if self.variants.iter().any(|own| own == variant) {
-            self.device(variant)?;
-        }
-        Ok(())
-    }
-
     fn info(&self) -> SubjectInfo {
         self.info.clone()
     }
 
     fn variants(&self, _: &Trial) -> Vec<String> {
-        self.variants.clone()
-    }
-
-    fn is_slow(&self, variant: &str) -> bool {
-        variant != self.variants[0]
+        match &self.chip {
+            Some(chip) => vec![chip.clone()],
+            None if self.executes => vec![RUN.to_owned()],
+            None => vec![COMPILE.to_owned(), RUN.to_owned()],
+        }
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
-        let executes = self.variants[0] == RUN;
-        if executes != (variant == RUN) {
-            return Err(Stop::Unsupported(format!("the variant {variant}")));
+        match (variant, self.chip.as_deref()) {
+            (RUN, None) if self.executes => self.execute(trial),
+            (RUN, None) => Err(Stop::Unsupported("a device that runs shaders".to_owned())),
+            (COMPILE, None) => self.compile(trial),
+            (_, Some(chip)) if variant == chip => self.compile(trial),
+            _ => Err(Stop::Unsupported(format!("the variant {variant}"))),
         }
-        trial.as_validator(|_| self.device(variant).map(drop)).map_err(Stop::Broken)?;
-        let (device, case, settings) = (&self.devices[variant], trial.case, trial.settings);
-        let prediction = executes.then(|| trial.predict(Rasteriser::Device)).transpose();
-        if let Ok(Some(_)) = prediction {
-            trial.step(RUNNING);
-            // Half, so that the wait ends before the worker's own time does.
-            return match device.run(case, &settings.validator, settings.timeout / 2) {
-                Ok(observed) => trial.compare(observed, Rasteriser::Device),
-                Err(failure) => Err(self.stop(failure, variant, trial)),
-            };
-        }
-        // A case that must not run must still compile.
-        trial.step("compiling the pipelines");
-        let compiled = device.compile(case, &settings.validator);
-        compiled.map_err(|failure| self.stop(failure, variant, trial))?;
-        prediction.map(drop)
     }
 
     fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
-        let variables = environment::variables(self.family, &self.own);
-        let mut variables = variables.expect("the worker was started with them");
-        let given = self.own.environment();
-        variables.retain(|name, _| {
-            ["VK_DRIVER_FILES", "MESA_SHADER_CACHE_DISABLE", "RADV_DEBUG"].contains(&name.as_str())
-                || given.iter().any(|(own, _)| own == name)
-        });
-        let mut words = vec!["amber", "-v", "1.3", "-d"];
-        if failure.variant != RUN {
-            variables.insert(CHIP_VARIABLE.to_owned(), failure.variant.clone());
-            words.push("-ps");
-        }
-        words.push("reduced.amber");
-        let mut command =
-            ToolCommand { environment: variables.into_iter().collect(), ..ToolCommand::new(words) };
         let amber = if failure.kind == Kind::WrongResult {
             // The script must expect the value that went wrong, which only a run can tell.
             self.run(&failure.variant, trial)
@@ -227,18 +208,15 @@ impl Subject for Driver {
         } else {
             trial.case.to_amber().ok()
         };
-        // Amber checks only memory, and cannot express every case.
-        let own_runner = ["spvhunt", "check", "reduced.spv", "--subject", self.family.kind];
-        if amber.is_none() {
-            command.words = own_runner.map(str::to_owned).into();
-        }
-        let is_mesa =
-            self.device(&failure.variant).is_ok_and(|device| device.version.contains("Mesa"));
+        let command = match amber {
+            Some(_) => self.amber_command(),
+            None => self.own_command(trial.settings),
+        };
+        let is_mesa = self.info.version.contains("Mesa");
         Explanation {
             project: if is_mesa { "Mesa (mesa/mesa)" } else { "the driver's vendor" }.to_owned(),
             commands: vec![command],
             amber,
-            related_variants: self.variants(trial),
             ..Explanation::default()
         }
     }

@@ -2,7 +2,7 @@
 
 use super::errors::chain;
 use super::read::Validated;
-use super::write::require;
+use super::write::{require, uses_subgroups};
 use crate::ToolCommand;
 use crate::glslang::{Client, Glslang};
 use crate::oracles::Changes;
@@ -18,6 +18,10 @@ use std::collections::BTreeMap;
 fn flat_bindings(module: &naga::Module) -> glsl::BindingMap {
     let bindings = module.global_variables.iter().filter_map(|(_, variable)| variable.binding);
     bindings.zip(0..=u8::MAX).collect()
+}
+
+fn client(trial: &Trial) -> Client {
+    if uses_subgroups(trial) { Client::OpenGlWithSubgroups } else { Client::OpenGl }
 }
 
 fn stage_of(entry: &EntryPoint) -> Stage {
@@ -64,7 +68,7 @@ pub(super) fn check_all(
     let changes = Changes { flattened_bindings: Some(bindings), ..Changes::default() };
     for (index, entry) in input.module.entry_points.iter().enumerate() {
         let text = write(input, entry, trial)?;
-        let words = glslang.compile(trial, &text, stage_of(entry), Client::OpenGl)?;
+        let words = glslang.compile(trial, &text, stage_of(entry), client(trial))?;
         // OpenGL's samplers and plain uniforms have no counterpart among the case's inputs.
         let uses = input.info.get_entry_point(index);
         let stays_vulkan = input.module.global_variables.iter().all(|(handle, variable)| {
@@ -99,7 +103,7 @@ pub(super) fn commands(
         let mut write = naga("reduced.spv", &file);
         let options = ["--profile", "core460", "--entry-point", entry.name];
         write.words.splice(1..1, options.map(str::to_owned));
-        [write, Client::OpenGl.command(&file)]
+        [write, client(trial).command(&file)]
     });
     commands.collect()
 }

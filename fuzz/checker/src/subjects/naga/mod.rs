@@ -5,6 +5,7 @@ mod features;
 mod frexp;
 mod glsl;
 mod read;
+mod version;
 mod write;
 
 use crate::config::Config;
@@ -68,7 +69,7 @@ impl Naga {
 
 impl Subject for Naga {
     fn info(&self) -> SubjectInfo {
-        let version = concat!("naga ", env!("NAGA_VERSION")).to_owned();
+        let version = format!("naga {}", version::version());
         SubjectInfo { version, features: features::supported() }
     }
 
@@ -138,6 +139,9 @@ impl Subject for Naga {
                 let overrides = read::override_values(trial).into_iter();
                 let option = |(id, value)| ["--override".to_owned(), format!("{id}={value}")];
                 words.extend(overrides.flat_map(option));
+            }
+            if to == "output.spv" && write::uses_subgroups(trial) {
+                words.extend(["--spirv-version", "1.3"].map(str::to_owned));
             }
             words.extend([from, to].map(str::to_owned));
             ToolCommand::new(words)

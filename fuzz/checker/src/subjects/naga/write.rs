@@ -17,12 +17,22 @@ pub(super) fn require(input: &Validated, capabilities: Capabilities) -> Result<(
         .map_err(|error| Stop::Unsupported(chain(&*error)))
 }
 
+/// Subgroups came with SPIR-V 1.3, which the writers must be asked for.
+pub(super) fn uses_subgroups(trial: &Trial) -> bool {
+    let capabilities = trial.module.capabilities.iter().flat_map(|each| &each.operands);
+    let mut names = capabilities.map(ToString::to_string);
+    names.any(|name| name.starts_with("GroupNonUniform") || name.starts_with("Subgroup"))
+}
+
 pub(super) fn spirv(input: &Validated, trial: &mut Trial) -> Result<Vec<u32>, Stop> {
     trial.step(SPIRV_STEP);
     require(input, spv::supported_capabilities())?;
     // The other flags change results on purpose.
-    let options =
+    let mut options =
         spv::Options { flags: spv::WriterFlags::LABEL_VARYINGS, ..spv::Options::default() };
+    if uses_subgroups(trial) {
+        options.lang_version = (1, 3);
+    }
     spv::write_vec(&input.module, &input.info, &options, None)
         .map_err(|error| refusal(trial, Kind::Rejected, &error))
 }

@@ -1,7 +1,9 @@
 //! From what a dying process printed to a failure.
 
+mod symbols;
+
 use crate::{Failure, Kind};
-use regex_lite::Regex;
+use regex_lite::{Match, Regex};
 use rustix::process::Signal;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -37,7 +39,7 @@ static COMPILED: LazyLock<Vec<(Regex, Kind)>> =
 /// glibc's `library(symbol+offset)[address]`, and LLVM's `#3 address symbol (library+offset)`.
 static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     compile(concat!(
-        r"(?m)^(?:\S*/)?(?P<library>[^/\s(]+)\((?P<symbol>[^+)]*)\+(?P<offset>0x\w+)\) ?\[0x\w+\]$",
+        r"(?m)^(?:.*/)?(?P<library>[^/\s(]+)\((?P<symbol>[^+)]*)\+(?P<offset>0x\w+)\) ?\[0x\w+\]$",
         r"|^\s*#?\d+ +(?:(?P<library2>\S+) +)?0x[0-9a-f]+ +(?P<symbol2>[A-Za-z_][\w:]*)?.*?",
         r"(?:\((?:\S*/)?(?P<library3>[^/\s]+)\+(?P<offset2>0x\w+)\))?$",
     ))
@@ -50,17 +52,10 @@ fn compile(pattern: &str) -> Regex {
 /// The failure of a process that ended with `status` in `step`, having printed `output`.
 pub(crate) fn diagnose(status: ExitStatus, output: &str, step: &str) -> Failure {
     let ending = describe(status);
-    let excerpt = |from: usize| {
-        let line_start = output[..from].rfind('\n').map_or(0, |end| end + 1);
-        let lines = output[line_start..].lines().filter(|line| !line.starts_with("spvhunt("));
-        let lines = lines.take(MESSAGE_LINES);
-        lines.map(|line| line.chars().take(400).collect::<String>() + "\n").collect::<String>()
-    };
-    for (pattern, kind) in COMPILED.iter() {
-        if let Some(gist) = pattern.captures(output).and_then(|found| found.get(1)) {
-            let message = format!("{}({ending} in {step})", excerpt(gist.start()));
-            return Failure::new(*kind, step, gist.as_str(), message);
-        }
+    let output = &*symbols::with_names(output);
+    if let Some((kind, gist)) = cause(output) {
+        let message = format!("{}({ending} in {step})", excerpt(output, gist.start()));
+        return Failure::new(kind, step, gist.as_str(), message);
     }
     // The stack is unwound by then, so its frames are only ours.
     if output.contains("Rust cannot catch foreign exceptions") {
@@ -69,7 +64,7 @@ pub(crate) fn diagnose(status: ExitStatus, output: &str, step: &str) -> Failure 
     }
     let tail = output.rmatch_indices('\n').nth(MESSAGE_LINES).map_or(0, |(at, _)| at + 1);
     let start = FRAME.find(output).map_or(tail, |frame| frame.end());
-    let message = format!("{ending} in {step}\n{}", excerpt(start)).trim_end().to_owned();
+    let message = format!("{ending} in {step}\n{}", excerpt(output, start)).trim_end().to_owned();
     let mut failure =
         Failure { signal: status.signal(), ..Failure::new(Kind::Crash, step, &ending, message) };
     match top_frames(output) {
@@ -80,6 +75,29 @@ pub(crate) fn diagnose(status: ExitStatus, output: &str, step: &str) -> Failure 
             failure
         }
     }
+}
+
+/// The failure that a process has printed, though it lives on.
+pub(crate) fn complaint(output: &str, step: &str) -> Option<Failure> {
+    static PANIC: LazyLock<Regex> = LazyLock::new(|| compile(r"(?m)^thread .* panicked at (.*)$"));
+    let (kind, gist) = cause(output)?;
+    // Panics all over a compiler say the same, so the file is part of what tells them apart.
+    let place = PANIC.captures(output).and_then(|found| found.get(1));
+    let text = format!("{} {}", place.map_or("", |place| place.as_str()), gist.as_str());
+    let message = excerpt(output, place.unwrap_or(gist).start()).trim_end().to_owned();
+    Some(Failure::new(kind, step, &text, message))
+}
+
+fn cause(output: &str) -> Option<(Kind, Match<'_>)> {
+    COMPILED.iter().find_map(|(pattern, kind)| Some((*kind, pattern.captures(output)?.get(1)?)))
+}
+
+/// The lines from the one that holds the offset `from`, without our own frames.
+fn excerpt(output: &str, from: usize) -> String {
+    let line_start = output[..from].rfind('\n').map_or(0, |end| end + 1);
+    let lines = output[line_start..].lines().filter(|line| !line.starts_with("spvhunt("));
+    let lines = lines.take(MESSAGE_LINES);
+    lines.map(|line| line.chars().take(400).collect::<String>() + "\n").collect()
 }
 
 fn describe(status: ExitStatus) -> String {
@@ -108,19 +126,13 @@ pub(crate) fn top_frames(output: &str) -> Vec<String> {
         let name = match (symbol, field(&["offset", "offset2"])) {
             ("", "") => library.to_owned(),
             ("", offset) => format!("{library}+{offset}"),
-            _ => demangle(symbol).unwrap_or_else(|| symbol.to_owned()),
+            _ => symbols::readable(symbol),
         };
         (!name.is_empty()).then_some((library.starts_with("libc.so"), name))
     });
     // The handler's own frames end at the C library's signal trampoline.
     let after_handler = frames.skip_while(|(in_libc, _)| !in_libc);
     after_handler.filter(|(in_libc, _)| !in_libc).map(|f| f.1).take(SIGNATURE_FRAMES).collect()
-}
-
-/// A C++ function's name, without its parameters.
-fn demangle(symbol: &str) -> Option<String> {
-    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    cpp_demangle::Symbol::new(symbol).ok()?.demangle(&options).ok()
 }
 
 #[cfg(test)]
@@ -166,6 +178,16 @@ mod tests {
         let output = "fatal runtime error: Rust cannot catch foreign exceptions, aborting\n\
             /lib/libc.so.6(+0x3c050)[0x7f]\nspvhunt(+0x11)[0x55]\n";
         assert_eq!(signature(output), ("crash: a C++ exception escapes".to_owned(), false));
+    }
+
+    #[test]
+    fn a_panic_that_was_caught_is_known_by_its_file_and_its_words() {
+        let output =
+            "\nthread '<unnamed>' (7) panicked at ../src/nak/sm70.rs:12:9:\nbad source 3\n";
+        let failure = complaint(output, "step").unwrap();
+        assert_eq!(failure.signature, "crash: sm70.rs: bad source N");
+        assert_eq!(failure.message, output.trim());
+        assert_eq!(complaint("WARNING: radv is not conformant\n", "step"), None);
     }
 
     #[test]

@@ -1,0 +1,71 @@
+//! A driver's chips, each with a worker of its own, as one subject with several variants.
+
+use super::child::Child;
+use super::protocol::Request;
+use crate::subjects::Setup;
+use crate::{Outcome, Scope, Settings, SetupError, SubjectInfo, Verdict};
+use std::collections::BTreeMap;
+
+/// The workers of one subject, by chip. A subject with no chips has one, under `None`.
+pub(super) type Children = BTreeMap<Option<String>, Child>;
+
+/// Starts every worker, to learn the subject's version and all that any of its chips can do.
+pub(super) fn start_all(
+    settings: &Settings,
+    setup: &mut Setup,
+) -> Result<(Children, SubjectInfo), SetupError> {
+    let mut chips: Vec<_> = setup.chips.iter().cloned().map(Some).collect();
+    chips.resize(chips.len().max(1), None);
+    let (mut children, mut infos, mut first_error) = (Children::new(), Vec::new(), None);
+    for chip in chips {
+        let started = Child::start(settings, setup, chip.as_deref());
+        match started.and_then(|mut child| Ok((child.inspect(settings)?, child))) {
+            Ok((info, child)) => {
+                infos.push(info);
+                children.insert(chip, child);
+            }
+            Err(error) if setup.has_default_chips => first_error = first_error.or(Some(error)),
+            Err(error) => return Err(error),
+        }
+    }
+    setup.chips.retain(|chip| children.contains_key(&Some(chip.clone())));
+    let features = infos.iter().flat_map(|info| info.features.iter()).collect();
+    match infos.into_iter().next() {
+        Some(info) => Ok((children, SubjectInfo { features, ..info })),
+        None => Err(first_error.expect("every chip has failed")),
+    }
+}
+
+/// The chips whose workers get a request, and those that its scope skips.
+pub(super) fn select(setup: &Setup, request: &Request) -> (Vec<Option<String>>, Vec<String>) {
+    let Some((first, others)) = setup.chips.split_first() else { return (vec![None], Vec::new()) };
+    let one = |chip: &String| vec![Some(chip.clone())];
+    let named = |variant: &String| one(if setup.takes(variant) { variant } else { first });
+    match request {
+        Request::Check(_, Scope::Every, _) => (setup.chips.iter().flat_map(one).collect(), vec![]),
+        Request::Check(_, Scope::Quick, _) => (one(first), others.to_vec()),
+        Request::Check(_, Scope::Variant(variant) | Scope::Seeking(variant, _), _) => {
+            (named(variant), vec![])
+        }
+        Request::Explain(_, failure) => (named(&failure.variant), vec![]),
+        Request::Inspect | Request::Observe(_) => (one(first), vec![]),
+    }
+}
+
+/// Adds up the chips' verdicts. A case is unsupported only if no chip takes it.
+pub(super) fn merge(verdicts: Vec<(Option<String>, Verdict)>) -> Verdict {
+    let lacks = |(chip, verdict): &(Option<String>, Verdict)| match &verdict.outcome {
+        Outcome::Unsupported(what) => Some(format!("{} lacks {what}", chip.as_ref()?)),
+        _ => None,
+    };
+    let mut notes: Vec<_> = verdicts.iter().filter_map(lacks).collect();
+    let mut verdicts: Vec<_> = verdicts.into_iter().map(|(_, verdict)| verdict).collect();
+    verdicts.sort_by_key(|verdict| matches!(verdict.outcome, Outcome::Unsupported(_)));
+    let mut merged = verdicts.remove(0);
+    verdicts.into_iter().for_each(|later| merged.absorb(later));
+    if let Outcome::Pass(note) = &mut merged.outcome {
+        notes.extend(Some(note.clone()).filter(|note| !note.is_empty()));
+        *note = notes.join("; ");
+    }
+    merged
+}

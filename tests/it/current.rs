@@ -1,0 +1,92 @@
+//! Today's releases, as `make current` installs them. `.ci/run` runs these with `--ignored`.
+
+use crate::support::{Ran, Sandbox};
+use serde_json::Value;
+use std::process::Command;
+
+const CURRENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/current");
+const LIBRARIES: &str = "current/root/usr/lib/x86_64-linux-gnu";
+
+/// Its folder has a space in its name, and `current.toml` is its configuration.
+fn sandbox(more: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(CURRENT, sandbox.path("current")).unwrap();
+    let config = std::fs::read_to_string(format!("{CURRENT}.toml")).expect("run `make current`");
+    sandbox.write("spvhunt.toml", config + more);
+    sandbox
+}
+
+fn line(sandbox: &Sandbox, arguments: &str) -> Value {
+    sandbox.expect(0, &format!("check --json {arguments}")).json_lines().remove(0)
+}
+
+/// A table for NVK as a driver that spvhunt knows nothing of.
+fn own_driver(more: &str) -> String {
+    format!(
+        "[subject.mine]\nkind = 'vulkan'\nroot = 'current/root'
+        manifest = 'current/root/usr/share/vulkan/icd.d/nouveau_icd.json'
+        shim = '{LIBRARIES}/libnouveau_noop_drm_shim.so'\n{more}"
+    )
+}
+
+#[test]
+#[ignore = "needs `make current`"]
+fn every_subject_starts_and_none_is_behind() {
+    let doctor = sandbox("").expect(0, "doctor").stdout;
+    let row = |name| doctor.lines().find(|row| row.starts_with(&format!("{name} "))).unwrap();
+    for name in ["radv", "nvk", "turnip", "honeykrisp", "lavapipe", "spirv-opt", "spirv-cross"] {
+        assert!(row(name).contains("  ok  "), "{doctor}");
+    }
+    assert!(row("radv").contains("navi21, navi31, gfx1201, vega10"), "{doctor}");
+    assert!(row("radv-llvm").contains("(LLVM") || row("radv-llvm").contains("will not use LLVM"));
+    assert!(!doctor.contains("make current"), "{doctor}");
+}
+
+#[test]
+#[ignore = "needs `make current`"]
+fn each_chip_gets_a_device_of_its_own() {
+    let sandbox = sandbox(&own_driver("chip-variable = 'NOUVEAU_CHIPSET'\nchips = ['192', 'f0']"));
+    for (subject, note) in [
+        ("radv", "pitcairn lacks capability Float16"),
+        ("nvk", "f0 lacks capability Float16"),
+        ("mine", "f0 lacks capability Float16"),
+        ("turnip", ""),
+        ("honeykrisp", ""),
+    ] {
+        let line = line(&sandbox, &format!("frexp-f16vec2.spvasm --subject {subject}"));
+        assert!(line["verdict"] == "pass" && line["message"].to_string().contains(note), "{line}");
+    }
+    let on = |gpu| line(&sandbox, &format!("frexp-f16vec2.spvasm --subject radv --gpu {gpu}"));
+    assert_eq!([&on("gfx600")["verdict"], &on("gfx1100")["verdict"]], ["unsupported", "pass"]);
+    let unknown = sandbox.expect(2, "check frexp-dvec4.spvasm --subject radv --gpu navi99");
+    assert!(unknown.stderr.contains("navi99"), "{}", unknown.stderr);
+}
+
+#[test]
+#[ignore = "needs `make current`"]
+fn a_device_that_runs_nothing_is_never_compared() {
+    let sandbox = sandbox(&own_driver("env = { NOUVEAU_CHIPSET = '192' }"));
+    let line = line(&sandbox, "frexp-dvec4.spvasm --subject mine");
+    assert_eq!(
+        [&line["verdict"], &line["message"]],
+        ["pass", "run lacks a device that runs shaders"]
+    );
+    assert_eq!(line["compared"], 0);
+    sandbox.expect(2, "run frexp-dvec4.spvasm --subject mine");
+}
+
+#[test]
+#[ignore = "needs `make current`"]
+fn what_current_tools_write_checks_cleanly() {
+    let sandbox = sandbox("");
+    for (source, options) in [
+        (include_str!("../modules/reconverge.comp"), "-V"),
+        (include_str!("../modules/debug-info.comp"), "-gVS"),
+    ] {
+        sandbox.write("a.comp", source);
+        let mut glslang = Command::new(sandbox.path("current/bin/glslang"));
+        let ran = Ran::of(glslang.current_dir(sandbox.path("")).args(["-V", options, "a.comp"]));
+        assert_eq!(ran.status, 0, "{}", ran.stdout);
+        assert_eq!(line(&sandbox, "comp.spv --subject spirv-opt")["verdict"], "pass");
+    }
+}

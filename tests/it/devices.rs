@@ -1,0 +1,46 @@
+//! What a driver is given beyond the reference, what it is spared, and how it is found.
+
+use crate::support::Sandbox;
+
+#[test]
+fn a_driver_is_held_to_a_file_that_the_reference_cannot_run() {
+    let sandbox = Sandbox::new();
+    sandbox.glslang("a.comp", include_str!("../modules/float-atomic.comp"));
+    let words = spvhunt_case::Case::load(&sandbox.path("a.comp.spv")).unwrap().words;
+    let assembly = spvhunt_case::disassemble(&words).unwrap();
+    let script = |total| {
+        format!(
+            "#!amber\nSHADER compute s SPIRV-ASM TARGET_ENV spv1.3\n{assembly}END
+            BUFFER b DATA_TYPE float DATA 1.5 2 0 END
+            PIPELINE compute p\nATTACH s\nBIND BUFFER b AS storage DESCRIPTOR_SET 0 BINDING 0\nEND
+            RUN p 1 1 1\nEXPECT b IDX 0 EQ {total} 2 1.5\n"
+        )
+    };
+    sandbox.write("right.amber", script(3.5));
+    sandbox.write("wrong.amber", script(4.5));
+    assert!(sandbox.expect(2, "run right.amber").stderr.contains("the reference lacks"));
+    let line =
+        sandbox.expect(0, "check right.amber --subject lavapipe --json").json_lines().remove(0);
+    assert!(line["verdict"] == "pass" && line["compared"] == 3, "{line}");
+    assert!(
+        sandbox.expect(1, "check wrong.amber --subject lavapipe").stdout.contains("wrong-result")
+    );
+    let printed = sandbox.expect(0, "run right.amber --subject lavapipe").stdout;
+    let values: Vec<_> = printed.lines().map(|line| line.rsplit(' ').nth(1).unwrap()).collect();
+    assert_eq!(values, ["3.5", "1.5"], "{printed}");
+}
+
+#[test]
+fn a_missing_shim_is_named_with_its_package() {
+    let sandbox = Sandbox::new();
+    sandbox.write("spvhunt.toml", "[subject.radv]\nshim = 'absent.so'");
+    let ran = sandbox.expect(2, "check frexp-dvec4.spvasm --subject radv");
+    assert!(ran.stderr.contains("absent.so") && ran.stderr.contains("mesa-drm-shim"));
+}
+
+#[test]
+fn a_name_that_became_built_in_may_still_be_the_users() {
+    let sandbox = Sandbox::new();
+    sandbox.write("spvhunt.toml", "[subject.nvk]\nkind = 'reference'");
+    sandbox.expect(0, "check frexp-dvec4.spvasm --subject nvk");
+}
