@@ -1,11 +1,38 @@
-//! Rewrites that keep a module's meaning. One that takes a bug's trigger out is a *cure* for it.
+//! What a module holds that may trigger a bug, and rewrites that take a trigger out.
+//!
+//! [`traits`] describes a module in lines of text, which a known bug's trigger is matched against.
+//! A [`Cure`] removes one trigger and keeps the case's results.
 //!
 //! ```
-//! use spvhunt_rewrite::{Casts, with_casts};
-//! let nothing_to_cast = spvhunt_spirv::Module::default();
-//! assert!(with_casts(&nothing_to_cast, Casts::Matching).is_none());
+//! use spvhunt_case::{Case, assemble};
+//! use spvhunt_rewrite::{Cure, traits};
+//! let case = Case::from_module(assemble(
+//!     r#"OpCapability Shader
+//!        OpMemoryModel Logical GLSL450
+//!        OpEntryPoint GLCompute %main "main"
+//!        OpExecutionMode %main LocalSize 1 1 1
+//!        %void = OpTypeVoid
+//!        %signature = OpTypeFunction %void
+//!        %uint = OpTypeInt 32 0
+//!        %one = OpConstant %uint 1
+//!        %main = OpFunction %void None %signature
+//!        %entry = OpLabel
+//!        %negated = OpSNegate %uint %one
+//!        OpReturn
+//!        OpFunctionEnd"#,
+//! )?)?;
+//! assert!(traits(&case.module()?).contains("OpSNegate u32 <- const u32:OpConstant #code"));
+//! let cured = Cure::named("signedness").and_then(|cure| cure.apply(&case)).unwrap();
+//! assert!(traits(&cured.module()?).contains("OpSNegate i32 <- const i32:OpBitcast #code"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod signedness;
+mod cures;
+mod original;
+mod site;
+mod structure;
+mod traits;
 
-pub use signedness::{Casts, MIXED_SIGNEDNESS, with_casts};
+pub use cures::Cure;
+pub use cures::signedness::{Casts, MIXED_SIGNEDNESS, with_casts};
+pub use traits::traits;

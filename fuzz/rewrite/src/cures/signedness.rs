@@ -3,11 +3,11 @@
 //! SPIR-V allows these, and a reader that overlooks it fails in a different way on each opcode.
 //! Such a failure goes away once casts make the types match, and stays if further casts undo them.
 
+use crate::original::Original;
 use spvhunt_case::ScalarType::{Sint, Uint};
-use spvhunt_case::reflect::Reflection;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
-use spvhunt_spirv::{Definitions, InstructionExt, Module, id_operands, instruction, substitute};
+use spvhunt_spirv::{InstructionExt, Module, id_operands, instruction, substitute};
 use std::collections::BTreeMap;
 
 /// Its name in signatures.
@@ -23,7 +23,11 @@ pub enum Casts {
 }
 
 /// Whether an instruction works on signed values, given whether its result is signed.
-fn works_signed(instruction: &Instruction, result_is_signed: bool) -> Option<bool> {
+fn works_signed(
+    original: &Original,
+    instruction: &Instruction,
+    result_is_signed: bool,
+) -> Option<bool> {
     use Op::*;
     match instruction.op() {
         SDiv | SRem | SMod | SNegate | SConvert | SLessThan | SLessThanEqual | SGreaterThan
@@ -33,7 +37,7 @@ fn works_signed(instruction: &Instruction, result_is_signed: bool) -> Option<boo
         | ShiftRightLogical | BitFieldUExtract | ConvertUToF => Some(false),
         IAdd | ISub | IMul | BitwiseAnd | BitwiseOr | BitwiseXor | Not | ShiftLeftLogical
         | BitCount | BitReverse | BitFieldInsert => Some(result_is_signed),
-        ExtInst => match Glsl::from_u32(instruction.literal_at(1)?)? {
+        ExtInst => match original.glsl(instruction)? {
             Glsl::SMin | Glsl::SMax | Glsl::SClamp | Glsl::SAbs | Glsl::SSign | Glsl::FindSMsb => {
                 Some(true)
             }
@@ -46,20 +50,38 @@ fn works_signed(instruction: &Instruction, result_is_signed: bool) -> Option<boo
 }
 
 /// The same module with every such operand and result cast; `None` if it has none.
-pub fn with_casts(original: &Module, casts: Casts) -> Option<Module> {
-    let reflection = Reflection::new(original, &BTreeMap::new());
-    let definitions = Definitions::new(original);
+pub fn with_casts(module: &Module, casts: Casts) -> Option<Module> {
+    cast(&Original::new(module, &BTreeMap::new()), casts, |_, _| true)
+}
+
+pub(super) fn is_min_or_max(original: &Original, instruction: &Instruction) -> bool {
+    use Glsl::{SClamp, SMax, SMin, UClamp, UMax, UMin};
+    matches!(original.glsl(instruction), Some(SMin | SMax | SClamp | UMin | UMax | UClamp))
+}
+
+pub(super) fn is_xor(_: &Original, instruction: &Instruction) -> bool {
+    instruction.op() == Op::BitwiseXor
+}
+
+/// Casts the operands and results of the instructions that are picked.
+pub(super) fn cast(
+    original: &Original,
+    casts: Casts,
+    is_picked: fn(&Original, &Instruction) -> bool,
+) -> Option<Module> {
+    let Original { reflection, definitions, .. } = original;
     // The twin of an integer type that has the wrong signedness.
     let twin = |module: &mut Module, ty, signed| match (reflection.type_of(ty).lanes()?, signed) {
         ((Uint(bits), lanes), true) => Some(Sint(bits).intern(module, lanes)),
         ((Sint(bits), lanes), false) => Some(Uint(bits).intern(module, lanes)),
         _ => None,
     };
-    let mut cast = original.clone();
+    let mut cast = original.module.clone();
     cast.expand(|module, mut old, code| {
         let (Some(ty), Some(id)) = (old.result_type, old.result_id) else { return code.push(old) };
         let is_signed = matches!(reflection.type_of(ty).lanes(), Some((Sint(_), _)));
-        let Some(signed) = works_signed(&old, is_signed) else { return code.push(old) };
+        let signed = works_signed(original, &old, is_signed).filter(|_| is_picked(original, &old));
+        let Some(signed) = signed else { return code.push(old) };
         let name = old.class.opname;
         // Shift amounts, offsets and counts take no part in the signedness.
         let values = match old.op() {
@@ -88,7 +110,7 @@ pub fn with_casts(original: &Module, casts: Casts) -> Option<Module> {
         }
         code.push(instruction(Op::Bitcast, Some(ty), Some(id), id_operands([value])));
     });
-    (cast.bound() > original.bound()).then_some(cast)
+    (cast.bound() > original.module.bound()).then_some(cast)
 }
 
 /// They belong to the operation, and are not valid on the cast that takes over its id.

@@ -1,0 +1,103 @@
+//! The table of cures. Each touches only the sites of its trigger, so that other bugs stay.
+
+mod constants;
+mod continuing;
+mod declarations;
+mod images;
+mod operations;
+pub(crate) mod signedness;
+mod switches;
+
+use crate::original::Original;
+use signedness::{Casts, MIXED_SIGNEDNESS, is_min_or_max, is_xor};
+use spvhunt_case::Case;
+use spvhunt_spirv::Module;
+
+/// Answers `None` if the module lacks the trigger.
+type Rewrite = fn(&Original) -> Option<Module>;
+
+/// A rewrite that keeps a case's meaning and takes one trigger out of it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Cure {
+    /// As known findings name it.
+    pub name: &'static str,
+    /// What it takes out, in words that can follow "with" in a signature.
+    pub trigger: &'static str,
+    rewrite: Rewrite,
+    placebo: Option<Rewrite>,
+}
+
+const fn cure(name: &'static str, trigger: &'static str, rewrite: Rewrite) -> Cure {
+    Cure { name, trigger, rewrite, placebo: None }
+}
+
+impl Cure {
+    pub const ALL: &'static [Self] = &[
+        cure("signedness", MIXED_SIGNEDNESS, |m| signedness::cast(m, Casts::Matching, |_, _| true))
+            .with_placebo(|m| signedness::cast(m, Casts::RoundTrip, |_, _| true)),
+        cure("min-max-signedness", "a min or max of the other signedness", |m| {
+            signedness::cast(m, Casts::Matching, is_min_or_max)
+        }),
+        cure("xor-signedness", "an xor of mixed signedness", |m| {
+            signedness::cast(m, Casts::Matching, is_xor)
+        }),
+        cure("wide-switch", "a switch on 64 bits", switches::wide_selector),
+        cure("default-fall-through", "a fall-through at a default", switches::default_in_a_chain),
+        cure("shared-case", "a shared case before a fall-through", switches::shared_case),
+        cure("continue-operands", "a body's value in a continue construct", continuing::spill),
+        cure("one-input-phi", "a phi with one input", |m| m.rewrite(operations::one_input_phi)),
+        cure("signed-modulo", "OpSMod", |m| m.rewrite(operations::signed_modulo)),
+        cure("outer-product", "OpOuterProduct", |m| m.rewrite(operations::outer_product)),
+        cure("wide-shift", "a 64-bit shift amount", |m| m.rewrite(operations::wide_shift)),
+        cure("wide-lane-index", "a 64-bit lane index", |m| m.rewrite(operations::wide_lane_index)),
+        cure("narrow-exponent", "a narrow exponent", |m| m.rewrite(operations::narrow_exponent)),
+        cure("wide-increment", "a 64-bit atomic increment", |m| {
+            m.rewrite(operations::wide_increment)
+        }),
+        cure("atomic-operand", "an atomic's operand from another block", |m| {
+            m.rewrite(operations::atomic_operand)
+        }),
+        cure("alignment", "an Aligned access", |m| m.rewrite(operations::alignment)),
+        cure("null-in-vector", "a null vector in a vector", |m| {
+            m.rewrite(constants::null_in_vector)
+        }),
+        cure("nested-condition", "a constant condition built from a vector", |m| {
+            m.rewrite(constants::nested_condition)
+        }),
+        cure("null-in-select", "a select of null lanes", |m| m.rewrite(constants::null_in_select)),
+        cure("constant-shift", "a left shift of constants", |m| m.rewrite(constants::shift)),
+        cure("specialised-extract", "an extract from a constant", constants::specialised_extract),
+        cure("fetch-offset", "a fetch with an offset", |m| m.rewrite(images::fetch_offset)),
+        cure("array-layer", "a sampled layer to round", |m| m.rewrite(images::array_layer)),
+        cure("workgroup-size", "an overridden LocalSize", declarations::workgroup_size),
+        cure("local-undef", "an OpUndef in a function", declarations::local_undef),
+        cure("flat-output", "an integer output that is not Flat", declarations::flat_output),
+        cure("shared-entry", "a function with two entry points", declarations::shared_entry),
+    ];
+
+    const fn with_placebo(self, placebo: Rewrite) -> Self {
+        Self { placebo: Some(placebo), ..self }
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::ALL.iter().find(|cure| cure.name == name)
+    }
+
+    /// The same case without the trigger: valid, with the same results. `None` if it has no trigger.
+    pub fn apply(&self, case: &Case) -> Option<Case> {
+        rewritten(case, self.rewrite)
+    }
+
+    /// A change as like the cure as can be that keeps the trigger, to tell whether any change at
+    /// all hides a failure. `None` if there is no such change, or no trigger.
+    pub fn placebo(&self, case: &Case) -> Option<Case> {
+        rewritten(case, self.placebo?)
+    }
+}
+
+fn rewritten(case: &Case, rewrite: Rewrite) -> Option<Case> {
+    let module = case.module().ok()?;
+    let words = rewrite(&Original::new(&module, &case.inputs.specialisation))?.encode();
+    Some(Case { words, ..case.clone() })
+}

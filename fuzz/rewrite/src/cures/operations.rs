@@ -1,0 +1,96 @@
+//! Single instructions, said in other words.
+
+use crate::site::Site;
+use spvhunt_case::ScalarType::{Sint, Uint};
+use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::spirv::{GlslStd450Op, MemoryAccess, Op};
+use spvhunt_spirv::{InstructionExt, instruction};
+
+pub(super) fn one_input_phi(site: &mut Site) -> Option<()> {
+    site.only(&[Op::Phi]).filter(|()| site.old.operands.len() == 2)?;
+    site.replace(Op::CopyObject, [site.old.id_at(0)?])
+}
+
+/// The two differ only for a negative operand, for which Vulkan defines neither.
+pub(super) fn signed_modulo(site: &mut Site) -> Option<()> {
+    site.only(&[Op::SMod])?;
+    site.replace(Op::SRem, site.old.ids())
+}
+
+pub(super) fn outer_product(site: &mut Site) -> Option<()> {
+    site.only(&[Op::OuterProduct])?;
+    let left = site.old.id_at(0)?;
+    let (column, factors) = (site.original.lanes(left)?, site.split(site.old.id_at(1)?)?);
+    let times = |factor| site.emit(Op::VectorTimesScalar, column, &[left, factor]);
+    let columns: Vec<_> = factors.into_iter().map(times).collect();
+    site.replace(Op::CompositeConstruct, columns)
+}
+
+pub(super) fn wide_shift(site: &mut Site) -> Option<()> {
+    site.only(&[Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic])?;
+    resize_operand(site, 1, |bits| bits == 64)
+}
+
+pub(super) fn wide_lane_index(site: &mut Site) -> Option<()> {
+    site.only(&[Op::VectorExtractDynamic, Op::VectorInsertDynamic])?;
+    resize_operand(site, site.old.operands.len().checked_sub(1)?, |bits| bits == 64)
+}
+
+pub(super) fn narrow_exponent(site: &mut Site) -> Option<()> {
+    site.original.glsl(site.old).filter(|&op| op == GlslStd450Op::Ldexp)?;
+    let exponent = site.old.id_at(3)?;
+    let (_, lanes) = site.original.lanes(exponent).filter(|(scalar, _)| scalar.bits() < 32)?;
+    let widened = site.emit(Op::SConvert, (Sint(32), lanes), &[exponent]);
+    site.set_operand(3, widened)
+}
+
+/// Makes 32 bits of an integer operand that must be small and not negative.
+fn resize_operand(site: &mut Site, index: usize, is_picked: fn(u32) -> bool) -> Option<()> {
+    let value = site.old.id_at(index)?;
+    let (_, lanes) = site.original.lanes(value).filter(|(scalar, _)| is_picked(scalar.bits()))?;
+    let resized = site.emit(Op::UConvert, (Uint(32), lanes), &[value]);
+    site.set_operand(index, resized)
+}
+
+pub(super) fn wide_increment(site: &mut Site) -> Option<()> {
+    let op = match site.old.op() {
+        Op::AtomicIIncrement => Op::AtomicIAdd,
+        Op::AtomicIDecrement => Op::AtomicISub,
+        _ => return None,
+    };
+    let ty = site.original.lanes(site.old.result_id?).filter(|(scalar, _)| scalar.bits() == 64)?;
+    let mut operands = site.old.operands.clone();
+    operands.push(Operand::IdRef(site.constant(ty, 1)));
+    site.new = instruction(op, site.old.result_type, site.old.result_id, operands);
+    Some(())
+}
+
+/// Copies each value that an atomic takes from another block.
+pub(super) fn atomic_operand(site: &mut Site) -> Option<()> {
+    site.old.class.opname.starts_with("Atomic").then_some(())?;
+    for (index, value) in site.old.ids().enumerate() {
+        let home = site.original.definitions.position(value);
+        if let Some(ty) = site.original.lanes(value)
+            && home.is_some_and(|home| home.block != site.at.block)
+        {
+            let copy = site.emit(Op::CopyObject, ty, &[value]);
+            site.set_operand(index, copy)?;
+        }
+    }
+    Some(())
+}
+
+/// Alignment is only a promise, and one that logical pointers do not need.
+pub(super) fn alignment(site: &mut Site) -> Option<()> {
+    site.only(&[Op::Load, Op::Store, Op::CopyMemory])?;
+    let (aligned, operands) = (MemoryAccess::ALIGNED, &mut site.new.operands);
+    for index in (1..operands.len()).rev() {
+        if let Operand::MemoryAccess(access) = &mut operands[index - 1]
+            && access.contains(aligned)
+        {
+            access.remove(aligned);
+            operands.remove(index);
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,77 @@
+//! Switches, made plain by numbering their targets: one 32-bit literal for each.
+
+use crate::original::Original;
+use crate::site::Site;
+use crate::structure::{Structure, Switch};
+use spvhunt_case::ScalarType::{Bool, Sint};
+use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::spirv::{Op, Word};
+use spvhunt_spirv::{InstructionExt, Module, instruction, new_block, statement};
+use std::cell::RefCell;
+
+pub(super) fn wide_selector(original: &Original) -> Option<Module> {
+    renumber(original, |_, bits| bits == 64)
+}
+
+pub(super) fn default_in_a_chain(original: &Original) -> Option<Module> {
+    renumber(original, |switch, _| switch.default_falls_through() || switch.falls_into_default())
+}
+
+pub(super) fn shared_case(original: &Original) -> Option<Module> {
+    renumber(original, |switch, _| switch.shares_a_target() && !switch.fall_throughs.is_empty())
+}
+
+/// `is_picked` gets the selector's width. The old default becomes a case, and the new one is a
+/// block that never runs.
+fn renumber(original: &Original, is_picked: fn(&Switch, u32) -> bool) -> Option<Module> {
+    let structures: Vec<_> = original.module.functions.iter().map(Structure::new).collect();
+    let defaults = RefCell::new(Vec::new());
+    let mut module = original.rewrite(|site| {
+        site.only(&[Op::Switch])?;
+        let switch = structures[site.at.function].switch(site.at.block)?;
+        let (scalar, _) = original.lanes(site.old.id_at(0)?)?;
+        is_picked(&switch, scalar.bits()).then_some(())?;
+        let targets = in_falling_order(&switch);
+        let (selector, default) = (target_number(site, &switch, &targets)?, site.module.fresh_id());
+        defaults.borrow_mut().push((site.at, default));
+        let cases = (0_u32..).zip(targets).flat_map(|(n, label)| [n.into(), Operand::IdRef(label)]);
+        let operands = [selector, default].map(Operand::IdRef).into_iter().chain(cases);
+        site.new = instruction(Op::Switch, None, None, operands.collect());
+        Some(())
+    })?;
+    for (header, label) in defaults.into_inner().into_iter().rev() {
+        let block = new_block(label, vec![statement(Op::Unreachable, [])]);
+        module.functions[header.function].blocks.insert(header.block + 1, block);
+    }
+    Some(module)
+}
+
+/// Every target once, each just before the one that it falls into, as SPIR-V demands.
+fn in_falling_order(switch: &Switch) -> Vec<Word> {
+    let next = |from: Word| switch.fall_throughs.iter().find(|edge| edge.0 == from).map(|e| e.1);
+    let targets = switch.cases.iter().map(|case| case.1).chain([switch.default]);
+    let mut order = Vec::new();
+    for first in targets.filter(|&label| switch.fall_throughs.iter().all(|edge| edge.1 != label)) {
+        let mut target = Some(first);
+        while let Some(label) = target.filter(|label| !order.contains(label)) {
+            order.push(label);
+            target = next(label);
+        }
+    }
+    order
+}
+
+/// Computes where in `targets` the old switch goes.
+fn target_number(site: &mut Site, switch: &Switch, targets: &[Word]) -> Option<Word> {
+    let (selector, int) = (site.old.id_at(0)?, (Sint(32), 1));
+    let (scalar, _) = site.original.lanes(selector)?;
+    let number_of = |label| Some(targets.iter().position(|&target| target == label)? as u64);
+    let mut number = site.constant(int, number_of(switch.default)?);
+    for &(literal, label) in &switch.cases {
+        let literal = site.constant((scalar, 1), literal);
+        let is_taken = site.emit(Op::IEqual, (Bool, 1), &[selector, literal]);
+        let own = site.constant(int, number_of(label)?);
+        number = site.emit(Op::Select, int, &[is_taken, own, number]);
+    }
+    Some(number)
+}

@@ -1,0 +1,109 @@
+//! The module that is described or rewritten, with the look-ups that both need.
+
+use rustc_hash::FxHashSet;
+use spvhunt_case::ScalarType;
+use spvhunt_case::reflect::{ImageType, Reflection, Type};
+use spvhunt_spirv::dr::Instruction;
+use spvhunt_spirv::spirv::{Capability, Decoration, GlslStd450Op, Op, Word};
+use spvhunt_spirv::{Definitions, InstructionExt, Module};
+use std::collections::BTreeMap;
+
+pub(crate) const GLSL: &str = "GLSL.std.450";
+/// How deep types are followed.
+const MAX_DEPTH: u32 = 16;
+
+pub(crate) struct Original<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) reflection: Reflection<'m>,
+    pub(crate) definitions: Definitions,
+    constants: FxHashSet<Word>,
+}
+
+impl<'m> Original<'m> {
+    pub(crate) fn new(module: &'m Module, specialisation: &BTreeMap<u32, u64>) -> Self {
+        let globals = module.types_global_values.iter().filter(|each| each.op().is_constant());
+        let mut constants: FxHashSet<_> = globals.filter_map(|each| each.result_id).collect();
+        for (_, each) in module.body() {
+            let mut operands = each.ids().skip(usize::from(each.op() == Op::ExtInst)).peekable();
+            if each.op() != Op::Variable
+                && operands.peek().is_some()
+                && operands.all(|id| constants.contains(&id))
+            {
+                constants.extend(each.result_id);
+            }
+        }
+        let reflection = Reflection::new(module, specialisation);
+        Self { module, reflection, definitions: Definitions::new(module), constants }
+    }
+
+    pub(crate) fn definition(&self, id: Word) -> Option<&'m Instruction> {
+        self.definitions.get(self.module, id)
+    }
+
+    pub(crate) fn is(&self, id: Word, op: Op) -> bool {
+        self.definition(id).is_some_and(|definition| definition.op() == op)
+    }
+
+    /// Whether the value is a constant, or is computed from constants alone.
+    pub(crate) fn is_constant(&self, value: Word) -> bool {
+        self.constants.contains(&value)
+    }
+
+    pub(crate) fn type_of(&self, value: Word) -> Type {
+        self.definitions.type_of(value).map_or(Type::Other, |ty| self.reflection.type_of(ty))
+    }
+
+    /// The component type and lane count of a scalar or vector value.
+    pub(crate) fn lanes(&self, value: Word) -> Option<(ScalarType, u32)> {
+        self.type_of(value).lanes()
+    }
+
+    pub(crate) fn image(&self, value: Word) -> Option<ImageType> {
+        match self.type_of(value) {
+            Type::Image(image) | Type::SampledImage(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn glsl_set(&self) -> Option<Word> {
+        self.module.ext_inst_imports.iter().find(|set| set.string_at(0) == Some(GLSL))?.result_id
+    }
+
+    pub(crate) fn glsl(&self, instruction: &Instruction) -> Option<GlslStd450Op> {
+        let is_glsl = instruction.op() == Op::ExtInst && instruction.id_at(0) == self.glsl_set();
+        GlslStd450Op::from_u32(instruction.literal_at(1).filter(|_| is_glsl)?)
+    }
+
+    /// Whether a function's variable may have this type.
+    pub(crate) fn fits_a_variable(&self, ty: Word) -> bool {
+        let mut level = FxHashSet::from_iter([ty]);
+        for _ in 0..MAX_DEPTH {
+            let parts = level.iter().map(|&ty| self.parts_in_a_variable(ty));
+            let Some(parts) = parts.collect::<Option<Vec<_>>>() else { return false };
+            level = parts.into_iter().flatten().collect();
+        }
+        level.is_empty()
+    }
+
+    /// `None` for a handle, an explicit layout, or a width that the module may only store.
+    fn parts_in_a_variable(&self, ty: Word) -> Option<Vec<Word>> {
+        let lacks =
+            |member, decoration| self.reflection.decoration(ty, member, decoration).is_none();
+        match self.reflection.type_of(ty) {
+            Type::Matrix { column, .. } => Some(vec![column]),
+            Type::Array { element, .. } => {
+                lacks(None, Decoration::ArrayStride).then(|| vec![element])
+            }
+            Type::Struct(members) => lacks(Some(0), Decoration::Offset).then_some(members),
+            other => {
+                let capability = match other.lanes()?.0 {
+                    ScalarType::Float(16) => Capability::Float16,
+                    scalar if scalar.bits() == 16 => Capability::Int16,
+                    scalar if scalar.bits() == 8 => Capability::Int8,
+                    _ => return Some(Vec::new()),
+                };
+                self.module.declares(capability).then(Vec::new)
+            }
+        }
+    }
+}
