@@ -17,8 +17,9 @@ pub(crate) fn files(path: &Path, wanted: impl Fn(&Path) -> bool) -> Result<Vec<P
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
         let entry = match entry {
             Ok(entry) => entry,
-            // Build folders often hold broken links, which matter only if they name a case.
-            Err(error) if error.path().is_some_and(|at| is_broken_link(at) && !wanted(at)) => {
+            // Build folders often hold broken links. One that names a case fails when it is read.
+            Err(ref error) if let Some(link) = error.path().filter(|at| is_broken_link(at)) => {
+                found.extend(wanted(link).then(|| link.to_owned()));
                 continue;
             }
             Err(error) => bail!("{error}"),

@@ -8,6 +8,7 @@ mod interrupt;
 mod options;
 mod settle;
 mod stages;
+mod summary;
 
 use clap::Parser;
 use std::process::ExitCode;

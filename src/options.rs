@@ -1,6 +1,6 @@
 //! Options that several commands share.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use spvhunt_case::ValidatorOptions;
 use spvhunt_checker::{KnownFindings, Settings};
@@ -146,14 +146,44 @@ impl ValidatorArgs {
 
 #[derive(Args)]
 pub(crate) struct KnownArgs {
-    /// Your own known findings, beside the built-in ones (TOML)
+    /// Your own known bugs, beside the built-in ones (TOML)
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
+    /// Leave out the built-in known bugs, so that each of them is new
+    #[arg(long)]
+    no_known: bool,
 }
 
 impl KnownArgs {
     pub(crate) fn load(&self) -> Result<KnownFindings> {
-        Ok(KnownFindings::load(self.known.as_deref())?)
+        Ok(match (self.no_known, self.known.as_deref()) {
+            (true, None) => KnownFindings::default(),
+            (true, Some(path)) => KnownFindings::load_alone(path)?,
+            (false, path) => KnownFindings::load(path)?,
+        })
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct BaselineArgs {
+    /// A subject without your change: only what it gets right is a finding
+    #[arg(long, value_name = "SUBJECT")]
+    pub(crate) baseline: Option<String>,
+}
+
+impl BaselineArgs {
+    pub(crate) fn apply(&self, mut subjects: Vec<Settings>) -> Result<Vec<Settings>> {
+        ensure!(
+            self.baseline.is_none() || subjects.len() == 1,
+            "--baseline takes exactly one --subject"
+        );
+        for settings in &mut subjects {
+            let is_same =
+                self.baseline.as_ref() == Some(&settings.subject) && settings.fault.is_none();
+            ensure!(!is_same, "{} cannot be its own baseline", settings.subject);
+            settings.baseline.clone_from(&self.baseline);
+        }
+        Ok(subjects)
     }
 }
 

@@ -3,15 +3,14 @@
 use crate::interrupt::Interrupt;
 use anyhow::Result;
 use spvhunt_checker::{Checker, KnownFindings};
-use spvhunt_triage::{Confirmed, Finding, Folder, Investigation, Sighting, confirm};
-use std::path::Path;
+use spvhunt_triage::{Confirmed, Folder, Investigation, Sighting, confirm};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// No reduction goes on for longer at a time.
 pub(crate) const REDUCTION_LIMIT: Duration = Duration::from_secs(300);
 
-/// A turn takes a sighting from the first state to one of the last three.
+/// A turn takes a sighting from the first state to one of the last four.
 pub(crate) enum State {
     Found,
     Confirmed(Box<Confirmed>),
@@ -21,11 +20,13 @@ pub(crate) enum State {
     Reported {
         /// The finding that it was counted under, unless it was counted in an earlier turn.
         id: Option<String>,
-        /// The lines that announce a finding which the folder did not have.
-        announcement: Option<String>,
+        /// The folder did not have that finding.
+        is_first: bool,
         /// The report is of a half-reduced case, and this waits in the folder to improve it.
         rest: Option<Box<Sighting>>,
     },
+    /// It is no bug. This is the note on what the subject lacks.
+    MissingFeature(String),
     /// No fresh process repeats it.
     GivenUp,
 }
@@ -49,7 +50,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl State {
     fn counted(id: Option<String>) -> Self {
-        Self::Reported { id, announcement: None, rest: None }
+        Self::Reported { id, is_first: false, rest: None }
     }
 
     /// What still waits in the folder.
@@ -69,7 +70,9 @@ impl Turn<'_> {
         loop {
             state = match state {
                 State::Found => self.confirm(checker)?,
-                State::Confirmed(it) => State::Reduced(it.reduce(checker, &should_stop)?.into()),
+                State::Confirmed(it) => {
+                    State::Reduced(it.reduce(checker, self.known, &should_stop)?.into())
+                }
                 State::Reduced(_) if self.interrupt.is_raised() => {
                     State::BeingReduced(self.sighting.clone().into())
                 }
@@ -80,7 +83,7 @@ impl Turn<'_> {
                     }
                     _ => self.report(*found, checker)?,
                 },
-                State::BeingReduced(_) | State::Reported { .. } | State::GivenUp => break,
+                _ => break,
             };
         }
         match state.rest() {
@@ -95,11 +98,6 @@ impl Turn<'_> {
         if lock(folder).is_settled(sighting) {
             return Ok(State::counted(None));
         }
-        let stored = lock(folder).id_of(&sighting.settings.subject, &sighting.failure);
-        if let Some(id) = stored.filter(|_| !sighting.is_reported) {
-            lock(folder).count(&id, &sighting.origin, 1);
-            return Ok(State::counted(Some(id)));
-        }
         Ok(match confirm(checker, sighting.clone())? {
             _ if self.interrupt.is_raised() => State::BeingReduced(sighting.clone().into()),
             Some(confirmed) => State::Confirmed(confirmed.into()),
@@ -110,37 +108,27 @@ impl Turn<'_> {
 
     fn report(&self, found: Investigation, checker: &mut Checker) -> Result<State> {
         let Self { sighting, folder, known, .. } = *self;
-        let (id, mut rest) = (found.id(), found.unfinished().map(Box::new));
-        if !sighting.is_reported && lock(folder).count(&id, &sighting.origin, 1) {
+        let bug = known.identify(found.evidence()).known();
+        if let Some(feature) = bug.filter(|bug| bug.missing_feature && !sighting.is_reported) {
+            return Ok(State::MissingFeature(feature.note.clone()));
+        }
+        if !sighting.is_reported
+            && let Some(id) = lock(folder).count_again(&found, known)?
+        {
             return Ok(State::counted(Some(id)));
         }
+        let mut rest = found.unfinished().map(Box::new);
         rest.iter_mut().for_each(|rest| rest.is_reported = true);
         let dossier = found.document(checker, known)?;
         let mut folder = lock(folder);
         if sighting.is_reported {
             folder.improve(dossier)?;
-            return Ok(State::Reported { id: None, announcement: None, rest });
+            return Ok(State::Reported { id: None, is_first: false, rest });
         }
-        let path = folder.finding_path(&id);
-        let announcement = folder.add(dossier)?.map(|finding| announce(finding, &path, known));
-        Ok(State::Reported {
-            id: Some(id),
-            rest: rest.filter(|_| announcement.is_some()),
-            announcement,
+        Ok(match folder.add(dossier)? {
+            Some(finding) => State::Reported { id: Some(finding.id()), is_first: true, rest },
+            // Another job has reported it meanwhile.
+            None => State::counted(None),
         })
     }
-}
-
-/// Two lines on a finding: what it is, and where its report is.
-pub(crate) fn announce(finding: &Finding, folder: &Path, known: &KnownFindings) -> String {
-    let is_known = known.find(&finding.subject, &finding.signature).is_some();
-    format!(
-        "{} {}{}{}\n    {} ({} instructions)",
-        finding.subject,
-        finding.signature,
-        if is_known { " [known]" } else { "" },
-        if finding.flaky { " [flaky]" } else { "" },
-        folder.join("report.md").display(),
-        finding.reduced_instructions,
-    )
 }

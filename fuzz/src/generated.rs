@@ -2,7 +2,9 @@
 
 use arbitrary::Unstructured;
 use spvhunt_case::{Case, FeatureSet, disassemble};
-use spvhunt_checker::{FuzzTarget, InProcess, KnownFindings, Outcome, Settings, SetupError};
+use spvhunt_checker::{
+    FuzzTarget, InProcess, KnownFindings, Outcome, Settings, SetupError, with_cures,
+};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -85,7 +87,16 @@ impl Hunt {
         if let Outcome::InvalidInput(cause) = &verdict.outcome {
             panic!("the generator wrote an invalid module: {cause}");
         }
-        let mut failures = verdict.failures().iter();
+        if verdict.failures().is_empty() {
+            return;
+        }
+        // What still fails once the known bugs are cured is another bug.
+        let cured = with_cures(case, self.known.cures(subject, &self.checker.info().version));
+        let verdict = match &cured {
+            Some(cured) => self.checker.check_as(self.target, cured).unwrap_or_else(give_up),
+            None => verdict,
+        };
+        let (case, mut failures) = (cured.as_ref().unwrap_or(case), verdict.failures().iter());
         if let Some(new) =
             failures.find(|failure| !self.known.could_explain(subject, failure, case))
         {

@@ -1,25 +1,30 @@
 //! The sightings that wait for triage, and which of many alike ones are worth reducing.
 
-use spvhunt_checker::Failure;
 use spvhunt_triage::Sighting;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// Of one vague symptom, this many may wait at once.
+/// Of one class, this many may wait at once.
 const MAX_WAITING: usize = 4;
-/// A vague symptom that keeps reducing to old findings is sampled, down to one in 2^this.
+/// A class that keeps reducing to its suspects is sampled, down to one in 2^this. One with no
+/// suspect never is.
 const MAX_BACKOFF: u32 = 7;
 /// A reduction makes way for the others once it has taken this many times their mean.
 const TURN_LENGTH: f64 = 8.0;
 const SHORTEST_TURN_SECONDS: f64 = 5.0;
 
-/// A subject's index and a failure's signature.
-type Symptom = (usize, String);
+/// Sightings that are alike: their subject's index, signature, culprit and suspects.
+type Class = (usize, String, Option<String>, Vec<String>);
+
+fn class(subject: usize, sighting: &Sighting) -> Class {
+    let Sighting { failure, culprit, suspects, .. } = sighting;
+    (subject, failure.signature.clone(), culprit.clone(), suspects.clone())
+}
 
 #[derive(Default)]
 pub(super) struct Backlog {
     waiting: Vec<(usize, Sighting)>,
-    records: BTreeMap<Symptom, Record>,
+    records: BTreeMap<Class, Record>,
     /// By subject, how many reductions have ended and their seconds.
     durations: BTreeMap<usize, (u32, f64)>,
 }
@@ -28,7 +33,7 @@ pub(super) struct Backlog {
 struct Record {
     /// Waiting or being investigated.
     open: usize,
-    /// Sightings of a specific symptom that came while the first was open.
+    /// Sightings that are clearly one bug, and came while the first was open.
     repeats: u64,
     offered: u64,
     investigated: u32,
@@ -48,12 +53,24 @@ impl Backlog {
         self.waiting.len()
     }
 
-    pub(super) fn admit(&mut self, subject: usize, failure: &Failure, adapts: bool) -> Admission {
-        let record = self.records.entry((subject, failure.signature.clone())).or_default();
+    fn record(&mut self, subject: usize, sighting: &Sighting) -> &mut Record {
+        self.records.entry(class(subject, sighting)).or_default()
+    }
+
+    /// `is_conclusive` if all of its class are one bug.
+    pub(super) fn admit(
+        &mut self,
+        subject: usize,
+        sighting: &Sighting,
+        is_conclusive: bool,
+        adapts: bool,
+    ) -> Admission {
+        let record = self.record(subject, sighting);
         record.offered += 1;
-        let is_sampled =
-            record.offered.is_multiple_of(1 << (record.fruitless / 2).min(MAX_BACKOFF));
-        if failure.specific && record.open > 0 {
+        let is_sampled = is_conclusive
+            || sighting.suspects.is_empty()
+            || record.offered.is_multiple_of(1 << (record.fruitless / 2).min(MAX_BACKOFF));
+        if is_conclusive && record.open > 0 {
             record.repeats += 1;
             Admission::Counted
         } else if !adapts || (is_sampled && record.open < MAX_WAITING) {
@@ -64,7 +81,7 @@ impl Backlog {
     }
 
     pub(super) fn push(&mut self, subject: usize, sighting: Sighting) {
-        self.records.entry((subject, sighting.failure.signature.clone())).or_default().open += 1;
+        self.record(subject, &sighting).open += 1;
         self.waiting.push((subject, sighting));
     }
 
@@ -82,19 +99,15 @@ impl Backlog {
 
     /// Takes back a sighting whose turn is over. It stays open, and comes after the others.
     pub(super) fn set_aside(&mut self, subject: usize, sighting: Sighting) {
-        self.records
-            .entry((subject, sighting.failure.signature.clone()))
-            .or_default()
-            .investigated -= 1;
+        self.record(subject, &sighting).investigated -= 1;
         self.waiting.push((subject, sighting));
     }
 
     /// The sighting most likely to be a new bug, among those that `wanted` accepts. It is told
     /// whether the symptom has been investigated before.
     pub(super) fn pop(&mut self, wanted: impl Fn(bool) -> bool) -> Option<(usize, Sighting)> {
-        let record = |(subject, sighting): &(usize, Sighting)| {
-            &self.records[&(*subject, sighting.failure.signature.clone())]
-        };
+        let record =
+            |(subject, sighting): &(usize, Sighting)| &self.records[&class(*subject, sighting)];
         let candidates = self
             .waiting
             .iter()
@@ -106,16 +119,13 @@ impl Backlog {
         };
         let (at, _) = candidates.min_by_key(|&(_, entry)| priority(entry))?;
         let (subject, sighting) = self.waiting.remove(at);
-        self.records
-            .entry((subject, sighting.failure.signature.clone()))
-            .or_default()
-            .investigated += 1;
+        self.record(subject, &sighting).investigated += 1;
         Some((subject, sighting))
     }
 
     /// Closes a sighting, and gives the number of repeats that are to be counted with it.
-    pub(super) fn close(&mut self, subject: usize, failure: &Failure, was_new: bool) -> u64 {
-        let record = self.records.entry((subject, failure.signature.clone())).or_default();
+    pub(super) fn close(&mut self, subject: usize, sighting: &Sighting, was_new: bool) -> u64 {
+        let record = self.record(subject, sighting);
         record.open -= 1;
         record.fruitless = if was_new { 0 } else { record.fruitless + 1 };
         std::mem::take(&mut record.repeats)

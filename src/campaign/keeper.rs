@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(100);
 const CHECKPOINT_PERIOD: Duration = Duration::from_secs(2);
 const PAGE_PERIOD: Duration = Duration::from_secs(30);
-/// Where there is no terminal, progress is a line this often.
+/// Where there is no terminal, progress is a line this often at first, and then ever less often.
 const LOG_PERIOD: Duration = Duration::from_secs(10);
 
 struct Timer {
@@ -37,6 +37,7 @@ impl Campaign<'_> {
                 self.display.set_message(self.progress());
             } else if log.is_due() {
                 eprintln!("{}", self.progress());
+                log.period = LOG_PERIOD.max(self.started.elapsed() / 2);
             }
             if checkpoint.is_due() {
                 self.checkpoint()?;
@@ -49,18 +50,16 @@ impl Campaign<'_> {
     }
 
     pub(super) fn checkpoint(&self) -> Result<()> {
-        let (tally, resume) = {
-            let state = &mut *lock(&self.state);
-            let own = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime))?.as_secs_f64();
-            state.tally.seconds = self.seconds();
-            state.tally.cpu_seconds = self.earlier.cpu_seconds + own + state.worker_cpu_seconds;
-            state.tally.features = state.resume.features.len();
-            state.tally.mark_time();
-            (state.tally.clone(), state.resume.clone())
-        };
-        resume.save(&self.plan.out)?;
+        // Held throughout, so that no count is saved of a case that would run again after a kill.
+        let state = &mut *lock(&self.state);
+        let own = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime))?.as_secs_f64();
+        state.tally.seconds = self.seconds();
+        state.tally.cpu_seconds = self.earlier.cpu_seconds + own + state.worker_cpu_seconds;
+        state.tally.features = state.resume.features.len();
+        state.tally.mark_time();
+        state.resume.save(&self.plan.out)?;
         let mut folder = lock(&self.folder);
-        folder.save_campaign(&self.id, &tally)?;
+        folder.save_campaign(&self.id, &state.tally)?;
         Ok(folder.flush()?)
     }
 
@@ -73,10 +72,10 @@ impl Campaign<'_> {
             .collect();
         let cases: u64 = state.searches.iter().map(|search| search.taken).sum();
         format!(
-            "{seconds:.0} s: {} cases ({:.0}/s), {} findings, {} to reduce{}",
+            "{seconds:.0} s: {} cases ({:.0}/s), {} new bugs, {} to reduce{}",
             searches.join(", "),
             cases as f64 / seconds,
-            lock(&self.folder).findings().count(),
+            lock(&self.folder).findings().filter(|(_, finding)| finding.known.is_none()).count(),
             state.backlog.len(),
             if state.search_ended.is_some() { "; finishing the reports" } else { "" },
         )

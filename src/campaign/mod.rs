@@ -8,6 +8,7 @@ mod novelty;
 mod plan;
 mod resume;
 mod source;
+mod steering;
 
 pub(crate) use plan::{Limit, Plan, Shard};
 
@@ -24,6 +25,7 @@ use spvhunt_checker::{Checker, Settings};
 use spvhunt_triage::{Folder, Tally};
 use std::sync::Mutex;
 use std::time::Instant;
+use steering::Steering;
 
 /// What the jobs share.
 struct Campaign<'a> {
@@ -63,6 +65,7 @@ struct Search {
     seconds: f64,
     avoidance: Avoidance,
     novelty: Novelty,
+    steering: Steering,
 }
 
 /// Runs a campaign to its limit or until it is interrupted, and gives back its folder.
@@ -71,7 +74,8 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
     // A subject that cannot start must stop the run before a folder is made.
     let checkers =
         plan.subjects.iter().cloned().map(Checker::start).collect::<Result<Vec<_>, _>>()?;
-    let folder = Folder::open(&plan.out)?;
+    let mut folder = Folder::open(&plan.out)?;
+    folder.recognise(&plan.known);
     let mut resume = Resume::open(&plan.out, plan.seed)?;
     let mut tally = folder.campaign(&resume.id).cloned().unwrap_or_default();
     let mut searches = Vec::new();

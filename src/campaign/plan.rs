@@ -1,13 +1,16 @@
 //! What a campaign is asked to do.
 
 use spvhunt_case::Case;
-use spvhunt_checker::{KnownFindings, Settings};
+use spvhunt_checker::{KnownFindings, Scope, Settings};
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
 pub(crate) struct Plan {
     pub(crate) subjects: Vec<Settings>,
+    /// The only one to run.
+    pub(crate) variant: Option<String>,
+    pub(crate) verbose: bool,
     pub(crate) limit: Limit,
     pub(crate) jobs: usize,
     pub(crate) seed: Option<u64>,
@@ -17,6 +20,14 @@ pub(crate) struct Plan {
     pub(crate) adapts: bool,
     pub(crate) known: KnownFindings,
     pub(crate) out: PathBuf,
+}
+
+impl Plan {
+    /// What each case runs in first.
+    pub(super) fn scope(&self) -> Scope {
+        let all = if self.adapts { Scope::Quick } else { Scope::Every };
+        self.variant.clone().map_or(all, Scope::Variant)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -22,6 +22,17 @@ impl<'a> Source<'a> {
         Self { seed, supported, corpus: &plan.corpus, built_in }
     }
 
+    /// Another generated case that could stand in for the one with this number.
+    pub(super) fn alternative(
+        &self,
+        number: u64,
+        turn: u64,
+        allowed: FeatureSet,
+    ) -> (Case, Option<FeatureSet>) {
+        let generated = generate_seeded(self.seed ^ (turn << 48), number, allowed);
+        (generated.case, Some(generated.features))
+    }
+
     /// The case with this number, and its features if it was generated.
     pub(super) fn case(&self, number: u64, allowed: FeatureSet) -> (Case, Option<FeatureSet>) {
         let mutant = |cases: &[Case], turn: u64| {

@@ -1,17 +1,21 @@
 //! `spvhunt check`.
 
-use super::line::Line;
+use super::line::{Line, Printer};
 use super::recheck;
 use crate::inputs::case_files;
-use crate::options::SubjectArgs;
+use crate::options::{BaselineArgs, KnownArgs, SubjectArgs};
 use crate::stages::StageArgs;
 use crate::{EXIT_ERROR, EXIT_FINDING};
 use anyhow::{Result, ensure};
 use spvhunt_case::{Case, FileError};
-use spvhunt_checker::{Checker, Outcome, Scope};
-use spvhunt_triage::finding_folders;
+use spvhunt_checker::{Checker, Failure, KnownFindings, Outcome, Scope, Standing, Verdict};
+use spvhunt_triage::{finding_folders, leads};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
+
+/// A failure that could be a known bug is reduced for this long at most, to tell.
+const REDUCTION_LIMIT: Duration = Duration::from_secs(30);
 
 /// Run files through subjects with every oracle, or check stored findings again
 #[derive(clap::Args)]
@@ -31,93 +35,147 @@ pub(crate) struct Check {
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     variant: Option<String>,
     /// For `git bisect run`: exit 0 if the finding passes, 1 for the same bug, else 125
-    #[arg(long, value_name = "FINDING", conflicts_with_all = ["paths", "variant", "link", "specialise"])]
+    #[arg(long, value_name = "FINDING", conflicts_with_all = ["paths", "variant", "link", "specialise", "baseline"])]
     bisect: Option<PathBuf>,
+    #[command(flatten)]
+    known: KnownArgs,
+    #[command(flatten)]
+    baseline: BaselineArgs,
     #[command(flatten)]
     subjects: SubjectArgs,
     #[command(flatten)]
     stages: StageArgs,
 }
 
+/// One run of the command.
+struct Run<'a> {
+    options: &'a Check,
+    known: KnownFindings,
+    /// Started for the first file.
+    checkers: Vec<Checker>,
+    printer: Printer,
+}
+
 impl Check {
     pub(super) fn run(self) -> Result<ExitCode> {
+        let (known, mut printer) = (self.known.load()?, Printer::new(self.json));
         if let Some(finding) = &self.bisect {
             ensure!(self.subjects.subjects.len() <= 1, "--bisect takes only one --subject");
-            return Ok(recheck::bisect(finding, &self.subjects, self.json));
+            return Ok(recheck::bisect(finding, &self.subjects, &known, &mut printer));
         }
-        if self.stages.link {
-            return self.check_linked().map(ExitCode::from);
-        }
-        let mut checkers = Vec::new();
-        let mut status = 0;
-        for path in &self.paths {
-            if let Some(findings) = finding_folders(path)? {
-                ensure!(
-                    self.variant.is_none() && self.stages.specialise.is_empty(),
-                    "{}: --variant and --specialise do not apply to stored findings",
-                    path.display()
-                );
-                status = status.max(recheck::all(&findings, &self.subjects, self.json)?);
-                continue;
-            }
-            if checkers.is_empty() {
-                checkers = self.start()?;
-            }
-            for file in case_files(path)? {
-                status = status.max(self.check_file(&file, &mut checkers)?);
-            }
-        }
+        let mut run = Run { options: &self, known, checkers: Vec::new(), printer };
+        let status = if self.stages.link { run.check_linked()? } else { run.check_each()? };
+        run.printer.finish()?;
         Ok(ExitCode::from(status))
     }
+}
 
-    fn start(&self) -> Result<Vec<Checker>> {
-        Ok(self.subjects.settings()?.into_iter().map(Checker::start).collect::<Result<_, _>>()?)
-    }
-
-    fn check_linked(&self) -> Result<u8> {
-        let files =
-            self.paths.iter().map(|path| case_files(path)).collect::<Result<Vec<_>>>()?.concat();
-        let case = self.stages.linked(&files, &self.subjects.validator.options()?)?;
-        let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
-        self.check_case(Path::new(&names.join(" + ")), &case, &mut self.start()?)
-    }
-
-    fn check_file(&self, file: &Path, checkers: &mut [Checker]) -> Result<u8> {
-        match self.stages.load(file) {
-            Ok(case) => self.check_case(file, &case, checkers),
-            Err(error) => self.refuse(error, checkers),
-        }
-    }
-
-    /// Gives the exit status that this case calls for.
-    fn check_case(&self, file: &Path, case: &Case, checkers: &mut [Checker]) -> Result<u8> {
-        let scope = self.variant.clone().map_or(Scope::Every, Scope::Variant);
+/// Each method gives the exit status that what it checked calls for.
+impl Run<'_> {
+    fn check_each(&mut self) -> Result<u8> {
+        let Check { paths, variant, stages, subjects, baseline, .. } = self.options;
         let mut status = 0;
-        for index in 0..checkers.len() {
-            let verdict = checkers[index].check(case, &scope)?;
-            match &verdict.outcome {
-                Outcome::InvalidInput(cause) => {
-                    return self
-                        .refuse(FileError::new(file, format!("not valid: {cause}")), checkers);
-                }
-                Outcome::Finding(_) => status = EXIT_FINDING,
-                _ => {}
+        for path in paths {
+            if let Some(findings) = finding_folders(path)? {
+                ensure!(
+                    variant.is_none()
+                        && stages.specialise.is_empty()
+                        && baseline.baseline.is_none(),
+                    "{}: --variant, --specialise and --baseline do not apply to stored findings",
+                    path.display()
+                );
+                status =
+                    status.max(recheck::all(&findings, subjects, &self.known, &mut self.printer)?);
+                continue;
             }
-            Line::new(file, &checkers[index], &verdict).print(self.json)?;
+            self.start()?;
+            for file in case_files(path)? {
+                status = status.max(match stages.load(&file) {
+                    Ok(case) => self.check_case(&file, &case)?,
+                    Err(error) => self.refuse(error)?,
+                });
+            }
+        }
+        Ok(status)
+    }
+
+    fn start(&mut self) -> Result<()> {
+        if self.checkers.is_empty() {
+            let subjects = self.options.baseline.apply(self.options.subjects.settings()?)?;
+            self.checkers = subjects.into_iter().map(Checker::start).collect::<Result<_, _>>()?;
+        }
+        Ok(())
+    }
+
+    fn check_linked(&mut self) -> Result<u8> {
+        let Check { paths, stages, subjects, .. } = self.options;
+        let files = paths.iter().map(|path| case_files(path)).collect::<Result<Vec<_>>>()?.concat();
+        let case = stages.linked(&files, &subjects.validator.options()?)?;
+        let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
+        self.start()?;
+        self.check_case(Path::new(&names.join(" + ")), &case)
+    }
+
+    fn check_case(&mut self, file: &Path, case: &Case) -> Result<u8> {
+        let scope = self.options.variant.clone().map_or(Scope::Every, Scope::Variant);
+        let mut status = 0;
+        for checker in &mut self.checkers {
+            let mut verdict = checker.check(case, &scope)?;
+            if let Outcome::InvalidInput(cause) = &verdict.outcome {
+                return self.refuse(FileError::new(file, format!("not valid: {cause}")));
+            }
+            let bugs = identify(checker, &self.known, case, &verdict, &scope)?;
+            let missing = bugs.iter().map(|bug| bug.1.known().filter(|bug| bug.missing_feature));
+            match missing.collect::<Option<Vec<_>>>().as_deref() {
+                Some([feature, ..]) => verdict.outcome = Outcome::Unsupported(feature.note.clone()),
+                _ if verdict.failures().is_empty() => {}
+                _ => status = EXIT_FINDING,
+            }
+            let fixed = checker.fixes(case, &scope)?;
+            let mut line = Line::new(file, checker, &verdict, &bugs);
+            line.fixed.extend(fixed.iter().map(|failure| &*failure.signature));
+            self.printer.print(&line)?;
         }
         Ok(status)
     }
 
     /// Reports a file that no subject can be given, and lets the others go on.
-    fn refuse(&self, error: FileError, checkers: &[Checker]) -> Result<u8> {
+    fn refuse(&mut self, error: FileError) -> Result<u8> {
         let outcome = match error.unsupported {
             true => Outcome::Unsupported(error.cause.clone()),
             false => Outcome::InvalidInput(error.cause.clone()),
         };
         eprintln!("spvhunt: {error}");
-        for checker in checkers.iter().filter(|_| self.json) {
-            Line::of_outcome(&error.path, checker, &outcome).print(true)?;
+        for checker in &self.checkers {
+            match self.printer.json {
+                true => self.printer.print(&Line::of_outcome(&error.path, checker, &outcome))?,
+                false => self.printer.count(outcome.name()),
+            }
         }
         Ok(EXIT_ERROR)
     }
+}
+
+/// Each bug in a failing case, with whether it is known.
+fn identify<'k>(
+    checker: &mut Checker,
+    known: &'k KnownFindings,
+    case: &Case,
+    verdict: &Verdict,
+    scope: &Scope,
+) -> Result<Vec<(Failure, Standing<'k>)>> {
+    let subject = &checker.settings().subject;
+    let is_alike =
+        |failure: &Failure| known.bugs().any(|bug| bug.is_of(subject) && bug.could_show(failure));
+    if !verdict.failures().iter().any(is_alike) {
+        return Ok(verdict
+            .failures()
+            .iter()
+            .map(|failure| (failure.clone(), Standing::New))
+            .collect());
+    }
+    let leads = leads(checker, known, case, verdict, scope)?.into_iter();
+    leads
+        .map(|lead| Ok((lead.failure.clone(), lead.standing(checker, known, REDUCTION_LIMIT)?)))
+        .collect()
 }

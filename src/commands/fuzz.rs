@@ -1,12 +1,13 @@
 //! `spvhunt fuzz`.
 
-use super::report::conclude;
 use crate::EXIT_FINDING;
 use crate::campaign::{self, Limit, Plan, Shard};
 use crate::inputs::{case_files, load_valid};
-use crate::options::{KnownArgs, SubjectArgs, default_jobs, seconds};
+use crate::options::{BaselineArgs, KnownArgs, SubjectArgs, default_jobs, seconds};
+use crate::summary::conclude;
 use anyhow::{Result, ensure};
 use spvhunt_case::Case;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -18,7 +19,8 @@ use std::time::Duration;
 #[command(after_help = "\
 Examples:
   spvhunt fuzz --time 60
-  spvhunt fuzz --subject lavapipe --cases 5000 --seed 1 --fail-on-findings --out hunt")]
+  spvhunt fuzz --subject lavapipe --cases 5000 --seed 1 --fail-on-findings --out hunt
+  spvhunt fuzz --subject spirv-opt-new --baseline spirv-opt --variant=--loop-unroll --time 600")]
 pub(crate) struct Fuzz {
     /// Search for this long, then finish the reports
     #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "cases")]
@@ -45,11 +47,19 @@ pub(crate) struct Fuzz {
     /// Exit 1 if the folder has a finding that is not known
     #[arg(long)]
     fail_on_findings: bool,
+    /// Hunt in this configuration of the subject alone, such as one pass of spirv-opt
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    variant: Option<String>,
+    /// Also print known bugs, missing features and every fix
+    #[arg(long, short)]
+    verbose: bool,
     /// The findings folder
     #[arg(long, value_name = "DIR", default_value = "hunt")]
     out: PathBuf,
     #[command(flatten)]
     known: KnownArgs,
+    #[command(flatten)]
+    baseline: BaselineArgs,
     #[command(flatten)]
     subjects: SubjectArgs,
 }
@@ -57,7 +67,9 @@ pub(crate) struct Fuzz {
 impl Fuzz {
     pub(super) fn run(self) -> Result<ExitCode> {
         let plan = Plan {
-            subjects: self.subjects.settings()?,
+            subjects: self.baseline.apply(self.subjects.settings()?)?,
+            variant: self.variant.clone(),
+            verbose: self.verbose,
             limit: match (self.time, self.cases) {
                 (Some(time), _) => Limit::Time(time),
                 (_, Some(cases)) => Limit::Cases(self.shard.share_of(cases)),
@@ -72,10 +84,22 @@ impl Fuzz {
             out: self.out,
         };
         let mut folder = campaign::run(&plan)?;
-        let new = conclude(&mut folder, &plan.known)?;
-        let unsettled = folder.pending()?.iter().any(|sighting| {
-            !plan.known.could_explain(&sighting.settings.subject, &sighting.failure, &sighting.case)
-        });
+        if let Some(variant) = &plan.variant {
+            for (name, tally) in
+                folder.summary().subjects.iter().filter(|(_, it)| it.changed > 0 || it.compared > 0)
+            {
+                writeln!(
+                    std::io::stdout(),
+                    "{name} {variant} changed {} of {} cases",
+                    tally.changed,
+                    tally.cases
+                )?;
+            }
+        }
+        let new = conclude(&mut folder, &plan.known, plan.verbose)?;
+        let is_known = |name: &String| plan.known.bugs().any(|bug| bug.name == *name);
+        let unsettled =
+            folder.pending()?.iter().any(|it| !it.is_reported && !it.suspects.iter().any(is_known));
         let fails = self.fail_on_findings && (new > 0 || unsettled);
         Ok(ExitCode::from(if fails { EXIT_FINDING } else { 0 }))
     }

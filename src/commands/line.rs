@@ -1,8 +1,10 @@
-//! What `check` prints for one file and subject.
+//! What `check` prints: a line for each file and subject, and their totals.
 
+use crate::summary::label;
 use anyhow::Result;
 use serde::Serialize;
-use spvhunt_checker::{Checker, Kind, Outcome, Verdict};
+use spvhunt_checker::{Checker, Failure, Kind, Outcome, Standing, Verdict};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
@@ -20,9 +22,24 @@ pub(super) struct Line<'a> {
     uncompared: usize,
     /// The signatures of the case's further failures.
     also: Vec<&'a str>,
+    /// For a finding, whether each bug in the case is a known one.
+    known: Option<bool>,
+    bugs: Vec<Bug<'a>>,
+    /// The signatures of the failures that the baseline has too, and of those that only it has.
+    shared: Vec<&'a str>,
+    pub(super) fixed: Vec<&'a str>,
     /// Only for a stored finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) status: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Bug<'a> {
+    signature: &'a str,
+    known: Option<&'a str>,
+    resembles: Option<&'a str>,
+    #[serde(skip)]
+    label: String,
 }
 
 impl<'a> Line<'a> {
@@ -39,12 +56,31 @@ impl<'a> Line<'a> {
             compared: 0,
             uncompared: 0,
             also: Vec::new(),
+            known: None,
+            bugs: Vec::new(),
+            shared: Vec::new(),
+            fixed: Vec::new(),
             status: None,
         }
     }
 
-    pub(super) fn new(file: &Path, checker: &'a Checker, verdict: &'a Verdict) -> Self {
+    pub(super) fn new(
+        file: &Path,
+        checker: &'a Checker,
+        verdict: &'a Verdict,
+        bugs: &'a [(Failure, Standing)],
+    ) -> Self {
         let first = verdict.failures().first();
+        let bug = |(failure, standing): &'a (Failure, Standing)| Bug {
+            signature: &failure.signature,
+            known: standing.known().map(|bug| &*bug.name),
+            resembles: if let Standing::Resembles(bug, _) = standing {
+                Some(&bug.name)
+            } else {
+                None
+            },
+            label: label(*standing),
+        };
         Self {
             kind: first.map(|failure| failure.kind),
             signature: first.map(|failure| &*failure.signature),
@@ -52,15 +88,15 @@ impl<'a> Line<'a> {
             compared: verdict.compared,
             uncompared: verdict.uncompared,
             also: verdict.failures().iter().skip(1).map(|failure| &*failure.signature).collect(),
+            known: first
+                .map(|_| !bugs.is_empty() && bugs.iter().all(|bug| bug.1.known().is_some())),
+            bugs: bugs.iter().map(bug).collect(),
+            shared: verdict.shared.iter().map(|failure| &*failure.signature).collect(),
             ..Self::of_outcome(file, checker, &verdict.outcome)
         }
     }
 
-    pub(super) fn print(&self, json: bool) -> Result<()> {
-        let mut out = std::io::stdout().lock();
-        if json {
-            return Ok(writeln!(out, "{}", serde_json::to_string(self)?)?);
-        }
+    fn write(&self, out: &mut impl Write) -> std::io::Result<()> {
         write!(
             out,
             "{}: {}: {}",
@@ -69,21 +105,70 @@ impl<'a> Line<'a> {
             self.status.as_deref().unwrap_or(self.verdict)
         )?;
         if let (Some(signature), Some(variant)) = (self.signature, self.variant) {
-            writeln!(out, ": {signature} [{variant}]")?;
+            let label = |signature| {
+                self.bugs.iter().find(|bug| bug.signature == signature).map_or("", |bug| &bug.label)
+            };
+            writeln!(out, ": {signature} [{variant}]{}", label(signature))?;
             self.message.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
-            return Ok(self.also.iter().try_for_each(|other| writeln!(out, "    also {other}"))?);
+            for other in &self.also {
+                writeln!(out, "    also {other}{}", label(other))?;
+            }
+            let is_hidden =
+                |bug: &&Bug| bug.signature != signature && !self.also.contains(&bug.signature);
+            for bug in self.bugs.iter().filter(is_hidden) {
+                writeln!(out, "    once the known bugs are cured, {}{}", bug.signature, bug.label)?;
+            }
+        } else {
+            match self.compared + self.uncompared {
+                0 if self.verdict == Outcome::NAMES[0] => write!(out, ", no output compared")?,
+                0 => {}
+                all => write!(out, ", {} of {all} output scalars compared", self.compared)?,
+            }
+            match self.message.lines().next() {
+                Some(message) => writeln!(out, " ({message})")?,
+                None => writeln!(out)?,
+            }
         }
-        if self.compared + self.uncompared > 0 {
-            write!(
-                out,
-                ", {} of {} output scalars compared",
-                self.compared,
-                self.compared + self.uncompared
-            )?;
+        self.fixed.iter().try_for_each(|signature| writeln!(out, "    fixes {signature}"))
+    }
+}
+
+pub(super) struct Printer {
+    pub(super) json: bool,
+    totals: BTreeMap<String, usize>,
+}
+
+impl Printer {
+    pub(super) fn new(json: bool) -> Self {
+        Self { json, totals: BTreeMap::new() }
+    }
+
+    pub(super) fn print(&mut self, line: &Line) -> Result<()> {
+        let name = match (&line.status, line.known) {
+            (Some(status), _) => status,
+            (None, Some(true)) => "known finding",
+            (None, Some(false)) => "new finding",
+            (None, None) => line.verdict,
+        };
+        self.count(name);
+        let mut out = std::io::stdout().lock();
+        match self.json {
+            true => Ok(writeln!(out, "{}", serde_json::to_string(line)?)?),
+            false => Ok(line.write(&mut out)?),
         }
-        match self.message.lines().next() {
-            Some(message) => Ok(writeln!(out, " ({message})")?),
-            None => Ok(writeln!(out)?),
+    }
+
+    pub(super) fn count(&mut self, name: &str) {
+        *self.totals.entry(name.to_owned()).or_default() += 1;
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        let all: usize = self.totals.values().sum();
+        if all > 0 && !self.json {
+            let parts =
+                Vec::from_iter(self.totals.iter().map(|(name, count)| format!("{count} {name}")));
+            writeln!(std::io::stdout(), "total {all}: {}", parts.join(", "))?;
         }
+        Ok(())
     }
 }

@@ -1,11 +1,11 @@
 //! `spvhunt check` on stored findings.
 
-use super::line::Line;
+use super::line::{Line, Printer};
 use crate::EXIT_FINDING;
 use crate::options::SubjectArgs;
 use anyhow::Result;
 use spvhunt_case::Case;
-use spvhunt_checker::Checker;
+use spvhunt_checker::{Checker, KnownFindings};
 use spvhunt_triage::{Finding, Status, recheck};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -14,7 +14,12 @@ use std::process::ExitCode;
 const EXIT_SKIP: u8 = 125;
 
 /// Gives the exit status: a finding if any still fails, in the same way or another.
-pub(super) fn all(findings: &[PathBuf], options: &SubjectArgs, json: bool) -> Result<u8> {
+pub(super) fn all(
+    findings: &[PathBuf],
+    options: &SubjectArgs,
+    known: &KnownFindings,
+    printer: &mut Printer,
+) -> Result<u8> {
     if findings.is_empty() {
         eprintln!("spvhunt: the folder has no findings to check");
     }
@@ -23,7 +28,7 @@ pub(super) fn all(findings: &[PathBuf], options: &SubjectArgs, json: bool) -> Re
     let named = options.subjects.iter().map(Some);
     for subject in named.chain(options.subjects.is_empty().then_some(None)) {
         for folder in findings {
-            let status = one(folder, subject, options, json, &mut checker)?;
+            let status = one(folder, subject, options, known, printer, &mut checker)?;
             if let Status::StillFailing | Status::Changed = status {
                 exit = EXIT_FINDING;
             }
@@ -32,17 +37,24 @@ pub(super) fn all(findings: &[PathBuf], options: &SubjectArgs, json: bool) -> Re
     Ok(exit)
 }
 
-pub(super) fn bisect(finding: &Path, options: &SubjectArgs, json: bool) -> ExitCode {
+pub(super) fn bisect(
+    finding: &Path,
+    options: &SubjectArgs,
+    known: &KnownFindings,
+    printer: &mut Printer,
+) -> ExitCode {
     let folder = finding.parent().filter(|_| finding.is_file()).unwrap_or(finding);
-    ExitCode::from(match one(folder, options.subjects.first(), options, json, &mut None) {
-        Ok(Status::Fixed) => 0,
-        Ok(Status::StillFailing) => EXIT_FINDING,
-        Ok(Status::Changed | Status::Untested) => EXIT_SKIP,
-        Err(error) => {
-            eprintln!("spvhunt: {error:#}");
-            EXIT_SKIP
-        }
-    })
+    ExitCode::from(
+        match one(folder, options.subjects.first(), options, known, printer, &mut None) {
+            Ok(Status::Fixed) => 0,
+            Ok(Status::StillFailing) => EXIT_FINDING,
+            Ok(Status::Changed | Status::Untested) => EXIT_SKIP,
+            Err(error) => {
+                eprintln!("spvhunt: {error:#}");
+                EXIT_SKIP
+            }
+        },
+    )
 }
 
 /// `subject` stands in for the finding's own, to try another build of it. `running` keeps a worker
@@ -51,12 +63,15 @@ fn one(
     folder: &Path,
     subject: Option<&String>,
     options: &SubjectArgs,
-    json: bool,
+    known: &KnownFindings,
+    printer: &mut Printer,
     running: &mut Option<Checker>,
 ) -> Result<Status> {
     let finding = Finding::load(folder)?;
     let reduced = Case::load(&folder.join("reduced.spv"))?;
     let mut settings = options.apply(finding.settings.clone())?;
+    // Whether a finding is fixed does not depend on what it was compared with.
+    settings.baseline = None;
     if let Some(subject) = subject {
         settings.subject.clone_from(subject);
     }
@@ -65,8 +80,10 @@ fn one(
         None => running.insert(Checker::start(settings)?),
     };
     let (status, verdict) = recheck(checker, &finding, &reduced)?;
-    let mut line = Line::new(folder, checker, &verdict);
+    let same = (status == Status::StillFailing)
+        .then(|| (finding.failure.clone(), finding.standing(known)));
+    let mut line = Line::new(folder, checker, &verdict, same.as_slice());
     line.status = Some(status.to_string());
-    line.print(json)?;
+    printer.print(&line)?;
     Ok(status)
 }

@@ -1,9 +1,8 @@
 //! `spvhunt report`.
 
 use crate::options::KnownArgs;
-use crate::settle::announce;
+use crate::summary::{announce, conclude};
 use anyhow::{Result, ensure};
-use spvhunt_checker::{KnownFindings, Outcome};
 use spvhunt_triage::{Folder, is_findings_folder};
 use std::io::Write;
 use std::path::PathBuf;
@@ -16,6 +15,9 @@ pub(crate) struct Report {
     /// A folder that `fuzz` or `triage` wrote
     #[arg(value_name = "DIR")]
     folder: PathBuf,
+    /// List only the findings that are not known
+    #[arg(long)]
+    new: bool,
     #[command(flatten)]
     known: KnownArgs,
 }
@@ -29,37 +31,14 @@ impl Report {
         );
         let known = self.known.load()?;
         let mut folder = Folder::open(&self.folder)?;
-        for (path, finding) in folder.findings() {
+        folder.recognise(&known);
+        let mut findings = Vec::from_iter(folder.findings());
+        findings.retain(|(_, finding)| !self.new || finding.known.is_none());
+        findings.sort_by_key(|(_, finding)| finding.known.is_some());
+        for (path, finding) in findings {
             writeln!(std::io::stdout(), "{}", announce(finding, &path, &known))?;
         }
-        conclude(&mut folder, &known)?;
+        conclude(&mut folder, &known, !self.new)?;
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// Writes a folder's summary and pages and prints its totals. Gives the number of findings that
-/// are not known.
-pub(super) fn conclude(folder: &mut Folder, known: &KnownFindings) -> Result<usize> {
-    folder.flush()?;
-    folder.write_pages(known)?;
-    let mut out = std::io::stdout().lock();
-    for (name, tally) in &folder.summary().subjects {
-        let counts = Outcome::NAMES.iter().zip(tally.verdicts()).filter(|(_, count)| *count > 0);
-        let counts: Vec<_> = counts.map(|(name, count)| format!(", {count} {name}")).collect();
-        writeln!(out, "{name}: {} cases{}", tally.cases, counts.concat())?;
-    }
-    let waiting = folder.pending()?.len();
-    if waiting > 0 {
-        writeln!(
-            out,
-            "{waiting} failures wait for triage; running again on this folder takes them up"
-        )?;
-    }
-    let all = folder.findings().count();
-    let new =
-        folder.findings().filter(|(_, f)| known.find(&f.subject, &f.signature).is_none()).count();
-    let page = folder.root().join("index.html");
-    let noun = if all == 1 { "finding" } else { "findings" };
-    writeln!(out, "{all} {noun}, {new} of them not known: {}", page.display())?;
-    Ok(new)
 }

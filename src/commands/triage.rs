@@ -1,15 +1,15 @@
 //! `spvhunt triage`.
 
-use super::report::conclude;
 use crate::EXIT_ERROR;
 use crate::inputs::files;
 use crate::interrupt::Interrupt;
 use crate::options::{KnownArgs, SubjectArgs};
-use crate::settle::{REDUCTION_LIMIT, State, Turn, announce, lock};
+use crate::settle::{REDUCTION_LIMIT, State, Turn, lock};
+use crate::summary::{announce, conclude};
 use anyhow::{Context, Result};
 use spvhunt_case::{Case, FileError, is_case_file};
 use spvhunt_checker::{Checker, KnownFindings, Outcome, Scope};
-use spvhunt_triage::{Folder, Sighting, cases_of_artifact, finding_folders, is_artifact};
+use spvhunt_triage::{Folder, Sighting, cases_of_artifact, finding_folders, is_artifact, leads};
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -56,12 +56,13 @@ impl Triage {
             interrupt: Interrupt::install()?,
             checkers: Vec::new(),
         };
+        lock(&gatherer.folder).recognise(&gatherer.known);
         let before: BTreeSet<_> = lock(&gatherer.folder).findings().map(|(path, _)| path).collect();
         // All findings first, since one of them may spare a reduction.
         let mut others = Vec::new();
         for path in &self.paths {
             match finding_folders(path)? {
-                Some(_) => lock(&gatherer.folder).merge(path)?,
+                Some(_) => lock(&gatherer.folder).merge_knowing(path, &gatherer.known)?,
                 None => others.push(path),
             }
         }
@@ -79,7 +80,7 @@ impl Triage {
         for (path, finding) in folder.findings().filter(|(path, _)| !before.contains(path)) {
             writeln!(std::io::stdout(), "{}", announce(finding, &path, &gatherer.known))?;
         }
-        conclude(&mut folder, &gatherer.known)?;
+        conclude(&mut folder, &gatherer.known, false)?;
         Ok(ExitCode::from(status))
     }
 }
@@ -134,9 +135,8 @@ impl Gatherer<'_> {
             if let Outcome::InvalidInput(cause) = &verdict.outcome {
                 return Ok(Some(FileError::new(file, format!("not valid: {cause}"))));
             }
-            for failure in verdict.failures() {
-                let settings = checker.settings().clone();
-                let sighting = Sighting::alone(settings, failure.clone(), case.clone());
+            for lead in leads(checker, &self.known, case, &verdict, &Scope::Every)? {
+                let sighting = Sighting::alone(checker.settings().clone(), lead.failure, lead.case);
                 if lock(&self.folder).is_new(&sighting) {
                     self.settle(checker, &sighting)?;
                 }
@@ -149,8 +149,12 @@ impl Gatherer<'_> {
         let Self { folder, known, interrupt, .. } = self;
         let deadline = Instant::now() + REDUCTION_LIMIT;
         let turn = Turn { sighting, folder, known, interrupt, pause: None, deadline };
-        if let State::GivenUp = turn.take(checker)? {
-            eprintln!("spvhunt: did not repeat: {}", sighting.failure.signature);
+        match turn.take(checker)? {
+            State::GivenUp => eprintln!("spvhunt: did not repeat: {}", sighting.failure.signature),
+            State::MissingFeature(note) => {
+                eprintln!("spvhunt: a missing feature, and no bug: {note}")
+            }
+            _ => {}
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use crate::pages::{self, Affected, Report};
 use crate::{FORMAT, Investigation};
 use spvhunt_case::disassemble;
 use spvhunt_checker::{
-    Checker, Failure, Kind, KnownFindings, LlvmRun, Outcome, Scope, SetupError, Verdict,
+    Checker, Failure, Kind, KnownBug, KnownFindings, LlvmRun, Outcome, Scope, SetupError, Verdict,
     subject_names,
 };
 use spvhunt_reducer::{Llc, reduce_llvm_ir};
@@ -33,8 +33,17 @@ impl Investigation {
         let affected = self.affected(checker)?;
         let lit_test = self.explanation.llvm.as_ref().and_then(|run| self.lit_test(run));
         let Self {
-            sighting, reduced, fully_reduced, flaky, failure, explanation, signature, ..
+            sighting,
+            reduced,
+            fully_reduced,
+            flaky,
+            failure,
+            explanation,
+            signature,
+            evidence,
+            ..
         } = self;
+        let standing = known.identify(&evidence);
         let finding = Finding {
             format: FORMAT,
             subject: sighting.settings.subject.clone(),
@@ -52,6 +61,12 @@ impl Investigation {
             fully_reduced,
             failure,
             settings: sighting.settings,
+            known: standing.known().map(|bug| bug.name.clone()),
+            rule: explanation.rule.clone(),
+            cures: explanation.cures.clone(),
+            other_cases: Vec::new(),
+            namesakes: 0,
+            evidence: Some(evidence.clone()),
         };
         let assembly = disassemble(&reduced.words).unwrap_or_else(|error| format!("; {error}\n"));
         let report = pages::report(&Report {
@@ -61,9 +76,11 @@ impl Investigation {
             explanation: &explanation,
             affected: &affected,
             lit_test: lit_test.as_deref(),
-            known: known.find(&finding.subject, &finding.signature),
+            standing,
         });
+        let entry = || KnownFindings::file_of(KnownBug::covering(&finding.id(), &evidence));
         let texts = [
+            ("known.toml", standing.known().is_none().then(entry)),
             ("report.md", Some(report)),
             ("reproduce.sh", Some(pages::script(&finding))),
             ("reduced.spvasm", Some(assembly)),
@@ -108,7 +125,7 @@ impl Investigation {
         for name in names {
             if name != settings.subject && base.as_ref().is_some_and(|base| extends(&name, base)) {
                 let mut settings = settings.clone();
-                settings.subject = name;
+                (settings.subject, settings.baseline) = (name, None);
                 // A version that is not installed has no row.
                 rows.extend(
                     Checker::start(settings).and_then(|mut other| row(&mut other, own)).ok(),
@@ -120,7 +137,7 @@ impl Investigation {
 
     fn describe(&self, verdict: &Verdict) -> &'static str {
         match verdict.outcome {
-            _ if verdict.failure(&self.failure.signature).is_some() => "fails",
+            _ if verdict.repeat_of(&self.failure).is_some() => "fails",
             Outcome::Finding(_) => "fails in another way",
             _ if verdict.rules_out(self.failure.kind) => "passes",
             _ => "not tested",

@@ -1,9 +1,9 @@
 //! `finding.json`: one bug in one subject.
 
-use crate::folder::read_json;
+use crate::read_json;
 use serde::{Deserialize, Serialize};
-use spvhunt_case::FileError;
-use spvhunt_checker::{Failure, Kind, Settings};
+use spvhunt_case::{Case, FileError};
+use spvhunt_checker::{Evidence, Explanation, Failure, Kind, KnownFindings, Settings, Standing};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -33,17 +33,57 @@ pub struct Finding {
     /// As the reduced case shows it.
     pub failure: Failure,
     pub settings: Settings,
+    /// The name of the known bug that it was when the folder was last written to.
+    pub known: Option<String>,
+    /// The culprit's rewrite that is at fault.
+    pub(crate) rule: Option<String>,
+    /// The cures that each make it go away; `None` if none was tried.
+    pub(crate) cures: Option<Vec<String>>,
+    /// The names of further reduced cases in its folder, each with `.spvasm` and `.inputs.json`.
+    #[serde(default)]
+    pub other_cases: Vec<String>,
+    /// How many findings with another cause had its signature first.
+    #[serde(default)]
+    pub(crate) namesakes: u32,
+    #[serde(skip)]
+    pub(crate) evidence: Option<Evidence>,
 }
 
 impl Finding {
     /// Reads the finding in a folder such as `findings/naga-crash-0123456789`.
     pub fn load(folder: &Path) -> Result<Self, FileError> {
-        read_json(&folder.join(FINDING_FILE))
+        let mut finding: Self = read_json(&folder.join(FINDING_FILE))?;
+        let mut explanation = Explanation::default();
+        (explanation.culprit, explanation.rule) = (finding.culprit.clone(), finding.rule.clone());
+        explanation.cures.clone_from(&finding.cures);
+        // Without its case a finding can still be listed, but no trigger can be seen in it.
+        let case = Case::load(&folder.join("reduced.spv")).unwrap_or_default();
+        let Self { settings, version, failure, signature, .. } = &finding;
+        let evidence = Evidence::of_reduced(settings, version, failure, &case, &explanation);
+        finding.evidence = Some(evidence.stored_as(signature));
+        Ok(finding)
+    }
+
+    /// Whether it is one of these bugs, or like one.
+    pub fn standing<'k>(&self, known: &'k KnownFindings) -> Standing<'k> {
+        self.evidence.as_ref().map_or(Standing::New, |evidence| known.identify(evidence))
+    }
+
+    /// Whether a reduced failure of `subject`, which is the bug `known` or a new one, belongs here.
+    pub(crate) fn takes(
+        &self,
+        subject: &str,
+        known: Option<&str>,
+        evidence: Option<&Evidence>,
+    ) -> bool {
+        let agrees = || self.evidence.as_ref().zip(evidence).is_some_and(|(a, b)| a.agrees_with(b));
+        self.subject == subject && self.known.as_deref() == known && (known.is_some() || agrees())
     }
 
     /// The name of its folder.
     pub fn id(&self) -> String {
-        id(&self.subject, self.kind, &self.signature)
+        let id = id(&self.subject, self.kind, &self.signature);
+        if self.namesakes == 0 { id } else { format!("{id}-{}", self.namesakes + 1) }
     }
 
     /// Whether its case is to replace that of `earlier`, a finding of the same bug.

@@ -1,9 +1,11 @@
 //! From a sighting to a bug's identity: confirm it, reduce it, and name its culprit.
 
-use crate::reduction::{basic_failure, reduce_failure};
+use crate::reduction::{basic_failure, reduce_apart_from};
 use crate::{Sighting, finding};
 use spvhunt_case::Case;
-use spvhunt_checker::{Checker, Explanation, Failure, Kind, Scope, SetupError};
+use spvhunt_checker::{
+    Checker, Evidence, Explanation, Failure, Kind, KnownFindings, Scope, SetupError,
+};
 use spvhunt_reducer::{ReduceError, Reducer};
 
 const CONFIRMATIONS: usize = 3;
@@ -20,6 +22,7 @@ pub struct Investigation {
     pub(crate) failure: Failure,
     pub(crate) explanation: Explanation,
     pub(crate) signature: String,
+    pub(crate) evidence: Evidence,
 }
 
 impl Investigation {
@@ -37,7 +40,11 @@ impl Investigation {
         })
     }
 
-    /// The name of its finding's folder.
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
+    }
+
+    /// The name of its finding's folder, unless the folder has its bug under another.
     pub fn id(&self) -> String {
         finding::id(&self.sighting.settings.subject, self.failure.kind, &self.signature)
     }
@@ -55,21 +62,34 @@ pub fn investigate(
     sighting: Sighting,
     should_stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<Option<Investigation>, SetupError> {
-    confirm(checker, sighting)?.map(|confirmed| confirmed.reduce(checker, should_stop)).transpose()
+    let known = KnownFindings::load(None)?;
+    confirm(checker, sighting)?.map(|it| it.reduce(checker, &known, should_stop)).transpose()
 }
 
-/// `None` if no fresh process repeats the failure.
-pub fn confirm(checker: &mut Checker, sighting: Sighting) -> Result<Option<Confirmed>, SetupError> {
-    let seen = &sighting.failure;
-    let scope = Scope::Variant(seen.variant.clone());
+/// `None` if no fresh process repeats the failure. One that fails each time, but in other words, is
+/// confirmed under the words that stay.
+pub fn confirm(
+    checker: &mut Checker,
+    mut sighting: Sighting,
+) -> Result<Option<Confirmed>, SetupError> {
+    let scope = Scope::Variant(sighting.failure.variant.clone());
     // A hang takes the whole time limit, so once is enough.
-    let needed = if seen.kind == Kind::Hang { 1 } else { CONFIRMATIONS };
-    let mut repeats = 0;
+    let needed = if sighting.failure.kind == Kind::Hang { 1 } else { CONFIRMATIONS };
     checker.restart();
-    for _ in 0..needed {
-        let verdict = checker.check(sighting.smallest(), &scope)?;
-        repeats += usize::from(verdict.failure(&seen.signature).is_some());
+    let reruns = (0..needed).map(|_| checker.check(sighting.smallest(), &scope));
+    let reruns = reruns.collect::<Result<Vec<_>, _>>()?;
+    let failures: Option<Vec<_>> = reruns.iter().map(|rerun| rerun.failures().first()).collect();
+    match failures.as_deref() {
+        // What was seen came of the old worker's state, but the case has a failure of its own.
+        Some([first, rest @ ..]) if rest.iter().all(|next| first.is_repeated_by(next)) => {
+            if !sighting.failure.is_repeated_by(first) {
+                sighting.failure = (*first).clone();
+            }
+        }
+        Some(all) => all.iter().for_each(|rerun| sighting.failure.widen_to(rerun)),
+        None => {}
     }
+    let repeats = reruns.iter().filter_map(|rerun| rerun.repeat_of(&sighting.failure)).count();
     Ok((repeats > 0).then_some(Confirmed { sighting, every_time: repeats == needed }))
 }
 
@@ -78,13 +98,14 @@ impl Confirmed {
     pub fn reduce(
         self,
         checker: &mut Checker,
+        known: &KnownFindings,
         should_stop: &(dyn Fn() -> bool + Sync),
     ) -> Result<Investigation, SetupError> {
         let Self { sighting, every_time } = self;
         let (seen, start) = (&sighting.failure, sighting.smallest());
         let reducer = Reducer::new().stop_when(should_stop);
         let result = match every_time {
-            true => reduce_failure(std::slice::from_mut(checker), start, seen, reducer)?,
+            true => reduce_apart_from(known, std::slice::from_mut(checker), start, seen, reducer)?,
             false => Err(ReduceError::Flaky),
         };
         let mut flaky = matches!(result, Err(ReduceError::Flaky | ReduceError::NotInteresting));
@@ -100,7 +121,11 @@ impl Confirmed {
         };
         let explanation = checker.explain(&reduced, &failure)?;
         let signature = failure.refined_signature(&reduced, &explanation);
+        let version = &checker.info().version;
+        let evidence =
+            Evidence::of_reduced(&sighting.settings, version, &failure, &reduced, &explanation);
         Ok(Investigation {
+            evidence,
             sighting,
             reduced,
             fully_reduced,

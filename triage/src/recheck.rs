@@ -34,7 +34,7 @@ pub fn recheck(
 ) -> Result<(Status, Verdict), SetupError> {
     let verdict = checker.check(reduced, &Scope::Variant(finding.failure.variant.clone()))?;
     let status = match verdict.outcome {
-        _ if verdict.failure(&finding.failure.signature).is_some() => Status::StillFailing,
+        _ if verdict.repeat_of(&finding.failure).is_some() => Status::StillFailing,
         Outcome::Finding(_) => Status::Changed,
         _ if verdict.rules_out(finding.kind) => Status::Fixed,
         _ => Status::Untested,

@@ -1,7 +1,8 @@
 //! Reducing a case while a subject fails on it in one way.
 
+use crate::same_bug::SameBug;
 use spvhunt_case::Case;
-use spvhunt_checker::{Checker, Failure, Kind, Scope, SetupError};
+use spvhunt_checker::{Checker, Failure, Kind, KnownFindings, Scope, SetupError};
 use spvhunt_reducer::{ReduceError, Reduced, Reducer};
 use std::sync::{Mutex, OnceLock};
 
@@ -18,10 +19,23 @@ enum Strictness {
     Usual,
     /// It fails again in a fresh worker, and so not through what earlier cases left in memory.
     Strict,
+    /// The same pass or stage is at fault.
+    SameCulprit,
 }
 
-/// Reduces a case while it has the same failure, with one job for each checker.
+/// Reduces a case while it shows the same bug, with one job for each checker.
 pub fn reduce_failure(
+    checkers: &mut [Checker],
+    case: &Case,
+    failure: &Failure,
+    reducer: Reducer,
+) -> Reduction {
+    reduce_apart_from(&KnownFindings::load(None)?, checkers, case, failure, reducer)
+}
+
+/// As [`reduce_failure`], given the bugs that it must not slide into.
+pub(crate) fn reduce_apart_from(
+    known: &KnownFindings,
     checkers: &mut [Checker],
     case: &Case,
     failure: &Failure,
@@ -32,7 +46,7 @@ pub fn reduce_failure(
     let mut reducer = reducer.jobs(checkers.len()).validator(validator);
     // An Amber file's expectations would turn any change of the module into a wrong result.
     let case = Case { expectations: Vec::new(), ..case.clone() };
-    let mut best = match reduce_reliably(checkers, &case, failure, &mut reducer)? {
+    let mut best = match reduce_reliably(known, checkers, &case, failure, &mut reducer)? {
         Ok(reduced) => reduced,
         refused => return Ok(refused),
     };
@@ -43,7 +57,8 @@ pub fn reduce_failure(
             Some(basic) if basic.variant != current.variant => current = basic,
             _ => break,
         }
-        let Ok(mut next) = reduce_reliably(checkers, &best.case, &current, &mut reducer)? else {
+        let Ok(mut next) = reduce_reliably(known, checkers, &best.case, &current, &mut reducer)?
+        else {
             break;
         };
         next.tests += best.tests;
@@ -62,15 +77,17 @@ pub(crate) fn basic_failure(
 ) -> Result<Option<Failure>, SetupError> {
     let everywhere = (seen.kind != Kind::Hang).then_some(Scope::Every);
     for scope in everywhere.into_iter().chain([Scope::Variant(seen.variant.clone())]) {
-        if let Some(failure) = checker.check(case, &scope)?.failure(&seen.signature) {
-            return Ok(Some(failure.clone()));
+        if let Some(failure) = checker.check(case, &scope)?.repeat_of(seen) {
+            return Ok(Some(failure));
         }
     }
     Ok(None)
 }
 
-/// Starts again with a stricter test if a fresh worker does not fail on the result.
+/// Starts again with a stricter test if a fresh worker does not fail on the result, or
+/// if it has another culprit.
 fn reduce_reliably(
+    known: &KnownFindings,
     checkers: &mut [Checker],
     case: &Case,
     failure: &Failure,
@@ -81,16 +98,21 @@ fn reduce_reliably(
         _ => [Strictness::Usual, Strictness::Strict],
     };
     let timeout = checkers[0].settings().timeout;
+    let same_bug = SameBug::new(&mut checkers[0], known, case, failure)?;
     let mut start = case.clone();
     for strictness in levels {
         let steps = Mutex::default();
         let limit = if strictness == Strictness::Quick { timeout / QUICK_SHARE } else { timeout };
         checkers.iter_mut().for_each(|checker| checker.set_timeout(limit));
-        let result = reduce(checkers, &start, failure, reducer, strictness, &steps);
+        let result = reduce(checkers, &start, failure, reducer, (strictness, &same_bug), &steps);
         checkers.iter_mut().for_each(|checker| checker.set_timeout(timeout));
         match result? {
             Ok(reduced) if fails_afresh(&mut checkers[0], &reduced.case, failure)? => {
-                return Ok(Ok(reduced));
+                if same_bug.keeps_culprit(&mut checkers[0], &reduced.case, failure)? {
+                    return Ok(Ok(reduced));
+                }
+                let strictest = (Strictness::SameCulprit, &same_bug);
+                return reduce(checkers, case, failure, reducer, strictest, &steps);
             }
             Err(error) if error != ReduceError::Flaky && strictness != Strictness::Quick => {
                 return Ok(Err(error));
@@ -125,7 +147,7 @@ fn reduce(
     case: &Case,
     failure: &Failure,
     reducer: &mut Reducer,
-    strictness: Strictness,
+    (strictness, same_bug): (Strictness, &SameBug),
     quick_steps: &Mutex<Vec<Case>>,
 ) -> Reduction {
     let whole = Scope::Variant(failure.variant.clone());
@@ -136,7 +158,14 @@ fn reduce(
         let checker = &mut checkers[job].lock().expect("a job has panicked");
         let mut test = || -> Result<bool, SetupError> {
             Ok(fails(checker, candidate, failure, &scope)?
-                && (strictness != Strictness::Strict || fails_afresh(checker, candidate, failure)?))
+                && same_bug.allows(checker, candidate, failure, &scope)?
+                && match strictness {
+                    Strictness::Quick | Strictness::Usual => true,
+                    Strictness::Strict => fails_afresh(checker, candidate, failure)?,
+                    Strictness::SameCulprit => {
+                        same_bug.keeps_culprit(checker, candidate, failure)?
+                    }
+                })
         };
         let failed = broken.get().is_none() && test().map_err(|e| broken.set(e)).unwrap_or(false);
         if failed && strictness == Strictness::Quick {
@@ -154,7 +183,7 @@ fn fails(
     failure: &Failure,
     scope: &Scope,
 ) -> Result<bool, SetupError> {
-    Ok(checker.check_valid(case, scope)?.failure(&failure.signature).is_some())
+    Ok(checker.check_valid(case, scope)?.repeat_of(failure).is_some())
 }
 
 fn fails_afresh(checker: &mut Checker, case: &Case, failure: &Failure) -> Result<bool, SetupError> {

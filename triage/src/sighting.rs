@@ -14,7 +14,7 @@ pub struct Sighting {
     pub settings: Settings,
     pub failure: Failure,
     pub case: Case,
-    /// What it is counted under: the running campaign that saw it, else its own fingerprint.
+    /// What it is counted under: its own fingerprint, so that seeing it again counts nothing.
     pub origin: String,
     pub found_after_seconds: f64,
     /// How far a reduction that was cut short had come.
@@ -23,6 +23,11 @@ pub struct Sighting {
     /// It has a finding already, which a smaller case is to improve.
     #[serde(default)]
     pub is_reported: bool,
+    /// The known bugs and the findings that it could turn out to be.
+    #[serde(default)]
+    pub suspects: Vec<String>,
+    /// That of the case as it was found.
+    pub culprit: Option<String>,
     /// The name of the file that it was read from.
     #[serde(skip)]
     stored_as: Option<OsString>,
@@ -45,17 +50,20 @@ impl Sighting {
             found_after_seconds: after,
             progress: None,
             is_reported: false,
+            culprit: None,
+            suspects: Vec::new(),
             stored_as: None,
         }
     }
 
-    /// A failure that no campaign counts, such as that of a user's file.
+    /// A failure that is counted under its own fingerprint.
     pub fn alone(settings: Settings, failure: Failure, case: Case) -> Self {
         Self::new(settings, failure, case, String::new(), 0.0).counted_alone()
     }
 
+    /// Its file keeps its name, even if confirming it changes its signature.
     fn counted_alone(self) -> Self {
-        Self { origin: self.fingerprint(), ..self }
+        Self { origin: self.fingerprint(), stored_as: Some(self.file_name()), ..self }
     }
 
     /// Names one failure of one module, so that seeing it again does not count it again.

@@ -51,6 +51,14 @@ pub struct SubjectTally {
     pub untriaged: u64,
     /// Failures that a fresh process did not repeat.
     pub unconfirmed: u64,
+    /// Failures that only show a feature to be missing, by the note on it.
+    pub missing_features: BTreeMap<String, u64>,
+    /// Failures that the baseline does not get right either.
+    pub shared: u64,
+    /// The baseline's failures that the subject gets right, by signature.
+    pub fixed: BTreeMap<String, u64>,
+    /// Cases for which the subject wrote a module that differs from its input.
+    pub changed: u64,
     /// Features that are left out of most cases, with the symptom that they keep causing.
     pub avoided: BTreeMap<String, String>,
     /// Why cases were unsupported, invalid or inconclusive.
@@ -93,6 +101,8 @@ impl Tally {
         tally.cpu_seconds += verdict.cpu_seconds;
         tally.compared += verdict.compared as u64;
         tally.uncompared += verdict.uncompared as u64;
+        tally.shared += verdict.shared.len() as u64;
+        tally.changed += u64::from(verdict.changed);
         tally.skipped += u64::from(!verdict.skipped.is_empty());
         if !matches!(verdict.outcome, Outcome::Pass(_) | Outcome::Finding(_)) {
             tally
@@ -177,6 +187,13 @@ impl SubjectTally {
         self.triage_seconds += other.triage_seconds;
         self.untriaged += other.untriaged;
         self.unconfirmed += other.unconfirmed;
+        self.shared += other.shared;
+        self.changed += other.changed;
+        for (sum, part) in
+            [(&mut self.missing_features, &other.missing_features), (&mut self.fixed, &other.fixed)]
+        {
+            part.iter().for_each(|(name, count)| *sum.entry(name.clone()).or_default() += count);
+        }
         self.avoided.extend(other.avoided.clone());
         for (reason, &count) in &other.reasons {
             self.add_reason(reason.clone(), count);

@@ -15,6 +15,8 @@ pub struct Explanation {
     pub rule: Option<String>,
     /// What the case needs in order to fail, as a trial without it has shown. The checker fills it in.
     pub trigger: Option<String>,
+    /// The cures that each make the failure go away; `None` if none was tried. The checker fills it in.
+    pub cures: Option<Vec<String>>,
     /// Shows the failure with the subject's own tools, run beside `reduced.spv`.
     pub commands: Vec<ToolCommand>,
     /// Further text files for the finding's folder, by name.

@@ -7,7 +7,7 @@ use crate::trial::{Activity, Tally, Trial};
 use crate::verdict::BEYOND_REFERENCE;
 use crate::{
     Explanation, Failure, FuzzTarget, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo,
-    Verdict, cause, processes, subjects,
+    Verdict, processes, subjects,
 };
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{Case, FeatureSet, Observed, validate};
@@ -117,10 +117,14 @@ impl InProcess {
                 let _ = run_variant(subject, trial, &failure.variant);
                 (explanation.derivation, explanation.amber) = trial.evidence(subject.rasteriser());
             }
-            explanation.trigger = cause::trigger(subject, trial, failure);
             explanation
         });
         explained.map_err(|cause| SetupError(format!("cannot explain an invalid case: {cause}")))
+    }
+
+    pub(crate) fn culprit(&mut self, case: &Case, failure: &Failure) -> Option<String> {
+        self.with_trial(case, Validity::Trusted, |subject, trial| subject.culprit(failure, trial))
+            .ok()?
     }
 
     /// Fails with the reason if the case is not valid.
@@ -217,6 +221,8 @@ fn run_variants(
         uncompared: trial.tally.uncompared,
         cpu_seconds: (processes::own_cpu_seconds() - start - trial.tally.oracle_seconds).max(0.0),
         skipped: Vec::new(),
+        shared: Vec::new(),
+        changed: trial.tally.changed,
         steps: trial.tally.steps,
         beyond_reference,
     })

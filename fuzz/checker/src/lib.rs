@@ -35,7 +35,7 @@ mod trial;
 mod verdict;
 mod worker;
 
-pub use cause::{KnownFinding, KnownFindings};
+pub use cause::{Evidence, KnownBug, KnownFinding, KnownFindings, Standing, with_cures};
 pub use explanation::{Explanation, LlvmRun, ToolCommand};
 pub use in_process::InProcess;
 pub use release::Release;

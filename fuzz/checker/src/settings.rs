@@ -25,6 +25,8 @@ pub struct Settings {
     /// Hands the subject modules that spirv-val rejects, to reduce one.
     #[serde(default)]
     pub accepts_invalid_input: bool,
+    /// A subject to compare with, which never has the fault. Only what it gets right can be a finding.
+    pub baseline: Option<String>,
 }
 
 impl Settings {
@@ -42,6 +44,7 @@ impl Settings {
             config: None,
             validation_layer: false,
             accepts_invalid_input: false,
+            baseline: None,
         }
     }
 }

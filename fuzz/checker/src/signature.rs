@@ -44,9 +44,59 @@ pub(crate) fn normalise(text: &str) -> String {
     plain.trim().chars().filter(|c| !c.is_control()).take(MAX_CHARACTERS).collect()
 }
 
+/// Whether `text` fits a pattern in which `*` stands for any text.
+pub(crate) fn fits(pattern: &str, text: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let Some(mut rest) = pieces.next().and_then(|first| text.strip_prefix(first)) else {
+        return false;
+    };
+    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    for piece in pieces {
+        let Some((_, after)) = rest.split_once(piece) else { return false };
+        rest = after;
+    }
+    rest.ends_with(last)
+}
+
+/// The pattern of the words that two signatures share, in their order.
+pub(crate) fn common_words(first: &str, second: &str) -> String {
+    let [first, second] = [first, second].map(|text| Vec::from_iter(text.split(' ')));
+    let shared = |(a, b): &(&&str, &&str)| a == b;
+    let mut words: Vec<_> = if first.len() == second.len() {
+        first.iter().zip(&second).map(|pair| if shared(&pair) { pair.0 } else { "*" }).collect()
+    } else {
+        let start = first.iter().zip(&second).take_while(shared).count();
+        let rest = first[start..].iter().rev().zip(second[start..].iter().rev());
+        [&first[..start], &["*"], &first[first.len() - rest.take_while(shared).count()..]].concat()
+    };
+    words.dedup_by(|a, b| *a == "*" && *b == "*");
+    let pattern = words.join(" ");
+    // One of them may have no word in the gap, and so no second space.
+    if [&first, &second].iter().all(|text| fits(&pattern, &text.join(" "))) {
+        pattern
+    } else {
+        pattern.replace(" *", "*")
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::normalise;
+    use super::*;
+
+    #[test]
+    fn what_two_signatures_share_fits_both_and_no_other() {
+        for (first, second, pattern) in [
+            ("crash: no tmp.aB in x1", "crash: no tmp.Qz in y2", "crash: no * in *"),
+            ("crash: at a b end", "crash: at c end", "crash: at * end"),
+            ("crash: at b end", "crash: at end", "crash: at* end"),
+        ] {
+            assert_eq!(common_words(first, second), pattern);
+            assert!(
+                fits(pattern, first) && fits(pattern, second) && !fits(pattern, "crash: other")
+            );
+        }
+        assert!(!fits("a*a", "a") && !fits("a", "ab") && fits("*b*", "abc"));
+    }
 
     #[test]
     fn ids_addresses_paths_and_lines_go() {

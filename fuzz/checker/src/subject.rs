@@ -34,6 +34,11 @@ pub(crate) trait Subject {
     /// kill or hang the worker.
     fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation;
 
+    /// The culprit that `explain` gives, for a subject that can tell it more cheaply.
+    fn culprit(&mut self, failure: &Failure, trial: &mut Trial) -> Option<String> {
+        self.explain(failure, trial).culprit
+    }
+
     /// What the subject's results are predicted for.
     fn rasteriser(&self) -> Rasteriser {
         Rasteriser::Chained

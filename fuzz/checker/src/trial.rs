@@ -43,6 +43,8 @@ pub(crate) struct Tally {
     pub(crate) oracle_seconds: f64,
     /// The reference stopped at something that it does not model.
     pub(crate) reference_lacks: bool,
+    /// The subject wrote a module that differs from its input.
+    pub(crate) changed: bool,
     pub(crate) first_mismatch: Option<Place>,
     pub(crate) observed: Option<Observed>,
 }
@@ -75,12 +77,6 @@ impl Activity<'_> {
 }
 
 impl<'a> Trial<'a> {
-    /// A trial of a variation on this case, whose results count for nothing.
-    pub(crate) fn of_other(&self, case: &'a Case, module: &'a Module) -> Self {
-        let (activity, tally) = (self.activity.clone(), Tally::default());
-        Self { case, module, activity, tally, predictions: Vec::new(), ..*self }
-    }
-
     /// Whether an oracle that can only find these kinds of failure is wanted.
     pub(crate) fn seeks(&self, kinds: &[Kind]) -> bool {
         self.focus.is_none_or(|focus| kinds.contains(&focus.kind))

@@ -1,5 +1,6 @@
 //! What checking one case on one subject comes to.
 
+use crate::signature::{common_words, fits};
 use serde::{Deserialize, Serialize};
 
 /// Starts the reason of an inconclusive outcome in which only the results went unjudged.
@@ -17,6 +18,10 @@ pub struct Verdict {
     pub cpu_seconds: f64,
     /// The slow variants that [`Scope::Quick`](crate::Scope::Quick) left out.
     pub skipped: Vec<String>,
+    /// The failures that a baseline does not get right either. They are not in the outcome.
+    pub shared: Vec<Failure>,
+    /// The subject wrote a module that differs from its input.
+    pub changed: bool,
     /// Of the reference on the case, if it ran.
     pub(crate) steps: usize,
     /// It is inconclusive only in that the results went unjudged.
@@ -31,6 +36,8 @@ impl Verdict {
             uncompared: 0,
             cpu_seconds: 0.0,
             skipped: Vec::new(),
+            shared: Vec::new(),
+            changed: false,
             steps: 0,
             beyond_reference: false,
         }
@@ -39,6 +46,8 @@ impl Verdict {
     /// Adds the verdict of a variant that was skipped at first.
     pub fn absorb(&mut self, later: Self) {
         self.cpu_seconds += later.cpu_seconds;
+        self.shared.extend(later.shared);
+        self.changed |= later.changed;
         if later.compared > self.compared {
             (self.compared, self.uncompared) = (later.compared, later.uncompared);
         }
@@ -64,6 +73,12 @@ impl Verdict {
             Outcome::Finding(failures) => failures,
             _ => &[],
         }
+    }
+
+    /// `earlier` as this verdict shows it, if it does.
+    pub fn repeat_of(&self, earlier: &Failure) -> Option<Failure> {
+        let later = self.failures().iter().find(|later| earlier.is_repeated_by(later))?.clone();
+        Some(Failure { signature: earlier.signature.clone(), varies: earlier.varies, ..later })
     }
 
     /// The failure with this signature, if the case has it.
@@ -140,6 +155,9 @@ pub struct Failure {
     pub step: String,
     /// The signal that ended the subject, where it said nothing of the cause.
     pub signal: Option<i32>,
+    /// The text changes from run to run, and a `*` in the signature stands for the part that does.
+    #[serde(default)]
+    pub varies: bool,
 }
 
 #[derive(
@@ -167,7 +185,29 @@ impl Failure {
     pub(crate) fn new(kind: Kind, step: &str, gist: &str, message: String) -> Self {
         let signature = format!("{kind}: {}", crate::signature::normalise(gist));
         let (variant, step) = (String::new(), step.to_owned());
-        Self { kind, signature, specific: true, message, variant, step, signal: None }
+        Self {
+            kind,
+            signature,
+            specific: true,
+            message,
+            variant,
+            step,
+            signal: None,
+            varies: false,
+        }
+    }
+
+    /// Whether `later` is this failure again.
+    pub fn is_repeated_by(&self, later: &Self) -> bool {
+        self.signature == later.signature
+            || (self.varies && fits(&self.signature, &later.signature))
+    }
+
+    /// Keeps of the signature only what it shares with that of another run on the same case.
+    pub fn widen_to(&mut self, rerun: &Self) {
+        if !self.is_repeated_by(rerun) {
+            (self.signature, self.varies) = (common_words(&self.signature, &rerun.signature), true);
+        }
     }
 
     /// A value of the wrong type draws a different message from each instruction that uses it, so

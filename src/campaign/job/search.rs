@@ -1,13 +1,14 @@
 //! Checking one case, and passing its failures on to the backlog.
 
 use super::Job;
-use crate::campaign::State;
 use crate::campaign::backlog::Admission;
+use crate::campaign::steering::{CANDIDATES, UNSTEERED_PERIOD};
+use crate::campaign::{Campaign, State};
 use crate::settle::lock;
 use anyhow::Result;
 use spvhunt_case::{Case, FeatureSet, coverage_hashes, validate};
 use spvhunt_checker::{Checker, Outcome, Scope, Verdict};
-use spvhunt_triage::Sighting;
+use spvhunt_triage::{Lead, Sighting, leads};
 use std::time::Instant;
 
 /// Generated cases are valid by construction, so spirv-val sees one in this many, and all that fail.
@@ -22,8 +23,7 @@ impl Job<'_> {
     ) -> Result<()> {
         let campaign = self.campaign;
         let start = Instant::now();
-        let (case, features) = campaign.sources[subject].case(number, allowed);
-        let coverage = coverage_hashes(&case);
+        let (case, features, coverage) = self.choose_case(subject, number, allowed);
         let is_trusted =
             campaign.plan.adapts && features.is_some() && !number.is_multiple_of(VALIDATION_PERIOD);
         let mut verdict = self.check(subject, &case, &coverage, is_trusted)?;
@@ -34,22 +34,36 @@ impl Job<'_> {
         {
             verdict.outcome = Outcome::InvalidInput(error.to_string());
         }
+        let (checker, scope) = (self.checker(subject)?, campaign.plan.scope());
+        let leads = leads(checker, &campaign.plan.known, &case, &verdict, &scope)?;
+        let is_valid = !matches!(verdict.outcome, Outcome::InvalidInput(_));
+        let fixes = if is_valid { checker.fixes(&case, &scope)? } else { Vec::new() };
 
         let mut state = lock(&campaign.state);
         let name = &campaign.plan.subjects[subject].subject;
         state.tally.count(name, case.instruction_count(), &verdict);
         state.tally.subject(name).unvalidated += u64::from(is_unvalidated);
+        for fixed in fixes {
+            *state.tally.subject(name).fixed.entry(fixed.signature).or_default() += 1;
+        }
+        if campaign.plan.variant.is_some() {
+            state.searches[subject].steering.record(&coverage, verdict.changed);
+        }
         state.resume.features.extend(coverage);
         if let Some(features) = features.filter(|_| campaign.plan.adapts) {
             let signatures = match &verdict.outcome {
                 Outcome::Unsupported(_) => {
                     vec![(None, format!("unsupported: {}", verdict.outcome.reason()))]
                 }
-                _ => verdict
-                    .failures()
-                    .iter()
-                    .map(|each| (Some(each.kind), each.signature.clone()))
-                    .collect(),
+                // A bug that has a cure hides nothing, so its features can stay.
+                _ => {
+                    let uncured =
+                        leads.iter().filter(|lead| !lead.is_cured()).map(|lead| &lead.failure);
+                    uncured
+                        .chain(&verdict.shared)
+                        .map(|each| (Some(each.kind), each.signature.clone()))
+                        .collect()
+                }
             };
             for (feature, symptom) in state.searches[subject].avoidance.record(features, signatures)
             {
@@ -58,11 +72,35 @@ impl Job<'_> {
                 state.tally.subject(name).avoided.insert(feature.to_string(), symptom);
             }
         }
-        self.note_failures(&mut state, subject, &case, &verdict)?;
+        leads.into_iter().try_for_each(|lead| self.follow(&mut state, subject, lead))?;
         let seconds = start.elapsed().as_secs_f64();
         state.searches[subject].seconds += seconds;
         state.search_seconds += seconds;
         Ok(())
+    }
+
+    /// The case with this number, or one that the variant under test is likelier to change.
+    fn choose_case(
+        &self,
+        subject: usize,
+        number: u64,
+        allowed: FeatureSet,
+    ) -> (Case, Option<FeatureSet>, Vec<u64>) {
+        let Campaign { plan, sources, state, .. } = self.campaign;
+        let measured = |(case, features)| {
+            let coverage = coverage_hashes(&case);
+            (case, features, coverage)
+        };
+        let own = measured(sources[subject].case(number, allowed));
+        let may_steer = plan.adapts && own.1.is_some() && !number.is_multiple_of(UNSTEERED_PERIOD);
+        if !may_steer || !lock(state).searches[subject].steering.is_useful() {
+            return own;
+        }
+        let others =
+            (1..CANDIDATES).map(|turn| sources[subject].alternative(number, turn, allowed));
+        let all = others.map(measured).chain([own]);
+        let scored = all.map(|it| (lock(state).searches[subject].steering.score(&it.2), it));
+        scored.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is at least one").1
     }
 
     fn check(
@@ -75,7 +113,7 @@ impl Job<'_> {
         let campaign = self.campaign;
         let checker = self.checker(subject)?;
         let start = Instant::now();
-        let scope = if campaign.plan.adapts { &Scope::Quick } else { &Scope::Every };
+        let scope = &campaign.plan.scope();
         let check = if is_trusted { Checker::check_valid } else { Checker::check };
         let mut verdict = check(checker, case, scope)?;
         if verdict.skipped.is_empty() {
@@ -97,36 +135,36 @@ impl Job<'_> {
         Ok(verdict)
     }
 
-    fn note_failures(
-        &self,
-        state: &mut State,
-        subject: usize,
-        case: &Case,
-        verdict: &Verdict,
-    ) -> Result<()> {
+    /// Counts a lead whose bug is clear, and offers any other to the backlog.
+    fn follow(&self, state: &mut State, subject: usize, lead: Lead) -> Result<()> {
         let campaign = self.campaign;
-        let settings = &campaign.plan.subjects[subject];
-        for failure in verdict.failures() {
-            let mut folder = lock(&campaign.folder);
-            if let Some(id) = folder.id_of(&settings.subject, failure) {
-                folder.count(&id, &campaign.id, 1);
-                continue;
-            }
-            match state.backlog.admit(subject, failure, campaign.plan.adapts) {
-                Admission::Counted => {}
-                Admission::PassOver => state.tally.subject(&settings.subject).untriaged += 1,
-                Admission::Investigate => {
-                    let (origin, after) = (campaign.id.clone(), campaign.seconds());
-                    let sighting = Sighting::new(
-                        settings.clone(),
-                        failure.clone(),
-                        case.clone(),
-                        origin,
-                        after,
-                    );
-                    folder.add_pending(&sighting)?;
-                    state.backlog.push(subject, sighting);
-                }
+        let (settings, known) = (&campaign.plan.subjects[subject], &campaign.plan.known);
+        let tally = state.tally.subject(&settings.subject);
+        if let Some(feature) = lead.known(known).filter(|bug| bug.missing_feature) {
+            *tally.missing_features.entry(feature.note.clone()).or_default() += 1;
+            return Ok(());
+        }
+        let mut folder = lock(&campaign.folder);
+        let suspects = folder.suspects(&settings.subject, &lead, known);
+        let is_conclusive =
+            lead.known(known).is_some() || (lead.failure.specific && !lead.is_cured());
+        let culprit = lead.evidence.culprit().map(str::to_owned);
+        let mut sighting = Sighting::alone(settings.clone(), lead.failure, lead.case);
+        (sighting.found_after_seconds, sighting.suspects) = (campaign.seconds(), suspects.names);
+        sighting.culprit = culprit;
+        // After a kill the last cases run again, and what they had stored must not count twice.
+        if !folder.is_new(&sighting) {
+            return Ok(());
+        } else if let Some(id) = suspects.certain {
+            folder.count(&id, &campaign.id, 1);
+            return Ok(());
+        }
+        match state.backlog.admit(subject, &sighting, is_conclusive, campaign.plan.adapts) {
+            Admission::Counted => {}
+            Admission::PassOver => tally.untriaged += 1,
+            Admission::Investigate => {
+                folder.add_pending(&sighting)?;
+                state.backlog.push(subject, sighting);
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use super::Job;
 use crate::campaign::Campaign;
 use crate::settle::{REDUCTION_LIMIT, State, Turn, lock};
+use crate::summary::announce;
 use anyhow::Result;
 use spvhunt_triage::Sighting;
 use std::io::Write;
@@ -47,14 +48,22 @@ impl Job<'_> {
             Some(_) => {}
             None => state.backlog.note_duration(subject, seconds),
         }
-        let is_new = matches!(end, State::Reported { announcement: Some(_), .. });
-        let repeats = state.backlog.close(subject, &sighting.failure, is_new);
+        let is_first = matches!(end, State::Reported { is_first: true, .. });
+        let repeats = state.backlog.close(subject, sighting, is_first);
         match end {
-            State::Reported { id: Some(id), announcement, .. } => {
-                lock(folder).count(&id, &self.campaign.id, repeats);
-                if let Some(lines) = announcement {
+            State::Reported { id: Some(id), .. } => {
+                let mut folder = lock(folder);
+                folder.count(&id, &self.campaign.id, repeats);
+                let news = folder.findings().find(|(path, _)| is_first && path.ends_with(&id));
+                if let Some((path, finding)) =
+                    news.filter(|(_, it)| plan.verbose || it.known.is_none())
+                {
+                    let lines = announce(finding, &path, &plan.known);
                     display.suspend(|| writeln!(std::io::stdout(), "{lines}"))?;
                 }
+            }
+            State::MissingFeature(note) => {
+                *tally.missing_features.entry(note).or_default() += 1 + repeats
             }
             State::GivenUp => tally.unconfirmed += 1 + repeats,
             _ => {}

@@ -1,10 +1,11 @@
 //! Taking in another findings folder. Doing so twice changes nothing.
 
 use super::pending::waiting_in;
-use super::{CAMPAIGNS, Folder, finding_folders, list, read_json};
+use super::{CAMPAIGNS, Folder, finding_folders, json_files, list, read_json};
 use crate::finding::FINDING_FILE;
 use crate::{Dossier, Finding, Tally};
 use spvhunt_case::FileError;
+use spvhunt_checker::KnownFindings;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -13,16 +14,22 @@ pub(super) fn campaigns(root: &Path) -> Result<BTreeMap<String, Tally>, FileErro
         let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok((id, read_json(path)?))
     };
-    list(&root.join(CAMPAIGNS))?.iter().map(|path| read(path)).collect()
+    json_files(&root.join(CAMPAIGNS))?.iter().map(|path| read(path)).collect()
 }
 
 impl Folder {
     /// Copies the findings, tallies and waiting sightings at `other`, which is only read.
     pub fn merge(&mut self, other: &Path) -> Result<(), FileError> {
+        self.merge_knowing(other, &KnownFindings::default())
+    }
+
+    /// As [`merge`](Self::merge), and findings of one known bug become one whatever their symptoms.
+    pub fn merge_knowing(&mut self, other: &Path, known: &KnownFindings) -> Result<(), FileError> {
+        self.recognise(known);
         for path in
             finding_folders(other)?.ok_or_else(|| FileError::new(other, "not a findings folder"))?
         {
-            self.merge_finding(&path)?;
+            self.merge_finding(&path, known)?;
         }
         for (id, tally) in campaigns(other)? {
             if self.campaign(&id).is_none_or(|known| known.seconds < tally.seconds) {
@@ -37,15 +44,18 @@ impl Folder {
         Ok(())
     }
 
-    fn merge_finding(&mut self, path: &Path) -> Result<(), FileError> {
-        let finding = Finding::load(path)?;
-        if let Some(known) = self.findings.get_mut(&finding.id()) {
+    fn merge_finding(&mut self, path: &Path, known: &KnownFindings) -> Result<(), FileError> {
+        let mut finding = Finding::load(path)?;
+        finding.known = finding.standing(known).known().map(|bug| bug.name.clone());
+        if let Some(id) = self.id_of_same_bug(&finding) {
+            let earlier = self.findings.get_mut(&id).expect("it was just found");
             for (origin, &count) in &finding.counts {
-                known.count_at_least(origin, count);
+                earlier.count_at_least(origin, count);
             }
-            known.found_after_seconds = known.found_after_seconds.min(finding.found_after_seconds);
-            self.recounted.insert(finding.id());
-            if !finding.improves_on(known) {
+            earlier.found_after_seconds =
+                earlier.found_after_seconds.min(finding.found_after_seconds);
+            self.recounted.insert(id);
+            if !finding.improves_on(earlier) {
                 return Ok(());
             }
         }

@@ -1,9 +1,11 @@
 //! The findings folder (`docs/formats.md`). Each file changes by a rename, so a kill loses nothing.
 
+mod grouping;
 mod json;
 mod merge;
 mod pending;
 
+pub use grouping::Suspects;
 pub use json::{read_json, write_json};
 
 use crate::finding::{self, FINDING_FILE};
@@ -60,6 +62,28 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     Ok(shown.map(|entry| entry.path()).collect::<BTreeSet<_>>().into_iter().collect())
 }
 
+/// A folder that is no campaign may hold anything but what a campaign would overwrite.
+fn refuse_foreign(root: &Path) -> Result<(), FileError> {
+    let is_ours = |name: &str| read_json::<Tally>(&root.join(name)).is_ok();
+    if (root.join(CAMPAIGNS).is_dir() && root.join(".lock").exists()) || is_ours("summary.json") {
+        return Ok(());
+    }
+    for name in ["index.html", "junit.xml", "summary.json", "state.json"] {
+        if root.join(name).symlink_metadata().is_ok() {
+            let cause = format!("not a findings folder, and its {name} would be overwritten");
+            return Err(FileError::new(root, cause));
+        }
+    }
+    Ok(())
+}
+
+/// The JSON files in a folder; users may keep others beside them.
+fn json_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    let mut paths = list(folder)?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    Ok(paths)
+}
+
 fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> FileError {
     move |error| FileError::new(path, format!("cannot write: {error}"))
 }
@@ -83,6 +107,7 @@ fn write_finding(
 impl Folder {
     /// Opens or creates the folder, unless another process has it open.
     pub fn open(root: &Path) -> Result<Self, FileError> {
+        refuse_foreign(root)?;
         fs::create_dir_all(root).map_err(cannot_write(root))?;
         let lock = File::create(root.join(".lock")).map_err(cannot_write(root))?;
         lock.try_lock().map_err(|error| match error {
@@ -101,7 +126,9 @@ impl Folder {
         for name in [FINDINGS, CAMPAIGNS, PENDING] {
             fs::create_dir_all(root.join(name)).map_err(cannot_write(root))?;
         }
-        for path in list(&root.join(FINDINGS))?.iter().filter(|path| path.is_dir()) {
+        for path in
+            list(&root.join(FINDINGS))?.iter().filter(|path| path.join(FINDING_FILE).is_file())
+        {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             folder.findings.insert(name, Finding::load(path)?);
         }
@@ -122,7 +149,7 @@ impl Folder {
         self.root.join(FINDINGS).join(id)
     }
 
-    /// The finding that a failure belongs to, if its signature is enough to tell.
+    /// The finding that a failure belongs to, by its signature alone. See [`Self::suspects`].
     pub fn id_of(&self, subject: &str, failure: &Failure) -> Option<String> {
         let id = finding::id(subject, failure.kind, &failure.signature);
         (failure.specific && self.findings.contains_key(&id)).then_some(id)
@@ -136,49 +163,79 @@ impl Folder {
         true
     }
 
-    /// Stores a finding and gives it back, or only counts it if one with its signature has come first.
+    /// Stores a finding and gives it back, or only counts it if one with its cause has come first.
     pub fn add(
         &mut self,
         Dossier { finding, files }: Dossier,
     ) -> Result<Option<&Finding>, FileError> {
-        let id = finding.id();
-        if self.findings.contains_key(&id) {
+        if let Some(id) = self.id_of_same_bug(&finding) {
             for (origin, &count) in &finding.counts {
                 self.count(&id, origin, count);
             }
             return Ok(None);
         }
-        self.store(finding, &files)?;
+        let id = self.store(finding, &files)?;
         Ok(self.findings.get(&id))
     }
 
     /// Gives a finding the files of a better case, if this is one, and leaves its counts alone.
     /// A finding that the folder lacks is stored.
     pub fn improve(&mut self, Dossier { mut finding, files }: Dossier) -> Result<(), FileError> {
-        let id = finding.id();
-        let Some(earlier) = self.findings.get(&id) else { return self.store(finding, &files) };
+        self.forget_deleted();
+        // More reduction can change what a half-reduced case was taken for.
+        let counted_in = |earlier: &Finding| {
+            !earlier.fully_reduced
+                && finding.counts.keys().any(|origin| earlier.counts.contains_key(origin))
+                && earlier.failure.is_repeated_by(&finding.failure)
+        };
+        let own =
+            self.findings.iter().find(|(_, earlier)| counted_in(earlier)).map(|(id, _)| id.clone());
+        let Some(id) = self.id_of_same_bug(&finding).or(own) else {
+            return self.store(finding, &files).map(drop);
+        };
+        let earlier = &self.findings[&id];
         if !finding.improves_on(earlier) {
             return Ok(());
         }
         (finding.count, finding.counts) = (earlier.count, earlier.counts.clone());
-        finding.found_after_seconds = earlier.found_after_seconds;
+        (finding.found_after_seconds, finding.namesakes) =
+            (earlier.found_after_seconds, earlier.namesakes);
+        finding.other_cases.clone_from(&earlier.other_cases);
         // In place, so that what users have put beside them stays.
         write_finding(&self.finding_path(&id), &finding, &files)?;
         self.findings.insert(id, finding);
         Ok(())
     }
 
-    fn store(&mut self, finding: Finding, files: &[(String, Vec<u8>)]) -> Result<(), FileError> {
-        let staging = self.root.join(STAGING);
+    /// Gives the name of its folder.
+    fn store(
+        &mut self,
+        mut finding: Finding,
+        files: &[(String, Vec<u8>)],
+    ) -> Result<String, FileError> {
+        finding.namesakes = 0;
+        while self.finding_path(&finding.id()).exists() {
+            finding.namesakes += 1;
+        }
+        let (id, staging) = (finding.id(), self.root.join(STAGING));
         if staging.exists() {
             fs::remove_dir_all(&staging).map_err(cannot_write(&staging))?;
         }
-        fs::create_dir(&staging).map_err(cannot_write(&staging))?;
+        for folder in [&staging, &self.root.join(FINDINGS)] {
+            fs::create_dir_all(folder).map_err(cannot_write(folder))?;
+        }
         write_finding(&staging, &finding, files)?;
-        let path = self.finding_path(&finding.id());
+        let path = self.finding_path(&id);
         fs::rename(&staging, &path).map_err(cannot_write(&path))?;
-        self.findings.insert(finding.id(), finding);
-        Ok(())
+        self.findings.insert(id.clone(), finding);
+        Ok(id)
+    }
+
+    /// Users may delete a finding while a campaign runs. It is then found again.
+    fn forget_deleted(&mut self) {
+        let folder = self.root.join(FINDINGS);
+        self.findings.retain(|id, _| folder.join(id).join(FINDING_FILE).exists());
+        self.recounted.retain(|id| self.findings.contains_key(id));
     }
 
     pub fn campaign(&self, id: &str) -> Option<&Tally> {
@@ -196,8 +253,12 @@ impl Folder {
 
     /// Writes the counts that have changed, and `summary.json`.
     pub fn flush(&mut self) -> Result<(), FileError> {
+        self.forget_deleted();
         while let Some(id) = self.recounted.pop_first() {
-            write_json(&self.finding_path(&id).join(FINDING_FILE), &self.findings[&id])?;
+            let path = self.finding_path(&id).join(FINDING_FILE);
+            // It may be deleted this very moment.
+            write_json(&path, &self.findings[&id])
+                .or_else(|e| if path.exists() { Err(e) } else { Ok(()) })?;
         }
         write_json(&self.root.join("summary.json"), &self.summary())
     }

@@ -1,6 +1,6 @@
 //! The sightings of a findings folder: those that wait, and those that did not repeat.
 
-use super::{Folder, PENDING, cannot_write, list, write_json};
+use super::{Folder, PENDING, cannot_write, json_files, list, write_json};
 use crate::Sighting;
 use spvhunt_case::{FileError, write_atomically};
 use std::fs;
@@ -12,7 +12,7 @@ const MAX_UNCONFIRMED: usize = 32;
 const FILES_PER_UNCONFIRMED: usize = 3;
 
 pub(super) fn waiting_in(root: &Path) -> Result<Vec<Sighting>, FileError> {
-    list(&root.join(PENDING))?.iter().map(|path| Sighting::load(path)).collect()
+    json_files(&root.join(PENDING))?.iter().map(|path| Sighting::load(path)).collect()
 }
 
 impl Folder {

@@ -18,7 +18,7 @@ pub(crate) fn overview(folder: &Folder, known: &KnownFindings) -> (String, Strin
         context! {
             id => path.file_name().map(|name| name.to_string_lossy()),
             assembly => std::fs::read_to_string(path.join("reduced.spvasm")).unwrap_or_default(),
-            known => known.find(&finding.subject, &finding.signature),
+            known => finding.standing(known).known(),
             ..Value::from_serialize(finding)
         }
     });

@@ -5,7 +5,7 @@ use crate::Finding;
 use minijinja::context;
 use serde::Serialize;
 use spvhunt_case::{Case, Pipeline, Resource, SPIRV_TOOLS_VERSION};
-use spvhunt_checker::{Explanation, Kind, KnownFinding, ToolCommand};
+use spvhunt_checker::{Explanation, Kind, Standing, ToolCommand};
 
 /// A longer attachment is named, but not shown.
 const MAX_SHOWN_LINES: usize = 80;
@@ -18,7 +18,7 @@ pub(crate) struct Report<'a> {
     pub(crate) explanation: &'a Explanation,
     pub(crate) affected: &'a [Affected],
     pub(crate) lit_test: Option<&'a str>,
-    pub(crate) known: Option<&'a KnownFinding>,
+    pub(crate) standing: Standing<'a>,
 }
 
 #[derive(Serialize)]
@@ -89,7 +89,11 @@ pub(crate) fn report(report: &Report) -> String {
         assembly => report.assembly,
         affected => report.affected,
         lit_test => report.lit_test,
-        known => report.known,
+        known => report.standing.known(),
+        resembles => match report.standing {
+            Standing::Resembles(bug, difference) => Some(context! { bug, difference }),
+            _ => None,
+        },
         expected => expected(finding.kind),
         inputs => (finding.kind == Kind::WrongResult).then(|| inputs(case)),
         commands => commands.join("\n"),

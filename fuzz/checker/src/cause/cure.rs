@@ -1,36 +1,35 @@
 //! Naming a trigger by experiment: the failure goes away once a rewrite takes the trigger out.
 
-use crate::stop::Stop;
-use crate::subject::{Subject, run_variant};
-use crate::trial::Trial;
-use crate::{Failure, Kind};
+use crate::{Failure, Kind, Outcome, SetupError, Verdict};
 use spvhunt_case::Case;
-use spvhunt_rewrite::{Casts, MIXED_SIGNEDNESS, with_casts};
+use spvhunt_rewrite::Cure;
 
-pub(crate) fn trigger(
-    subject: &mut dyn Subject,
-    trial: &Trial,
-    failure: &Failure,
-) -> Option<String> {
-    (failure.is_grouped_by_operations() && needs_mixed_signedness(subject, trial, failure))
-        .then(|| MIXED_SIGNEDNESS.to_owned())
+/// The case after each of these cures that applies to it; `None` if none does.
+pub fn with_cures<'c>(case: &Case, cures: impl IntoIterator<Item = &'c Cure>) -> Option<Case> {
+    cures.into_iter().fold(None, |cured, cure| cure.apply(cured.as_ref().unwrap_or(case)).or(cured))
 }
 
-fn needs_mixed_signedness(subject: &mut dyn Subject, trial: &Trial, failure: &Failure) -> bool {
-    let mut run = |casts| {
-        let module = with_casts(trial.module, casts)?;
-        let case = Case { words: module.encode(), ..trial.case.clone() };
-        subject.begin_case();
-        Some(run_variant(subject, &mut trial.of_other(&case, &module), &failure.variant))
-    };
-    let is_wrong_result = failure.kind == Kind::WrongResult;
-    match run(Casts::Matching) {
-        // A cast can also keep an optimiser's faulty rule from firing.
-        Some(Ok(())) if is_wrong_result => {
-            matches!(run(Casts::RoundTrip), Some(Err(Stop::Failed(_))))
-        }
-        None | Some(Err(Stop::Broken(_) | Stop::Invalid(_))) => false,
-        Some(Err(Stop::Failed(other))) if other.signature == failure.signature => false,
-        Some(_) => !is_wrong_result,
+/// The cures that each make `failure` go away. `check` runs a case in the variant that failed.
+pub(crate) fn cures_of(
+    case: &Case,
+    failure: &Failure,
+    mut check: impl FnMut(&Case) -> Result<Verdict, SetupError>,
+) -> Result<Vec<&'static Cure>, SetupError> {
+    let mut found = Vec::new();
+    for cure in Cure::ALL {
+        let Some(cured) = cure.apply(case) else { continue };
+        let verdict = check(&cured)?;
+        let goes_away = match (failure.kind, &verdict.outcome) {
+            (_, Outcome::InvalidInput(_)) => false,
+            // Any change can keep an optimiser's faulty rule from firing.
+            (Kind::WrongResult, Outcome::Pass(_)) => match cure.placebo(case) {
+                Some(placebo) => !check(&placebo)?.failures().is_empty(),
+                None => true,
+            },
+            (Kind::WrongResult, _) => false,
+            _ => verdict.repeat_of(failure).is_none(),
+        };
+        found.extend(goes_away.then_some(cure));
     }
+    Ok(found)
 }

@@ -3,7 +3,6 @@
 use crate::{Explanation, Failure, Kind};
 use spvhunt_case::Case;
 use spvhunt_case::reflect::{Reflection, Type};
-use spvhunt_rewrite::{Casts, MIXED_SIGNEDNESS, with_casts};
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::StorageClass::{StorageBuffer, Uniform, UniformConstant};
 use spvhunt_spirv::spirv::{BuiltIn, Decoration, GlslStd450Op, Op, Word};
@@ -11,7 +10,7 @@ use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Separates the operations from the rest of a signature.
-pub(crate) const WITH: &str = ", with ";
+pub(super) const WITH: &str = ", with ";
 const MAX_NAMES: usize = 3;
 const GUARDS: [&str; 7] = ["UMin", "SMin", "SMax", "UClamp", "SClamp", "OpUMod", "OpSMod"];
 
@@ -60,21 +59,37 @@ impl Failure {
             return signature;
         }
         let Ok(module) = reduced.module() else { return signature };
-        let operations = ranked(&module);
-        let top = operations.last().map(|(rank, _)| *rank);
-        let names =
-            operations.iter().filter(|(rank, _)| Some(*rank) == top).map(|(_, name)| &**name);
-        match names.take(MAX_NAMES).collect::<Vec<_>>() {
+        match Vec::from_iter(of(&module).telling.into_iter().take(MAX_NAMES)) {
             names if names.is_empty() => signature,
             names => signature + WITH + &names.join(" + "),
         }
     }
 }
 
-/// The names of all that a signature could mention of this module.
-pub(crate) fn names(module: &Module) -> BTreeSet<String> {
-    let mixed = with_casts(module, Casts::Matching).map(|_| MIXED_SIGNEDNESS.to_owned());
-    ranked(module).into_iter().map(|(_, name)| name).chain(mixed).collect()
+/// The names of a module's operations, as signatures give them.
+#[derive(Clone, Debug)]
+pub(super) struct Operations {
+    pub(super) all: BTreeSet<String>,
+    /// Those of the highest rank.
+    pub(super) telling: BTreeSet<String>,
+}
+
+impl Operations {
+    /// Whether the telling ones of either are among those of the other.
+    pub(super) fn nests_with(&self, other: &Self) -> bool {
+        let (own, theirs) = (&self.telling, &other.telling);
+        own.is_empty() == theirs.is_empty() && (own.is_subset(theirs) || theirs.is_subset(own))
+    }
+}
+
+pub(super) fn of(module: &Module) -> Operations {
+    let ranked = ranked(module);
+    let top = ranked.last().map(|(rank, _)| *rank);
+    let telling = ranked.iter().filter(|(rank, _)| Some(*rank) == top);
+    Operations {
+        telling: telling.map(|(_, name)| name.clone()).collect(),
+        all: ranked.into_iter().map(|(_, name)| name).collect(),
+    }
 }
 
 fn body(module: &Module) -> impl Iterator<Item = &Instruction> {

@@ -12,6 +12,7 @@ use spvhunt_spirv::spirv::{BuiltIn, Decoration, Op};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::{BTreeMap, BTreeSet};
 
+const HEADER_WORDS: usize = 5;
 /// No translation honestly takes this many times the steps of its input.
 const MAX_SLOWDOWN: usize = 200;
 /// A translation may start by clearing memory that its input never touched.
@@ -35,6 +36,7 @@ impl Trial<'_> {
         words: &[u32],
         changes: &Changes,
     ) -> Result<(), Stop> {
+        self.tally.changed |= words.get(HEADER_WORDS..) != self.case.words.get(HEADER_WORDS..);
         if self.seeks(&[Kind::InvalidOutput, Kind::Interface, Kind::WrongResult]) {
             self.validate_output(words)?;
         }

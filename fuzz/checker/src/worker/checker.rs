@@ -3,6 +3,7 @@
 use super::child::{Child, Death, NoAnswer};
 use super::chips::{self, Children};
 use super::protocol::{Answer, Request};
+use crate::cause::cures_of;
 use crate::in_process::Validity;
 use crate::subjects::Setup;
 use crate::{
@@ -25,6 +26,7 @@ pub struct Checker {
     info: SubjectInfo,
     setup: Setup,
     children: Children,
+    pub(super) baseline: Option<Box<Self>>,
     retired_cpu_seconds: f64,
     subject_cpu_seconds: f64,
 }
@@ -32,6 +34,10 @@ pub struct Checker {
 impl Checker {
     /// Starts this program again as a worker: see [`WORKER_ARGUMENT`](crate::WORKER_ARGUMENT).
     pub fn start(mut settings: Settings) -> Result<Self, SetupError> {
+        let baseline = settings.baseline.clone().map(|subject| {
+            Self::start(Settings { subject, fault: None, baseline: None, ..settings.clone() })
+        });
+        let baseline = baseline.transpose()?.map(Box::new);
         subjects::apply_limits(&mut settings)?;
         let mut setup = subjects::setup(&settings)?;
         let (children, info) = chips::start_all(&settings, &mut setup)?;
@@ -40,6 +46,7 @@ impl Checker {
             info,
             setup,
             children,
+            baseline,
             retired_cpu_seconds: 0.0,
             subject_cpu_seconds: 0.0,
         })
@@ -62,6 +69,7 @@ impl Checker {
     pub fn cpu_seconds(&self) -> f64 {
         self.retired_cpu_seconds
             + self.children.values().map(|child| child.cpu_seconds).sum::<f64>()
+            + self.baseline.as_ref().map_or(0.0, |baseline| baseline.cpu_seconds())
     }
 
     /// The part of that time which is charged to the subject and its validator.
@@ -79,17 +87,29 @@ impl Checker {
 
     /// Makes the next case run in a fresh process.
     pub fn restart(&mut self) {
-        self.retired_cpu_seconds = self.cpu_seconds();
-        self.children.clear();
+        let retired = std::mem::take(&mut self.children).into_values();
+        self.retired_cpu_seconds += retired.map(|child| child.cpu_seconds).sum::<f64>();
     }
 
     pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
-        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), Validity::Unknown))?.0)
+        let verdict = self.check_alone(case, scope, Validity::Unknown)?;
+        self.without_shared(case, verdict)
     }
 
     /// As [`check`](Self::check), without spirv-val on the case: the caller vouches for it.
     pub fn check_valid(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
-        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), Validity::Trusted))?.0)
+        let verdict = self.check_alone(case, scope, Validity::Trusted)?;
+        self.without_shared(case, verdict)
+    }
+
+    /// Whatever the baseline does.
+    pub(super) fn check_alone(
+        &mut self,
+        case: &Case,
+        scope: &Scope,
+        validity: Validity,
+    ) -> Result<Verdict, SetupError> {
+        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), validity))?.0)
     }
 
     /// A verdict, with what the subject computed if it executes cases.
@@ -100,18 +120,47 @@ impl Checker {
     /// What the subject can add to a report. If it dies trying, the explanation says so.
     pub fn explain(&mut self, case: &Case, failure: &Failure) -> Result<Explanation, SetupError> {
         let request = Request::Explain(Cow::Borrowed(case), failure.clone());
-        let chip = chips::select(&self.setup, &request).0.remove(0);
-        match self.ask(&chip, &request, self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS))? {
-            Ok(Answer::Explained(mut explanation)) => {
-                explanation.related_variants.extend_from_slice(&self.setup.chips);
-                Ok(explanation)
-            }
-            Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
+        let mut explanation = match self.ask_at_length(&request)? {
+            Ok(Answer::Explained(explanation)) => explanation,
+            Ok(_) => return Err(SetupError("the worker answered out of turn".to_owned())),
             Err(death) => {
                 let incomplete = Some(self.verdict_on(*death).outcome.message().to_owned());
-                Ok(Explanation { incomplete, ..Explanation::default() })
+                Explanation { incomplete, ..Explanation::default() }
             }
+        };
+        explanation.related_variants.extend_from_slice(&self.setup.chips);
+        let scope = Scope::Variant(failure.variant.clone());
+        let cures =
+            cures_of(case, failure, |case| self.check_alone(case, &scope, Validity::Unknown))?;
+        let named = cures.first().filter(|_| failure.is_grouped_by_operations());
+        explanation.trigger = named.map(|cure| cure.trigger.to_owned());
+        explanation.cures = Some(cures.iter().map(|cure| cure.name.to_owned()).collect());
+        Ok(explanation)
+    }
+
+    /// The pass or stage that first goes wrong on a valid case, if the subject can tell and
+    /// survives the search for it. That of a hang costs too much to look for here.
+    pub fn culprit(
+        &mut self,
+        case: &Case,
+        failure: &Failure,
+    ) -> Result<Option<String>, SetupError> {
+        if failure.kind == Kind::Hang {
+            return Ok(None);
         }
+        let request = Request::Culprit(Cow::Borrowed(case), failure.clone());
+        Ok(match self.ask_at_length(&request)? {
+            Ok(Answer::Culprit(culprit)) => culprit,
+            _ => None,
+        })
+    }
+
+    fn ask_at_length(
+        &mut self,
+        request: &Request,
+    ) -> Result<Result<Answer, Box<Death>>, SetupError> {
+        let chip = chips::select(&self.setup, request).0.remove(0);
+        self.ask(&chip, request, self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS))
     }
 
     fn judge(&mut self, request: &Request) -> Result<(Verdict, Option<Observed>), SetupError> {
@@ -155,8 +204,12 @@ impl Checker {
         request: &Request,
     ) -> Result<(Verdict, Option<Observed>), SetupError> {
         let gpu = chip.clone().or(self.settings.gpu.clone());
-        let mut bare =
-            Self::start(Settings { validation_layer: false, gpu, ..self.settings.clone() })?;
+        let mut bare = Self::start(Settings {
+            validation_layer: false,
+            baseline: None,
+            gpu,
+            ..self.settings.clone()
+        })?;
         let (mut verdict, observed) = bare.judge_on(chip, request)?;
         self.retired_cpu_seconds += bare.cpu_seconds();
         if let Outcome::Pass(_) = verdict.outcome {

@@ -47,7 +47,9 @@ pub(super) fn select(setup: &Setup, request: &Request) -> (Vec<Option<String>>, 
         Request::Check(_, Scope::Variant(variant) | Scope::Seeking(variant, _), _) => {
             (named(variant), vec![])
         }
-        Request::Explain(_, failure) => (named(&failure.variant), vec![]),
+        Request::Explain(_, failure) | Request::Culprit(_, failure) => {
+            (named(&failure.variant), vec![])
+        }
         Request::Inspect | Request::Observe(_) => (one(first), vec![]),
     }
 }

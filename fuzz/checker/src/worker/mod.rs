@@ -1,5 +1,6 @@
 //! A subject in a long-lived child process, whose death or silence is a verdict.
 
+mod baseline;
 mod checker;
 mod child;
 mod chips;

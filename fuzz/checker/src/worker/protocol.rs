@@ -21,6 +21,7 @@ pub(super) enum Request<'a> {
     Check(Cow<'a, Case>, Scope, Validity),
     Observe(Cow<'a, Case>),
     Explain(Cow<'a, Case>, Failure),
+    Culprit(Cow<'a, Case>, Failure),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,6 +30,7 @@ pub(super) enum Answer {
     Inspected(SubjectInfo),
     Checked(Verdict, Option<Observed>),
     Explained(Explanation),
+    Culprit(Option<String>),
 }
 
 #[derive(Serialize, Deserialize)]

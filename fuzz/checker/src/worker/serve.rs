@@ -66,6 +66,7 @@ fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupErro
             let (verdict, observed) = checker.observe(&case)?;
             Answer::Checked(verdict, observed)
         }
+        Request::Culprit(case, failure) => Answer::Culprit(checker.culprit(&case, &failure)),
         Request::Explain(case, failure) => Answer::Explained(checker.explain(&case, &failure)?),
     })
 }

@@ -122,17 +122,21 @@ impl Subject for Naga {
         }
     }
 
-    fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
-        let variant = failure.variant.as_str();
-        let survives = !matches!(failure.kind, Kind::Crash | Kind::Hang);
-        let mut attachments: Vec<_> =
-            survives.then(|| self.written_text(variant, trial)).flatten().into_iter().collect();
-        let culprit = match (failure.kind, variant) {
+    fn culprit(&mut self, failure: &Failure, _: &mut Trial) -> Option<String> {
+        let culprit = match (failure.kind, &*failure.variant) {
             (Kind::WrongResult | Kind::Interface, SPIRV) => "spv-in or spv-out",
             (Kind::WrongResult | Kind::Interface, WGSL) => "wgsl-out or wgsl-in",
             (Kind::WrongResult | Kind::Interface, FREXP) => "wgsl-in or spv-out",
             _ => &failure.step,
         };
+        Some(culprit.to_owned())
+    }
+
+    fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
+        let variant = failure.variant.as_str();
+        let survives = !matches!(failure.kind, Kind::Crash | Kind::Hang);
+        let mut attachments: Vec<_> =
+            survives.then(|| self.written_text(variant, trial)).flatten().into_iter().collect();
         let naga = |from: &str, to: &str| {
             let mut words = vec!["naga".to_owned(), "--keep-coordinate-space".to_owned()];
             if variant != FREXP && to != "output.wgsl" {
@@ -175,7 +179,7 @@ impl Subject for Naga {
         }
         Explanation {
             project: "naga (gfx-rs/wgpu)".to_owned(),
-            culprit: Some(culprit.to_owned()),
+            culprit: self.culprit(failure, trial),
             commands,
             attachments,
             related_variants: self.variants(trial),

@@ -1,0 +1,99 @@
+//! What the commands print of a findings folder.
+
+use anyhow::Result;
+use spvhunt_checker::{KnownFindings, Outcome, Standing};
+use spvhunt_triage::{Finding, Folder, Tally};
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+/// Without `--verbose`, this many of the symptoms that a change fixes are named.
+const FIXES_SHOWN: usize = 8;
+
+/// Such as ` [known: naga-wide-switch]`; nothing for a bug that is like no known one.
+pub(crate) fn label(standing: Standing) -> String {
+    match standing {
+        Standing::Known(bug) if bug.missing_feature => format!(" [missing feature: {}]", bug.name),
+        Standing::Known(bug) => format!(" [known] {}", bug.name),
+        Standing::Resembles(bug, difference) => {
+            format!(" [new; like {}, but {difference}]", bug.name)
+        }
+        _ => String::new(),
+    }
+}
+
+/// Two lines on a finding: what it is, and where its report is.
+pub(crate) fn announce(finding: &Finding, folder: &Path, known: &KnownFindings) -> String {
+    format!(
+        "{} {}{}{}\n    {} ({} instructions)",
+        finding.subject,
+        finding.signature,
+        label(finding.standing(known)),
+        if finding.flaky { " [flaky]" } else { "" },
+        folder.join("report.md").display(),
+        finding.reduced_instructions,
+    )
+}
+
+/// Writes a folder's summary and pages and prints its totals. Gives the number of new findings.
+pub(crate) fn conclude(folder: &mut Folder, known: &KnownFindings, verbose: bool) -> Result<usize> {
+    folder.recognise(known);
+    folder.flush()?;
+    folder.write_pages(known)?;
+    let (summary, out) = (folder.summary(), &mut std::io::stdout().lock());
+    print_verdicts(out, &summary, verbose)?;
+    let mut rows: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
+    for (name, tally) in &summary.subjects {
+        rows.entry(name).or_default()[2] = tally.missing_features.len();
+    }
+    for (_, finding) in folder.findings() {
+        rows.entry(&finding.subject).or_default()[usize::from(finding.known.is_some())] += 1;
+    }
+    if rows.values().any(|row| *row != [0; 3]) {
+        let width = rows.keys().map(|name| name.len()).fold(0, usize::max);
+        writeln!(out, "{:width$}  new bugs  known bugs  missing features", "")?;
+        for (name, [new, known, missing]) in &rows {
+            writeln!(out, "{name:width$}  {new:8}  {known:10}  {missing:16}")?;
+        }
+    }
+    let waiting = folder.pending()?.len();
+    if waiting > 0 {
+        writeln!(
+            out,
+            "{waiting} failures wait for triage; running again on this folder takes them up"
+        )?;
+    }
+    let (all, new) = (folder.findings().count(), rows.values().map(|row| row[0]).sum());
+    let page = folder.root().join("index.html");
+    let noun = if all == 1 { "finding" } else { "findings" };
+    writeln!(out, "{all} {noun}, {new} of them not known: {}", page.display())?;
+    Ok(new)
+}
+
+fn print_verdicts(out: &mut impl Write, summary: &Tally, verbose: bool) -> Result<()> {
+    for (name, tally) in &summary.subjects {
+        let counts = Outcome::NAMES.iter().zip(tally.verdicts()).filter(|(_, count)| *count > 0);
+        let counts: String = counts.map(|(name, count)| format!(", {count} {name}")).collect();
+        writeln!(out, "{name}: {} cases{counts}", tally.cases)?;
+        if tally.pass > 0 && tally.compared == 0 {
+            writeln!(out, "    no output was compared")?;
+        }
+        if tally.shared > 0 {
+            writeln!(out, "    {} failures are the baseline's too", tally.shared)?;
+        }
+        let mut fixed = Vec::from_iter(&tally.fixed);
+        fixed.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let rest =
+            fixed.split_off(if verbose { fixed.len() } else { fixed.len().min(FIXES_SHOWN) });
+        for (signature, count) in fixed {
+            writeln!(out, "    fixed in {count} cases: {signature}")?;
+        }
+        if !rest.is_empty() {
+            writeln!(out, "    and {} more fixes, which --verbose lists", rest.len())?;
+        }
+        for (note, count) in tally.missing_features.iter().filter(|_| verbose) {
+            writeln!(out, "    missing feature in {count} cases: {note}")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! Taking a failing case apart, before anything is reduced, into one lead for each bug in it.
+
+use crate::{Investigation, Sighting, confirm};
+use spvhunt_case::Case;
+use spvhunt_checker::{
+    Checker, Evidence, Failure, KnownBug, KnownFindings, Outcome, Scope, SetupError, Standing,
+    Verdict, with_cures,
+};
+use spvhunt_rewrite::Cure;
+use std::time::{Duration, Instant};
+
+/// A failure, with a case from which the other known bugs are cured.
+#[non_exhaustive]
+pub struct Lead {
+    pub case: Case,
+    pub failure: Failure,
+    pub evidence: Evidence,
+}
+
+impl Lead {
+    fn new(
+        checker: &mut Checker,
+        case: &Case,
+        failure: &Failure,
+        cure: Option<&Cure>,
+    ) -> Result<Self, SetupError> {
+        let culprit = checker.culprit(case, failure)?;
+        let version = &checker.info().version;
+        let mut evidence =
+            Evidence::of_unreduced(checker.settings(), version, failure, case, culprit);
+        evidence.cures = Some(Vec::from_iter(cure.map(|cure| cure.name.to_owned())));
+        Ok(Self { case: case.clone(), failure: failure.clone(), evidence })
+    }
+
+    /// Whether a known bug's cure makes it go away.
+    pub fn is_cured(&self) -> bool {
+        self.evidence.cures.as_ref().is_some_and(|cures| !cures.is_empty())
+    }
+
+    /// The known bug that it is, where that is clear without reducing the case.
+    pub fn known<'k>(&self, known: &'k KnownFindings) -> Option<&'k KnownBug> {
+        let is_shown = |bug: &&KnownBug| self.failure.specific || bug.cure().is_some();
+        known.fitting(&self.evidence).into_iter().find(is_shown)
+    }
+
+    /// Reduces the case first if a known bug could explain it, but for no longer than `limit`.
+    pub fn standing<'k>(
+        self,
+        checker: &mut Checker,
+        known: &'k KnownFindings,
+        limit: Duration,
+    ) -> Result<Standing<'k>, SetupError> {
+        if let Some(bug) = self.known(known) {
+            return Ok(Standing::Known(bug));
+        }
+        let Some(&suspect) = known.fitting(&self.evidence).first() else {
+            return Ok(known.identify(&self.evidence));
+        };
+        let (start, settings) = (Instant::now(), checker.settings().clone());
+        let confirmed = confirm(checker, Sighting::alone(settings, self.failure, self.case))?;
+        let found = confirmed.map(|it| it.reduce(checker, known, &|| start.elapsed() > limit));
+        Ok(match found.transpose()?.filter(Investigation::has_lasting_signature) {
+            Some(found) => known.identify(found.evidence()),
+            None => Standing::Resembles(suspect, "the case could not be reduced in time to tell"),
+        })
+    }
+}
+
+/// The leads of a case that got `verdict` in `scope`. What still fails once every known bug in the
+/// case is cured is another bug, even if the verdict did not show it.
+pub fn leads(
+    checker: &mut Checker,
+    known: &KnownFindings,
+    case: &Case,
+    verdict: &Verdict,
+    scope: &Scope,
+) -> Result<Vec<Lead>, SetupError> {
+    if verdict.failures().is_empty() && verdict.shared.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (subject, version) = (checker.settings().subject.clone(), checker.info().version.clone());
+    let mut cures = known.cures(&subject, &version);
+    cures.retain(|cure| cure.apply(case).is_some());
+    let mut leads = Vec::new();
+    if let Some(cured) = with_cures(case, cures.iter().copied()) {
+        let after = checker.check(&cured, scope)?;
+        if let Outcome::InvalidInput(_) = after.outcome {
+            cures.clear();
+        }
+        for failure in after.failures() {
+            leads.push(Lead::new(checker, &cured, failure, None)?);
+        }
+    }
+    for failure in verdict.failures() {
+        if leads.iter().any(|lead| failure.is_repeated_by(&lead.failure)) {
+            continue;
+        }
+        let is_suspect = |cure: &&Cure| {
+            known.bugs().any(|bug| {
+                bug.cure().is_some_and(|own| own.name == cure.name)
+                    && bug.is_of(&subject)
+                    && bug.could_show(failure)
+            })
+        };
+        let suspects: Vec<_> = cures.iter().copied().filter(is_suspect).collect();
+        leads.push(match isolate(checker, case, failure, &cures, &suspects)? {
+            Some(lead) => lead,
+            None => Lead::new(checker, case, failure, None)?,
+        });
+    }
+    Ok(leads)
+}
+
+/// Finds the suspect without whose cure the failure stays, though all the other cures are on.
+fn isolate(
+    checker: &mut Checker,
+    case: &Case,
+    failure: &Failure,
+    cures: &[&Cure],
+    suspects: &[&Cure],
+) -> Result<Option<Lead>, SetupError> {
+    let scope = Scope::Variant(failure.variant.clone());
+    // The slow variants may not have run on the cured case.
+    let all_cured = with_cures(case, cures.iter().copied()).filter(|_| !suspects.is_empty());
+    let Some(all_cured) = all_cured else { return Ok(None) };
+    if let Some(again) = checker.check_valid(&all_cured, &scope)?.repeat_of(failure) {
+        return Lead::new(checker, &all_cured, &again, None).map(Some);
+    }
+    for suspect in suspects {
+        let others = cures.iter().copied().filter(|cure| cure.name != suspect.name);
+        let Some(rest) = with_cures(case, others) else {
+            return Lead::new(checker, case, failure, Some(suspect)).map(Some);
+        };
+        if let Some(again) = checker.check_valid(&rest, &scope)?.repeat_of(failure) {
+            return Lead::new(checker, &rest, &again, Some(suspect)).map(Some);
+        }
+    }
+    Ok(None)
+}
