@@ -1,11 +1,13 @@
 //! The module that is described or rewritten, with the look-ups that both need.
 
+use crate::structure::Structure;
 use rustc_hash::FxHashSet;
 use spvhunt_case::ScalarType;
 use spvhunt_case::reflect::{ImageType, Reflection, Type};
 use spvhunt_spirv::dr::Instruction;
 use spvhunt_spirv::spirv::{Capability, Decoration, GlslStd450Op, Op, Word};
 use spvhunt_spirv::{Definitions, InstructionExt, Module};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 pub(crate) const GLSL: &str = "GLSL.std.450";
@@ -17,6 +19,7 @@ pub(crate) struct Original<'m> {
     pub(crate) reflection: Reflection<'m>,
     pub(crate) definitions: Definitions,
     constants: FxHashSet<Word>,
+    structures: OnceCell<Vec<Structure>>,
 }
 
 impl<'m> Original<'m> {
@@ -33,15 +36,22 @@ impl<'m> Original<'m> {
             }
         }
         let reflection = Reflection::new(module, specialisation);
-        Self { module, reflection, definitions: Definitions::new(module), constants }
+        Self {
+            module,
+            reflection,
+            definitions: Definitions::new(module),
+            constants,
+            structures: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn structure(&self, function: usize) -> &Structure {
+        let all = || self.module.functions.iter().map(Structure::new).collect();
+        &self.structures.get_or_init(all)[function]
     }
 
     pub(crate) fn definition(&self, id: Word) -> Option<&'m Instruction> {
         self.definitions.get(self.module, id)
-    }
-
-    pub(crate) fn is(&self, id: Word, op: Op) -> bool {
-        self.definition(id).is_some_and(|definition| definition.op() == op)
     }
 
     /// Whether the value is a constant, or is computed from constants alone.

@@ -1,10 +1,11 @@
 //! A function's loops and switches. Blocks are named by their index.
 
-use spvhunt_spirv::dr::{Function, Instruction};
+use spvhunt_spirv::dr::{Block, Function, Instruction};
 use spvhunt_spirv::spirv::{Op, Word};
 use spvhunt_spirv::{
     Flow, InstructionExt, branch_targets, merge_instruction, new_block, statement,
 };
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Loop {
@@ -13,17 +14,18 @@ pub(crate) struct Loop {
     pub(crate) merge: usize,
 }
 
-pub(crate) struct Structure<'m> {
-    function: &'m Function,
+pub(crate) struct Structure {
     /// With an edge from each header to its merge block and continue target, as in the
     /// specification's structural dominance. So a construct keeps the blocks that never run.
     pub(crate) flow: Flow,
     /// Outer ones first.
     pub(crate) loops: Vec<Loop>,
+    /// By the block that each ends.
+    pub(crate) switches: BTreeMap<usize, Switch>,
 }
 
-impl<'m> Structure<'m> {
-    pub(crate) fn new(function: &'m Function) -> Self {
+impl Structure {
+    pub(crate) fn new(function: &Function) -> Self {
         let skeleton = function.blocks.iter().map(|block| {
             let label = block.label_id().unwrap_or_default();
             let targets = block.instructions.last().into_iter().flat_map(branch_targets);
@@ -37,7 +39,9 @@ impl<'m> Structure<'m> {
             let named = |index| flow.block(declaration.id_at(index)?);
             Some(Loop { header, continue_target: named(1)?, merge: named(0)? })
         });
-        Self { function, loops: loops.collect(), flow }
+        let switch = |(header, block)| Some((header, Switch::new(&flow, header, block)?));
+        let switches = function.blocks.iter().enumerate().filter_map(switch).collect();
+        Self { loops: loops.collect(), switches, flow }
     }
 
     pub(crate) fn is_in_loop(&self, of: Loop, block: usize) -> bool {
@@ -63,10 +67,19 @@ impl<'m> Structure<'m> {
         }
         ids.chunks_exact(2).filter_map(|pair| Some((pair[0], self.flow.block(pair[1])?))).collect()
     }
+}
 
-    /// The switch that ends this block.
-    pub(crate) fn switch(&self, header: usize) -> Option<Switch> {
-        let block = &self.function.blocks[header];
+/// Targets are named by their labels.
+pub(crate) struct Switch {
+    pub(crate) default: Word,
+    pub(crate) merge: Word,
+    pub(crate) cases: Vec<(u64, Word)>,
+    pub(crate) fall_throughs: Vec<(Word, Word)>,
+}
+
+impl Switch {
+    /// The switch that ends a header block.
+    fn new(flow: &Flow, header: usize, block: &Block) -> Option<Self> {
         let switch = block.instructions.last().filter(|last| last.op() == Op::Switch)?;
         let (default, merge) = (switch.id_at(1)?, merge_instruction(block)?.id_at(0)?);
         let case = |at| switch.wide_literal_at(at).zip(switch.id_at(at + 1));
@@ -76,26 +89,17 @@ impl<'m> Structure<'m> {
         targets.dedup();
         // A break or a continue leads to a block that the header does not dominate.
         let falls = |from, to| {
-            let (from, to) = (self.flow.block(from)?, self.flow.block(to)?);
-            let mut sources = self.flow.predecessors(to).iter();
-            let is_case = from != to && self.flow.dominates(header, to);
-            Some(is_case && sources.any(|&source| self.flow.dominates(from, source)))
+            let (from, to) = (flow.block(from)?, flow.block(to)?);
+            let mut sources = flow.predecessors(to).iter();
+            let is_case = from != to && flow.dominates(header, to);
+            Some(is_case && sources.any(|&source| flow.dominates(from, source)))
         };
         let pairs = targets.iter().flat_map(|&from| targets.iter().map(move |&to| (from, to)));
         let fall_throughs = pairs.filter(|&(from, to)| falls(from, to) == Some(true)).collect();
-        Some(Switch { default, cases, fall_throughs })
+        Some(Self { default, merge, cases, fall_throughs })
     }
-}
 
-/// Targets are named by their labels.
-pub(crate) struct Switch {
-    pub(crate) default: Word,
-    pub(crate) cases: Vec<(u64, Word)>,
-    pub(crate) fall_throughs: Vec<(Word, Word)>,
-}
-
-impl Switch {
-    pub(crate) fn literals_of(&self, target: Word) -> usize {
+    fn literals_of(&self, target: Word) -> usize {
         self.cases.iter().filter(|case| case.1 == target).count()
     }
 
@@ -108,7 +112,7 @@ impl Switch {
     }
 
     pub(crate) fn default_has_a_literal(&self) -> bool {
-        self.literals_of(self.default) > 0
+        self.default != self.merge && self.literals_of(self.default) > 0
     }
 
     pub(crate) fn shares_a_target(&self) -> bool {

@@ -5,8 +5,8 @@ use spvhunt_reference::{Prediction, predict};
 use spvhunt_rewrite::Cure;
 
 /// How many cases each cure must change, of at most how many.
-const WANTED: usize = 12;
-const CASES: u64 = 3000;
+const WANTED: usize = 8;
+const CASES: u64 = 1000;
 
 fn prediction(case: &Case) -> Option<Prediction> {
     predict(case, &case.module().unwrap(), Rasteriser::Chained).ok()

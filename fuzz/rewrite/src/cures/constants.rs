@@ -5,14 +5,16 @@ use crate::site::Site;
 use spvhunt_spirv::spirv::Op;
 use spvhunt_spirv::{InstructionExt, Module, id_operands};
 
-/// Builds a vector from null scalars in place of a shorter null vector.
-pub(super) fn null_in_vector(site: &mut Site) -> Option<()> {
+/// Builds a vector from the lanes of a shorter constant vector, in place of that vector.
+pub(super) fn constant_in_vector(site: &mut Site) -> Option<()> {
     site.only(&[Op::CompositeConstruct])?;
     let scalar = site.original.lanes(site.old.result_id?)?.0.intern(site.module, 1);
     let mut parts = Vec::new();
     for part in site.old.ids() {
-        match site.original.lanes(part)? {
-            (_, lanes @ 2..) if site.original.is(part, Op::ConstantNull) => {
+        let definition = site.original.definition(part)?;
+        match (definition.op(), site.original.lanes(part)?.1) {
+            (Op::ConstantComposite, _) => parts.extend(definition.ids()),
+            (Op::ConstantNull, lanes @ 2..) => {
                 let null = site.module.intern(Op::ConstantNull, Some(scalar), Vec::new());
                 parts.extend((0..lanes).map(|_| null));
             }
@@ -22,24 +24,14 @@ pub(super) fn null_in_vector(site: &mut Site) -> Option<()> {
     site.replace(Op::CompositeConstruct, parts)
 }
 
-/// Hides the condition of a select of constants, if it is built from a shorter vector.
-pub(super) fn nested_condition(site: &mut Site) -> Option<()> {
-    site.only(&[Op::Select])?;
-    site.original.is_constant(site.old.result_id?).then_some(())?;
-    let condition = site.original.definition(site.old.id_at(0)?)?;
-    let (_, lanes) = site.original.lanes(condition.result_id?)?;
-    let is_nested =
-        condition.op() == Op::CompositeConstruct && condition.operands.len() < lanes as usize;
-    is_nested.then(|| site.hide_operand(0))?
-}
-
 /// Gives a vector select's constant operands zeros in place of null lanes.
 pub(super) fn null_in_select(site: &mut Site) -> Option<()> {
     site.only(&[Op::Select])?;
     let (scalar, _) = site.original.lanes(site.old.result_id?)?;
     for (index, operand) in site.old.ids().enumerate().skip(1) {
         let (original, vector) = (site.original, site.original.definition(operand)?);
-        let is_null = |lane| original.is(lane, Op::ConstantNull);
+        let is_null =
+            |lane| original.definition(lane).is_some_and(|it| it.op() == Op::ConstantNull);
         if vector.op() == Op::ConstantComposite && vector.ids().any(is_null) {
             let zero = site.constant((scalar, 1), 0);
             let lanes = vector.ids().map(|lane| if is_null(lane) { zero } else { lane });

@@ -11,13 +11,13 @@ use spvhunt_spirv::{At, InstructionExt, Module, statement};
 
 pub(super) fn spill(original: &Original) -> Option<Module> {
     let mut module: Option<Module> = None;
-    for (function, code) in original.module.functions.iter().enumerate() {
-        let structure = Structure::new(code);
+    for function in 0..original.module.functions.len() {
+        let structure = original.structure(function);
         for &of in &structure.loops {
             // Blocks keep their places, but one loop's loads may lie in the next one's body.
             let current = module.as_ref().map(|module| Original::new(module, &Default::default()));
             let original = current.as_ref().unwrap_or(original);
-            let spilled = spill_loop(original, &structure, function, of);
+            let spilled = spill_loop(original, structure, function, of);
             module = spilled.or(module);
         }
     }

@@ -44,9 +44,15 @@ impl Cure {
         }),
         cure("wide-switch", "a switch on 64 bits", switches::wide_selector),
         cure("default-fall-through", "a fall-through at a default", switches::default_in_a_chain),
+        cure("default-literal", "a literal of the default", |m| {
+            m.rewrite(switches::default_literal)
+        }),
         cure("shared-case", "a shared case before a fall-through", switches::shared_case),
         cure("continue-operands", "a body's value in a continue construct", continuing::spill),
-        cure("one-input-phi", "a phi with one input", |m| m.rewrite(operations::one_input_phi)),
+        cure("phi-in-loop", "a one-input phi in a loop", |m| m.rewrite(operations::phi_in_loop)),
+        cure("phi-after-loop", "a one-input phi after a loop", |m| {
+            m.rewrite(operations::phi_after_loop)
+        }),
         cure("signed-modulo", "OpSMod", |m| m.rewrite(operations::signed_modulo)),
         cure("outer-product", "OpOuterProduct", |m| m.rewrite(operations::outer_product)),
         cure("wide-shift", "a 64-bit shift amount", |m| m.rewrite(operations::wide_shift)),
@@ -59,11 +65,8 @@ impl Cure {
             m.rewrite(operations::atomic_operand)
         }),
         cure("alignment", "an Aligned access", |m| m.rewrite(operations::alignment)),
-        cure("null-in-vector", "a null vector in a vector", |m| {
-            m.rewrite(constants::null_in_vector)
-        }),
-        cure("nested-condition", "a constant condition built from a vector", |m| {
-            m.rewrite(constants::nested_condition)
+        cure("constant-in-vector", "a constant vector in a vector", |m| {
+            m.rewrite(constants::constant_in_vector)
         }),
         cure("null-in-select", "a select of null lanes", |m| m.rewrite(constants::null_in_select)),
         cure("constant-shift", "a left shift of constants", |m| m.rewrite(constants::shift)),

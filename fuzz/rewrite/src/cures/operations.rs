@@ -6,7 +6,19 @@ use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{GlslStd450Op, MemoryAccess, Op};
 use spvhunt_spirv::{InstructionExt, instruction};
 
-pub(super) fn one_input_phi(site: &mut Site) -> Option<()> {
+pub(super) fn phi_in_loop(site: &mut Site) -> Option<()> {
+    one_input_phi(site)?;
+    let structure = site.original.structure(site.at.function);
+    structure.loops.iter().any(|&each| structure.is_in_loop(each, site.at.block)).then_some(())
+}
+
+pub(super) fn phi_after_loop(site: &mut Site) -> Option<()> {
+    one_input_phi(site)?;
+    let loops = &site.original.structure(site.at.function).loops;
+    loops.iter().any(|each| each.merge == site.at.block).then_some(())
+}
+
+fn one_input_phi(site: &mut Site) -> Option<()> {
     site.only(&[Op::Phi]).filter(|()| site.old.operands.len() == 2)?;
     site.replace(Op::CopyObject, [site.old.id_at(0)?])
 }

@@ -2,7 +2,7 @@
 
 use crate::original::Original;
 use crate::site::Site;
-use crate::structure::{Structure, Switch};
+use crate::structure::Switch;
 use spvhunt_case::ScalarType::{Bool, Sint};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Op, Word};
@@ -21,18 +21,28 @@ pub(super) fn shared_case(original: &Original) -> Option<Module> {
     renumber(original, |switch, _| switch.shares_a_target() && !switch.fall_throughs.is_empty())
 }
 
+/// Leaves out each literal that leads to the default's block.
+pub(super) fn default_literal(site: &mut Site) -> Option<()> {
+    site.only(&[Op::Switch])?;
+    let switch = site.original.structure(site.at.function).switches.get(&site.at.block)?;
+    switch.default_has_a_literal().then_some(())?;
+    let others =
+        site.old.operands.chunks(2).skip(1).filter(|case| case.last() != site.old.operands.get(1));
+    site.new.operands.splice(2.., others.flatten().cloned());
+    Some(())
+}
+
 /// `is_picked` gets the selector's width. The old default becomes a case, and the new one is a
 /// block that never runs.
 fn renumber(original: &Original, is_picked: fn(&Switch, u32) -> bool) -> Option<Module> {
-    let structures: Vec<_> = original.module.functions.iter().map(Structure::new).collect();
     let defaults = RefCell::new(Vec::new());
     let mut module = original.rewrite(|site| {
         site.only(&[Op::Switch])?;
-        let switch = structures[site.at.function].switch(site.at.block)?;
+        let switch = original.structure(site.at.function).switches.get(&site.at.block)?;
         let (scalar, _) = original.lanes(site.old.id_at(0)?)?;
-        is_picked(&switch, scalar.bits()).then_some(())?;
-        let targets = in_falling_order(&switch);
-        let (selector, default) = (target_number(site, &switch, &targets)?, site.module.fresh_id());
+        is_picked(switch, scalar.bits()).then_some(())?;
+        let targets = in_falling_order(switch);
+        let (selector, default) = (target_number(site, switch, &targets)?, site.module.fresh_id());
         defaults.borrow_mut().push((site.at, default));
         let cases = (0_u32..).zip(targets).flat_map(|(n, label)| [n.into(), Operand::IdRef(label)]);
         let operands = [selector, default].map(Operand::IdRef).into_iter().chain(cases);

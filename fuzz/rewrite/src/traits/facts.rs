@@ -1,9 +1,10 @@
 //! What no single instruction shows.
 
 use crate::original::Original;
-use crate::structure::{Loop, Structure, Switch};
-use spvhunt_spirv::InstructionExt;
+use crate::structure::{Loop, Switch};
+use spvhunt_spirv::dr::Instruction;
 use spvhunt_spirv::spirv::Op;
+use spvhunt_spirv::{At, InstructionExt};
 use std::collections::BTreeSet;
 
 fn that_hold<const N: usize>(
@@ -17,7 +18,10 @@ pub(super) fn of_module(original: &Original) -> impl Iterator<Item = &'static st
     let functions: BTreeSet<_> = entries.iter().map(|entry| entry.id_at(1)).collect();
     let structs = original.module.types_global_values.iter().filter(|ty| ty.op() == Op::TypeStruct);
     let members: Vec<Vec<_>> = structs.map(|ty| ty.ids().collect()).collect();
+    let repeats =
+        |entry: &Instruction| BTreeSet::from_iter(entry.ids()).len() < entry.ids().count();
     that_hold([
+        ("an entry point lists a variable twice", entries.iter().any(repeats)),
         ("two entry points share a function", functions.len() < entries.len()),
         ("two structs have the same members", BTreeSet::from_iter(&members).len() < members.len()),
     ])
@@ -26,11 +30,10 @@ pub(super) fn of_module(original: &Original) -> impl Iterator<Item = &'static st
 pub(super) fn of_function(
     original: &Original,
     function: usize,
-    structure: &Structure,
 ) -> impl Iterator<Item = &'static str> {
     let blocks = &original.module.functions[function].blocks;
-    let switches: Vec<_> = (0..blocks.len()).filter_map(|block| structure.switch(block)).collect();
-    let any_switch = |holds: fn(&Switch) -> bool| switches.iter().any(holds);
+    let structure = original.structure(function);
+    let any_switch = |holds: fn(&Switch) -> bool| structure.switches.values().any(holds);
     let any_loop = |holds: &dyn Fn(Loop) -> bool| structure.loops.iter().copied().any(holds);
     // From the block that defines a value to another that uses it.
     let mut crossings = BTreeSet::new();
@@ -48,11 +51,28 @@ pub(super) fn of_function(
         let mut crossings = crossings.iter();
         crossings.any(|&(a, b)| structure.is_in_body(each, a) && structure.is_in_continue(each, b))
     };
-    let chains_phis = |each: Loop| {
-        let phis = || blocks[each.header].instructions.iter().filter(|phi| phi.op() == Op::Phi);
-        let results: BTreeSet<_> = phis().filter_map(|phi| phi.result_id).collect();
-        phis().any(|phi| phi.ids().any(|id| Some(id) != phi.result_id && results.contains(&id)))
+    let phis_take = |of: Loop, is_picked: &dyn Fn(At, &Instruction) -> bool| {
+        let phis = blocks[of.header].instructions.iter().filter(|phi| phi.op() == Op::Phi);
+        let mut inputs = phis.flat_map(|phi| phi.ids().filter(|&id| Some(id) != phi.result_id));
+        inputs.any(|id| {
+            let home = original.definitions.position(id).filter(|home| home.function == function);
+            home.zip(original.definition(id)).is_some_and(|(home, value)| is_picked(home, value))
+        })
     };
+    let chains_phis =
+        |of: Loop| phis_take(of, &|at, value| at.block == of.header && value.op() == Op::Phi);
+    let takes_from_inner = |of: Loop| {
+        let is_inner =
+            |inner: Loop| inner.header != of.header && structure.is_in_loop(of, inner.header);
+        phis_take(of, &|at, _| {
+            any_loop(&|inner| is_inner(inner) && structure.is_in_loop(inner, at.block))
+        })
+    };
+    let is_jump = |&block: &usize| {
+        blocks[block].instructions.last().is_some_and(|last| last.op() == Op::Branch)
+    };
+    let has_plain_break =
+        |of: Loop| original.definitions.flow(function).predecessors(of.merge).iter().any(is_jump);
     let is_reachable = |block| original.definitions.flow(function).is_reachable(block);
     that_hold([
         ("a case falls through", any_switch(|switch| !switch.fall_throughs.is_empty())),
@@ -66,6 +86,8 @@ pub(super) fn of_function(
         ),
         ("a loop never reaches its merge block", any_loop(&|each| !is_reachable(each.merge))),
         ("a loop never repeats", any_loop(&|each| !is_reachable(each.continue_target))),
+        ("a loop is left by an unconditional branch", any_loop(&has_plain_break)),
+        ("a loop's phi takes a value of an inner loop", any_loop(&takes_from_inner)),
         ("a value is used after its loop", any_loop(&escapes)),
         ("a continue construct uses a value of the loop's body", any_loop(&feeds_continue)),
         ("a loop's phi takes another of its phis", any_loop(&chains_phis)),

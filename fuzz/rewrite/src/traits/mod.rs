@@ -7,7 +7,7 @@ use crate::original::Original;
 use crate::structure::Structure;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{Flow, InstructionExt, Module, merge_instruction};
+use spvhunt_spirv::{Flow, InstructionExt, Module};
 use std::collections::{BTreeMap, BTreeSet};
 use types::Names;
 
@@ -25,17 +25,14 @@ pub fn traits(module: &Module) -> BTreeSet<String> {
     let mut lines: BTreeSet<_> = globals.chain(groups).map(describe).collect();
     lines.extend(facts::of_module(&original).map(str::to_owned));
     for (index, function) in module.functions.iter().enumerate() {
-        let structure = Structure::new(function);
+        let structure = original.structure(index);
         lines.extend(function.def.iter().chain(&function.parameters).map(describe));
-        lines.extend(facts::of_function(&original, index, &structure).map(str::to_owned));
-        let is_switch = |last: &Instruction| last.op() == Op::Switch;
-        let switches =
-            function.blocks.iter().filter(|b| b.instructions.last().is_some_and(is_switch));
-        let switch_merges: BTreeSet<_> =
-            switches.filter_map(|block| merge_instruction(block)?.id_at(0)).collect();
+        lines.extend(facts::of_function(&original, index).map(str::to_owned));
         for (block, code) in function.blocks.iter().enumerate() {
-            let ends_switch = code.label_id().is_some_and(|label| switch_merges.contains(&label));
-            let place = place(&structure, original.definitions.flow(index), block, ends_switch);
+            let ends_switch = code.label_id().is_some_and(|label| {
+                structure.switches.values().any(|switch| switch.merge == label)
+            });
+            let place = place(structure, original.definitions.flow(index), block, ends_switch);
             lines.extend(code.instructions.iter().map(|each| describe(each) + &place));
         }
     }

@@ -28,7 +28,9 @@ impl Names {
                 Type::Scalar(scalar) => scalar.to_string(),
                 Type::Vector(scalar, lanes) => format!("v{lanes}{scalar}"),
                 Type::Matrix { column, columns } => format!("m{columns}{}", part(column)),
-                Type::Array { element, length: Some(_) } => format!("[{}]", part(element)),
+                Type::Array { element, length: Some(length) } => {
+                    format!("[{};{length}]", part(element))
+                }
                 Type::Array { element, length: None } => format!("[{}..]", part(element)),
                 Type::Struct(_) if names.has(id, "Block") || names.has(id, "BufferBlock") => {
                     if names.has(id, "BuiltIn") { "built-ins" } else { "block" }.to_owned()
