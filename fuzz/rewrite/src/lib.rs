@@ -34,5 +34,4 @@ mod structure;
 mod traits;
 
 pub use cures::Cure;
-pub use cures::signedness::{Casts, MIXED_SIGNEDNESS, with_casts};
 pub use traits::traits;

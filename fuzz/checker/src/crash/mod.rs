@@ -40,7 +40,7 @@ static COMPILED: LazyLock<Vec<(Regex, Kind)>> =
 static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     compile(concat!(
         r"(?m)^(?:.*/)?(?P<library>[^/\s(]+)\((?P<symbol>[^+)]*)\+(?P<offset>0x\w+)\) ?\[0x\w+\]$",
-        r"|^\s*#?\d+ +(?:(?P<library2>\S+) +)?0x[0-9a-f]+ +(?P<symbol2>[A-Za-z_][\w:]*)?.*?",
+        r"|^\s*#?\d+ +(?:(?P<library2>\S+) +)?0x[0-9a-f]+ *(?P<symbol2>[A-Za-z_][\w:]*)?.*?",
         r"(?:\((?:\S*/)?(?P<library3>[^/\s]+)\+(?P<offset2>0x\w+)\))?$",
     ))
 });
@@ -170,6 +170,13 @@ mod tests {
     fn llvm_stack_dumps_give_their_symbols() {
         let output = " #0 0x00007f llvm::sys::PrintStackTrace(int) (/lib/libLLVM.so+0x4f)\n \
             #1 0x00007e (/lib/libc.so.6+0x3c050)\n #2 0x00007d llvm::Foo::run() (/lib/libLLVM.so+0x5)\n";
+        assert_eq!(signature(output).0, "crash: SIGSEGV in llvm::Foo::run");
+    }
+
+    #[test]
+    fn a_frame_of_llvm_needs_no_symbol() {
+        let output = "1  libLLVM.so 0x7f1 llvm::sys::RunSignalHandlers() + 131\n2  libc.so.6  0x7f2\n\
+            3  libLLVM.so 0x7f3 llvm::Foo::run() + 278\n4  libc.so.6  0x7f4 __libc_start_main + 1\n";
         assert_eq!(signature(output).0, "crash: SIGSEGV in llvm::Foo::run");
     }
 

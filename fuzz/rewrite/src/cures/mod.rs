@@ -5,11 +5,11 @@ mod continuing;
 mod declarations;
 mod images;
 mod operations;
-pub(crate) mod signedness;
+mod signedness;
 mod switches;
 
 use crate::original::Original;
-use signedness::{Casts, MIXED_SIGNEDNESS, is_min_or_max, is_xor};
+use signedness::{Casts, is_min_or_max, is_xor};
 use spvhunt_case::Case;
 use spvhunt_spirv::Module;
 
@@ -34,8 +34,10 @@ const fn cure(name: &'static str, trigger: &'static str, rewrite: Rewrite) -> Cu
 
 impl Cure {
     pub const ALL: &'static [Self] = &[
-        cure("signedness", MIXED_SIGNEDNESS, |m| signedness::cast(m, Casts::Matching, |_, _| true))
-            .with_placebo(|m| signedness::cast(m, Casts::RoundTrip, |_, _| true)),
+        cure("signedness", "mixed signedness", |m| {
+            signedness::cast(m, Casts::Matching, |_, _| true)
+        })
+        .with_placebo(|m| signedness::cast(m, Casts::RoundTrip, |_, _| true)),
         cure("min-max-signedness", "a min or max of the other signedness", |m| {
             signedness::cast(m, Casts::Matching, is_min_or_max)
         }),

@@ -8,14 +8,9 @@ use spvhunt_case::ScalarType::{Sint, Uint};
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, Word};
 use spvhunt_spirv::{InstructionExt, Module, id_operands, instruction, substitute};
-use std::collections::BTreeMap;
-
-/// Its name in signatures.
-pub const MIXED_SIGNEDNESS: &str = "mixed signedness";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Casts {
+pub(super) enum Casts {
     /// Each instruction gets the types that its opcode works in.
     Matching,
     /// There and back again, to tell whether any cast at all hides a failure.
@@ -47,11 +42,6 @@ fn works_signed(
         },
         _ => None,
     }
-}
-
-/// The same module with every such operand and result cast; `None` if it has none.
-pub fn with_casts(module: &Module, casts: Casts) -> Option<Module> {
-    cast(&Original::new(module, &BTreeMap::new()), casts, |_, _| true)
 }
 
 pub(super) fn is_min_or_max(original: &Original, instruction: &Instruction) -> bool {
@@ -146,6 +136,9 @@ mod tests {
             OpReturn
             OpFunctionEnd"#;
         let module = spvhunt_spirv::decode(&assemble(text).unwrap()).unwrap();
+        let with_casts = |module: &Module, casts| {
+            cast(&Original::new(module, &Default::default()), casts, |_, _| true)
+        };
         for casts in [Casts::Matching, Casts::RoundTrip] {
             let cast = with_casts(&module, casts).unwrap();
             validate(&cast.encode(), &ValidatorOptions::default()).unwrap();

@@ -94,6 +94,8 @@ impl Subject for Naga {
         }
         let input = match self.writer_input(variant, trial) {
             Ok(_) | Err(Stop::Failed(_)) if variant == FREXP => return frexp::check(trial),
+            // The case stays unsupported, but it still names a type to split.
+            Err(stop) if variant == FREXP => return frexp::check(trial).and(Err(stop)),
             input => input?,
         };
         match (variant, &self.glslang) {
