@@ -14,6 +14,7 @@ mod findings;
 mod founding_faults;
 mod grouping;
 mod judges;
+mod known_bugs;
 mod reduce;
 #[cfg(feature = "llvm")]
 mod reduced_findings;

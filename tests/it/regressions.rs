@@ -1,7 +1,7 @@
 //! The stored regressions, and what the naga subject makes of them and of naga's limits.
 
 use spvhunt_case::{Case, Rasteriser, assemble};
-use spvhunt_checker::{InProcess, Kind, KnownFindings, Outcome, Scope, Settings};
+use spvhunt_checker::{InProcess, Kind, Outcome, Scope, Settings};
 
 const FINDINGS_PAGE: &str = include_str!("../../docs/findings.md");
 
@@ -30,8 +30,7 @@ fn each_regression_has_a_row_on_the_findings_page() {
 }
 
 #[test]
-fn naga_still_fails_on_its_regressions_in_known_ways() {
-    let known = KnownFindings::load(None).unwrap();
+fn naga_still_fails_on_its_regressions_as_their_rows_say() {
     let mut naga = open("naga");
     let mut regressions = spvhunt_corpus::regressions();
     regressions.retain(|(name, _)| name.starts_with("naga-"));
@@ -42,9 +41,6 @@ fn naga_still_fails_on_its_regressions_in_known_ways() {
         let kind = row.unwrap().split('|').nth(1).unwrap().trim().replace(' ', "-");
         let mut kinds = verdict.failures().iter().map(|failure| failure.kind.to_string());
         assert!(kinds.any(|found| found == kind), "{name} is no {kind}: {:?}", verdict.outcome);
-        for failure in verdict.failures() {
-            assert!(known.could_explain("naga", failure, &case), "{name}: {failure:?}");
-        }
     }
 }
 

@@ -15,7 +15,7 @@ use types::Names;
 ///
 /// An instruction reads `NAME TYPE <- OPERAND, OPERAND @DECORATION #PLACE`, as in
 /// `OpIAdd v2u32 <- v2u32:OpLoad, const v2i32:OpConstantNull @NoSignedWrap #code #loop`.
-/// `docs/findings.md` has the whole form.
+/// `docs/known-bugs.md` has the whole form.
 pub fn traits(module: &Module) -> BTreeSet<String> {
     let original = Original::new(module, &BTreeMap::new());
     let names = Names::new(&original);
