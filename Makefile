@@ -12,6 +12,7 @@ hunt: setup
 current:
 	@scripts/current.sh
 
+test: TEST_PACKAGES := chromium
 test: setup
 	$(WITH_SETUP) cargo test --workspace --locked $$FEATURE_FLAGS
 
@@ -25,4 +26,4 @@ compat: setup
 	$(WITH_SETUP) cargo semver-checks $(RELEASED:%=-p spvhunt-%) --baseline-rev ee76478 --release-type minor
 
 setup:
-	@scripts/setup.sh
+	@scripts/setup.sh $(TEST_PACKAGES)

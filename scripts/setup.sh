@@ -74,7 +74,8 @@ provide() {
 has cargo || { say "Rust is missing: see https://rustup.rs"; exit 2; }
 wanted=("${BUILD_PACKAGES[@]}" "${SUBJECT_PACKAGES[@]}")
 has_llvm || wanted+=("${LLVM_PACKAGES[@]}")
-install_with_apt "${wanted[@]}"
+# Arguments name further packages, which only the tests need.
+install_with_apt "${wanted[@]}" "$@"
 install_llvm_with_conda
 if [[ ! -f $JUDGE/version ]] && ! scripts/judge.sh; then
     version=$(pkg-config --modversion SPIRV-Tools 2>/dev/null) ||

@@ -1,5 +1,6 @@
 //! The `spvhunt` command, as its users run it.
 
+mod browser;
 mod campaigns;
 mod commands;
 #[cfg(feature = "llvm")]
@@ -15,6 +16,7 @@ mod founding_faults;
 mod grouping;
 mod judges;
 mod known_bugs;
+mod page;
 mod reduce;
 #[cfg(feature = "llvm")]
 mod reduced_findings;

@@ -52,7 +52,7 @@ pub fn finding_folders(path: &Path) -> Result<Option<Vec<PathBuf>>, FileError> {
 }
 
 /// What a folder holds, sorted and without hidden names; nothing if it is not there.
-fn list(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
@@ -263,9 +263,9 @@ impl Folder {
         write_json(&self.root.join("summary.json"), &self.summary())
     }
 
-    /// Writes `index.html` and `junit.xml`.
+    /// Writes `index.html` with the archives that it offers, and `junit.xml`.
     pub fn write_pages(&self, known: &KnownFindings) -> Result<(), FileError> {
-        let (page, junit) = pages::overview(self, known);
+        let (page, junit) = pages::overview(self, known)?;
         write_atomically(&self.root.join("index.html"), page)?;
         write_atomically(&self.root.join("junit.xml"), junit)
     }

@@ -65,7 +65,20 @@ impl Folder {
             return Ok(());
         }
         let path = folder.join(sighting.file_name());
-        write_atomically(&path.with_extension("txt"), &sighting.failure.message)?;
-        sighting.case.save(&path.with_extension("spv"))
+        let Sighting { settings, failure, case, .. } = sighting;
+        case.save(&path.with_extension("spv"))?;
+        let text = format!("{} {}\n\n{}", settings.subject, failure.signature, failure.message);
+        write_atomically(&path.with_extension("txt"), text)
+    }
+
+    /// The message file of each case whose failure did not repeat.
+    pub(crate) fn unconfirmed(&self) -> Result<Vec<PathBuf>, FileError> {
+        let mut paths = list(&self.root.join(UNCONFIRMED))?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "txt"));
+        Ok(paths)
+    }
+
+    pub(crate) fn waiting_count(&self) -> Result<usize, FileError> {
+        Ok(json_files(&self.root.join(PENDING))?.len())
     }
 }

@@ -1,8 +1,11 @@
 //! What people read: the report, the script, the campaign's page and its JUnit file.
 
+mod archive;
+mod markdown;
 mod overview;
 mod plot;
 mod report;
+mod rows;
 mod script;
 
 pub(crate) use overview::overview;
@@ -20,6 +23,8 @@ fn render(name: &str, source: &str, context: Value) -> String {
     templates.add_filter("prose", prose);
     templates.add_filter("block", block);
     templates.add_filter("thousands", thousands);
+    templates.add_filter("counted", counted);
+    templates.add_filter("linked", |text: &str| Value::from_safe_string(markdown::linked(text)));
     let page = templates.render_named_str(name, source, context).expect("the templates are tested");
     // XML cannot hold these even escaped, and a terminal would obey them.
     page.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
@@ -50,6 +55,11 @@ fn thousands(number: u64) -> String {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
     }
+}
+
+/// Such as "1 case" or "1,200 cases".
+fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

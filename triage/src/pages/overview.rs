@@ -1,74 +1,74 @@
 //! `index.html` and `junit.xml`: a whole folder at a glance.
 
-use super::plot::Plot;
-use super::render;
-use crate::{Folder, SubjectTally, Tally};
+use super::plot::Trend;
+use super::{render, rows};
+use crate::{Folder, SubjectTally};
 use minijinja::{Value, context};
-use spvhunt_checker::{KnownFindings, Outcome};
+use spvhunt_case::FileError;
+use spvhunt_checker::{Kind, KnownFindings, Outcome};
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const REASONS_SHOWN: usize = 5;
 /// A subject that judged less than this share of its cases gets a warning.
 const HEALTHY_SHARE: f64 = 0.5;
 
-pub(crate) fn overview(folder: &Folder, known: &KnownFindings) -> (String, String) {
+/// Also brings up to date the archives that the page links to.
+pub(crate) fn overview(
+    folder: &Folder,
+    known: &KnownFindings,
+) -> Result<(String, String), FileError> {
     let summary = folder.summary();
-    let findings = folder.findings().map(|(path, finding)| {
-        context! {
-            id => path.file_name().map(|name| name.to_string_lossy()),
-            assembly => std::fs::read_to_string(path.join("reduced.spvasm")).unwrap_or_default(),
-            known => finding.standing(known).known(),
-            ..Value::from_serialize(finding)
-        }
-    });
-    let all = || folder.findings().map(|(_, finding)| finding);
+    let mut all =
+        Vec::from_iter(folder.findings().map(|(path, it)| (path, it, it.standing(known))));
+    // A wrong result goes unnoticed by users, so it matters most.
+    all.sort_by_key(|(_, it, standing)| (standing.known().is_some(), it.kind != Kind::WrongResult));
+    let rows = all.iter().map(|(path, it, standing)| rows::finding(folder, path, it, *standing));
+    let first_seen = |is_new: bool| {
+        let these = all.iter().filter(|(.., standing)| standing.known().is_none() == is_new);
+        these.map(|(_, finding, _)| finding.found_after_seconds).collect()
+    };
     let context = context! {
         summary,
         duration => duration(summary.seconds),
-        findings => findings.collect::<Vec<_>>(),
-        subjects => summary.subjects.iter().map(|(name, tally)| subject(name, tally)).collect::<Vec<_>>(),
-        finding_subjects => all().map(|finding| &finding.subject).collect::<BTreeSet<_>>(),
-        kinds => all().map(|finding| finding.kind).collect::<BTreeSet<_>>(),
-        verdict_names => Outcome::NAMES,
-        plots => plots(&summary, all().map(|finding| finding.found_after_seconds).collect()),
+        findings => rows.collect::<Result<Vec<_>, _>>()?,
+        unconfirmed => rows::unconfirmed(folder)?,
+        waiting => folder.waiting_count()?,
+        subjects => Vec::from_iter(summary.subjects.iter().map(|(name, it)| subject(name, it))),
+        finding_subjects => BTreeSet::from_iter(all.iter().map(|(_, it, _)| &it.subject)),
+        kinds => BTreeSet::from_iter(all.iter().map(|(_, it, _)| it.kind)),
+        trend => (summary.cases > 0).then(|| Trend::new(&summary, first_seen(true), first_seen(false))),
+        style => Value::from_safe_string(include_str!("../../templates/page.css").to_owned()),
+        script => Value::from_safe_string(include_str!("../../templates/page.js").to_owned()),
     };
-    (
+    Ok((
         render("index.html", include_str!("../../templates/index.html"), context.clone()),
         render("junit.xml", include_str!("../../templates/junit.xml"), context),
-    )
+    ))
 }
 
 fn subject(name: &str, tally: &SubjectTally) -> Value {
     let percent = |count: u64| 100.0 * count as f64 / tally.cases.max(1) as f64;
-    let verdicts = Outcome::NAMES.iter().zip(tally.verdicts());
-    let verdicts =
-        verdicts.map(|(name, count)| context! { name, count, percent => percent(count) });
-    let mut reasons: Vec<_> = tally.reasons.iter().collect();
-    reasons.sort_by_key(|(_, count)| Reverse(**count));
-    reasons.truncate(REASONS_SHOWN);
+    let verdicts = Outcome::NAMES.iter().zip(tally.verdicts()).map(|(&name, count)| {
+        // On the page a finding is always a bug, and never a case that shows one.
+        let name = if name == "finding" { "fail" } else { name };
+        context! { name, count, percent => percent(count) }
+    });
     context! {
         name,
         tally,
-        reasons,
+        reasons => Vec::from_iter(commonest_first(&tally.reasons).into_iter().take(REASONS_SHOWN)),
+        missing_features => commonest_first(&tally.missing_features),
+        fixed => commonest_first(&tally.fixed),
         verdicts => verdicts.collect::<Vec<_>>(),
         tests_little => percent(tally.pass + tally.finding) < 100.0 * HEALTHY_SHARE,
     }
 }
 
-fn plots(summary: &Tally, mut found_after: Vec<f64>) -> [Plot; 3] {
-    found_after.sort_by(f64::total_cmp);
-    let steps =
-        found_after.into_iter().zip(0..).flat_map(|(at, before)| [(at, before), (at, before + 1)]);
-    let history = summary.history.iter();
-    let cases = history.clone().map(|moment| (moment.seconds, moment.cases));
-    let features = history.map(|moment| (moment.seconds, moment.features as u64));
-    let end = summary.seconds;
-    [
-        Plot::new("Cases", cases.chain([(end, summary.cases)]).collect(), end),
-        Plot::new("Features", features.chain([(end, summary.features as u64)]).collect(), end),
-        Plot::new("Findings", steps.collect(), end),
-    ]
+fn commonest_first(counts: &BTreeMap<String, u64>) -> Vec<(&String, &u64)> {
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, count)| Reverse(**count));
+    counts
 }
 
 fn duration(seconds: f64) -> String {
