@@ -96,6 +96,9 @@ impl Hunt {
             Some(cured) => self.checker.check_as(self.target, cured).unwrap_or_else(give_up),
             None => verdict,
         };
+        if let Outcome::InvalidInput(cause) = &verdict.outcome {
+            panic!("a cure wrote an invalid module: {cause}");
+        }
         let (case, mut failures) = (cured.as_ref().unwrap_or(case), verdict.failures().iter());
         if let Some(new) =
             failures.find(|failure| !self.known.could_explain(subject, failure, case))

@@ -97,10 +97,14 @@ impl Backlog {
         (*count, *total) = (*count + 1, *total + seconds);
     }
 
-    /// Takes back a sighting whose turn is over. It stays open, and comes after the others.
-    pub(super) fn set_aside(&mut self, subject: usize, sighting: Sighting) {
-        self.record(subject, &sighting).investigated -= 1;
-        self.waiting.push((subject, sighting));
+    /// Takes back what is left of a sighting whose turn is over, to come after the others.
+    pub(super) fn set_aside(&mut self, subject: usize, sighting: &Sighting, rest: Sighting) {
+        // Confirming it may have changed its class.
+        let record = self.record(subject, sighting);
+        (record.investigated, record.open) = (record.investigated - 1, record.open - 1);
+        let repeats = std::mem::take(&mut record.repeats);
+        self.record(subject, &rest).repeats += repeats;
+        self.push(subject, rest);
     }
 
     /// The sighting most likely to be a new bug, among those that `wanted` accepts. It is told

@@ -13,6 +13,7 @@ mod steering;
 pub(crate) use plan::{Limit, Plan, Shard};
 
 use crate::interrupt::Interrupt;
+use crate::settle::lock;
 use anyhow::{Result, anyhow};
 use avoidance::Avoidance;
 use backlog::Backlog;
@@ -23,6 +24,7 @@ use resume::Resume;
 use source::Source;
 use spvhunt_checker::{Checker, Settings};
 use spvhunt_triage::{Folder, Tally};
+use std::io::Write;
 use std::sync::Mutex;
 use std::time::Instant;
 use steering::Steering;
@@ -95,7 +97,8 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
     let mut backlog = Backlog::default();
     for sighting in folder.pending()? {
         let is_ours = |s: &Settings| {
-            (&s.subject, &s.fault) == (&sighting.settings.subject, &sighting.settings.fault)
+            let own = &sighting.settings;
+            (&s.subject, &s.fault, &s.baseline) == (&own.subject, &own.fault, &own.baseline)
         };
         if let Some(subject) = plan.subjects.iter().position(is_ours) {
             backlog.push(subject, sighting);
@@ -128,6 +131,15 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
         }),
     };
     campaign.work(checkers)?;
+    for (name, search) in names.iter().zip(&lock(&campaign.state).searches) {
+        if let Some((variant, changed)) = plan.variant.as_ref().zip(search.steering.changed()) {
+            writeln!(
+                std::io::stdout(),
+                "{name} {variant} changed {changed} of {} cases",
+                search.taken
+            )?;
+        }
+    }
     campaign.folder.into_inner().map_err(|_| anyhow!("a job panicked"))
 }
 

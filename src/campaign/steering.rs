@@ -28,6 +28,11 @@ impl Steering {
         }
     }
 
+    /// `None` for a subject that writes no module.
+    pub(super) fn changed(&self) -> Option<u64> {
+        (self.changed + self.unchanged > 0).then_some(self.changed)
+    }
+
     /// Whether there is something to learn from, and much to gain.
     pub(super) fn is_useful(&self) -> bool {
         self.changed > 0 && self.unchanged * 4 > self.changed

@@ -7,7 +7,6 @@ use crate::options::{BaselineArgs, KnownArgs, SubjectArgs, default_jobs, seconds
 use crate::summary::conclude;
 use anyhow::{Result, ensure};
 use spvhunt_case::Case;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -84,18 +83,6 @@ impl Fuzz {
             out: self.out,
         };
         let mut folder = campaign::run(&plan)?;
-        if let Some(variant) = &plan.variant {
-            for (name, tally) in
-                folder.summary().subjects.iter().filter(|(_, it)| it.changed > 0 || it.compared > 0)
-            {
-                writeln!(
-                    std::io::stdout(),
-                    "{name} {variant} changed {} of {} cases",
-                    tally.changed,
-                    tally.cases
-                )?;
-            }
-        }
         let new = conclude(&mut folder, &plan.known, plan.verbose)?;
         let is_known = |name: &String| plan.known.bugs().any(|bug| bug.name == *name);
         let unsettled =

@@ -3,7 +3,7 @@
 use super::line::{Line, Printer};
 use crate::EXIT_FINDING;
 use crate::options::SubjectArgs;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use spvhunt_case::Case;
 use spvhunt_checker::{Checker, KnownFindings};
 use spvhunt_triage::{Finding, Status, recheck};
@@ -68,6 +68,9 @@ fn one(
     running: &mut Option<Checker>,
 ) -> Result<Status> {
     let finding = Finding::load(folder)?;
+    // Without them the module would get seeded inputs, and might look fixed.
+    let inputs = folder.join("reduced.inputs.json");
+    ensure!(inputs.exists(), "{}: this file of the finding is missing", inputs.display());
     let reduced = Case::load(&folder.join("reduced.spv"))?;
     let mut settings = options.apply(finding.settings.clone())?;
     // Whether a finding is fixed does not depend on what it was compared with.

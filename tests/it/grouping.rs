@@ -3,7 +3,7 @@
 use crate::support::Sandbox;
 
 /// Stores `%result`, of type `%uint`, which `body` computes from `%x`: all ones, as a `%uint`.
-fn storing(body: &str) -> String {
+pub(crate) fn storing(body: &str) -> String {
     format!(
         r#"OpCapability Shader
         %glsl = OpExtInstImport "GLSL.std.450"

@@ -2,6 +2,7 @@
 
 mod browser;
 mod campaigns;
+mod causes;
 mod commands;
 #[cfg(feature = "llvm")]
 mod compile;
@@ -11,8 +12,10 @@ mod devices;
 mod drivers;
 mod files;
 mod findings;
+mod folders;
 #[cfg(feature = "llvm")]
 mod founding_faults;
+mod gate;
 mod grouping;
 mod judges;
 mod known_bugs;

@@ -86,7 +86,12 @@ pub fn confirm(
                 sighting.failure = (*first).clone();
             }
         }
-        Some(all) => all.iter().for_each(|rerun| sighting.failure.widen_to(rerun)),
+        Some(all) => {
+            if all.iter().all(|rerun| rerun.kind != sighting.failure.kind) {
+                sighting.failure = all[0].clone();
+            }
+            all.iter().for_each(|rerun| sighting.failure.widen_to(rerun));
+        }
         None => {}
     }
     let repeats = reruns.iter().filter_map(|rerun| rerun.repeat_of(&sighting.failure)).count();

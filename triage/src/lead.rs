@@ -3,8 +3,8 @@
 use crate::{Investigation, Sighting, confirm};
 use spvhunt_case::Case;
 use spvhunt_checker::{
-    Checker, Evidence, Failure, KnownBug, KnownFindings, Outcome, Scope, SetupError, Standing,
-    Verdict, with_cures,
+    Checker, Evidence, Failure, Kind, KnownBug, KnownFindings, Outcome, Scope, SetupError,
+    Standing, Verdict, with_cures,
 };
 use spvhunt_rewrite::Cure;
 use std::time::{Duration, Instant};
@@ -39,7 +39,8 @@ impl Lead {
 
     /// The known bug that it is, where that is clear without reducing the case.
     pub fn known<'k>(&self, known: &'k KnownFindings) -> Option<&'k KnownBug> {
-        let is_shown = |bug: &&KnownBug| self.failure.specific || bug.cure().is_some();
+        let is_shown =
+            |bug: &&KnownBug| self.failure.specific || (bug.cure().is_some() && self.is_cured());
         known.fitting(&self.evidence).into_iter().find(is_shown)
     }
 
@@ -123,17 +124,26 @@ fn isolate(
     // The slow variants may not have run on the cured case.
     let all_cured = with_cures(case, cures.iter().copied()).filter(|_| !suspects.is_empty());
     let Some(all_cured) = all_cured else { return Ok(None) };
-    if let Some(again) = checker.check_valid(&all_cured, &scope)?.repeat_of(failure) {
+    let after = checker.check_valid(&all_cured, &scope)?;
+    if let Some(again) = after.repeat_of(failure) {
         return Lead::new(checker, &all_cured, &again, None).map(Some);
     }
+    let is_wrong_result = failure.kind == Kind::WrongResult;
+    if is_wrong_result && !after.rules_out(failure.kind) {
+        // The cured case gave no result, so only a reduction can tell whether a cure works.
+        let mut lead = Lead::new(checker, case, failure, None)?;
+        lead.evidence.cures = None;
+        return Ok(Some(lead));
+    }
     for suspect in suspects {
-        let others = cures.iter().copied().filter(|cure| cure.name != suspect.name);
-        let Some(rest) = with_cures(case, others) else {
-            return Lead::new(checker, case, failure, Some(suspect)).map(Some);
+        let rest = with_cures(case, cures.iter().copied().filter(|cure| cure.name != suspect.name));
+        let rest = rest.as_ref().unwrap_or(case);
+        let Some(again) = checker.check_valid(rest, &scope)?.repeat_of(failure) else { continue };
+        let is_cure = match suspect.placebo(rest).filter(|_| is_wrong_result) {
+            Some(placebo) => !checker.check_valid(&placebo, &scope)?.failures().is_empty(),
+            None => true,
         };
-        if let Some(again) = checker.check_valid(&rest, &scope)?.repeat_of(failure) {
-            return Lead::new(checker, &rest, &again, Some(suspect)).map(Some);
-        }
+        return Lead::new(checker, rest, &again, is_cure.then_some(*suspect)).map(Some);
     }
     Ok(None)
 }

@@ -102,7 +102,7 @@ impl Tally {
         tally.compared += verdict.compared as u64;
         tally.uncompared += verdict.uncompared as u64;
         tally.shared += verdict.shared.len() as u64;
-        tally.changed += u64::from(verdict.changed);
+        tally.changed += u64::from(verdict.changed == Some(true));
         tally.skipped += u64::from(!verdict.skipped.is_empty());
         if !matches!(verdict.outcome, Outcome::Pass(_) | Outcome::Finding(_)) {
             tally

@@ -43,8 +43,8 @@ pub(crate) struct Tally {
     pub(crate) oracle_seconds: f64,
     /// The reference stopped at something that it does not model.
     pub(crate) reference_lacks: bool,
-    /// The subject wrote a module that differs from its input.
-    pub(crate) changed: bool,
+    /// Whether the module that the subject wrote differs from its input, if it wrote one.
+    pub(crate) changed: Option<bool>,
     pub(crate) first_mismatch: Option<Place>,
     pub(crate) observed: Option<Observed>,
 }

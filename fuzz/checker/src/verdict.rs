@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 /// Starts the reason of an inconclusive outcome in which only the results went unjudged.
 pub(crate) const BEYOND_REFERENCE: &str = "reference: ";
 
+/// A signature that keeps no more than this, such as `rejected: error: *`, fits many bugs.
+const FEW_WORDS: usize = 2;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verdict {
@@ -20,8 +23,8 @@ pub struct Verdict {
     pub skipped: Vec<String>,
     /// The failures that a baseline does not get right either. They are not in the outcome.
     pub shared: Vec<Failure>,
-    /// The subject wrote a module that differs from its input.
-    pub changed: bool,
+    /// Whether the module that the subject wrote differs from its input, if it wrote one.
+    pub changed: Option<bool>,
     /// Of the reference on the case, if it ran.
     pub(crate) steps: usize,
     /// It is inconclusive only in that the results went unjudged.
@@ -37,7 +40,7 @@ impl Verdict {
             cpu_seconds: 0.0,
             skipped: Vec::new(),
             shared: Vec::new(),
-            changed: false,
+            changed: None,
             steps: 0,
             beyond_reference: false,
         }
@@ -47,7 +50,7 @@ impl Verdict {
     pub fn absorb(&mut self, later: Self) {
         self.cpu_seconds += later.cpu_seconds;
         self.shared.extend(later.shared);
-        self.changed |= later.changed;
+        self.changed = self.changed.max(later.changed);
         if later.compared > self.compared {
             (self.compared, self.uncompared) = (later.compared, later.uncompared);
         }
@@ -205,8 +208,10 @@ impl Failure {
 
     /// Keeps of the signature only what it shares with that of another run on the same case.
     pub fn widen_to(&mut self, rerun: &Self) {
-        if !self.is_repeated_by(rerun) {
+        if self.kind == rerun.kind && !self.is_repeated_by(rerun) {
             (self.signature, self.varies) = (common_words(&self.signature, &rerun.signature), true);
+            self.specific &=
+                self.signature.split(' ').filter(|word| *word != "*").count() > FEW_WORDS;
         }
     }
 

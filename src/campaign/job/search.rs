@@ -41,13 +41,21 @@ impl Job<'_> {
 
         let mut state = lock(&campaign.state);
         let name = &campaign.plan.subjects[subject].subject;
-        state.tally.count(name, case.instruction_count(), &verdict);
+        let missing =
+            |lead: &Lead| lead.known(&campaign.plan.known).filter(|bug| bug.missing_feature);
+        let mut counted = verdict.clone();
+        if let Some([feature, ..]) =
+            leads.iter().map(missing).collect::<Option<Vec<_>>>().as_deref()
+        {
+            counted.outcome = Outcome::Unsupported(feature.note.clone());
+        }
+        state.tally.count(name, case.instruction_count(), &counted);
         state.tally.subject(name).unvalidated += u64::from(is_unvalidated);
         for fixed in fixes {
             *state.tally.subject(name).fixed.entry(fixed.signature).or_default() += 1;
         }
-        if campaign.plan.variant.is_some() {
-            state.searches[subject].steering.record(&coverage, verdict.changed);
+        if let Some(changed) = verdict.changed.filter(|_| campaign.plan.variant.is_some()) {
+            state.searches[subject].steering.record(&coverage, changed);
         }
         state.resume.features.extend(coverage);
         if let Some(features) = features.filter(|_| campaign.plan.adapts) {

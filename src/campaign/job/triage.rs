@@ -36,13 +36,16 @@ impl Job<'_> {
         tally.cpu_seconds += subject_seconds;
         tally.triage_seconds += seconds;
         match end.rest() {
-            // Too slow to reduce here, and so not worth keeping the search waiting again.
-            Some(rest) if Instant::now() > limit => {
+            // Too slow to reduce here, and so not worth keeping the search waiting again. One that
+            // nothing could explain waits in the folder, since it is surely new.
+            Some(rest)
+                if Instant::now() > limit && (rest.is_reported || !rest.suspects.is_empty()) =>
+            {
                 tally.untriaged += u64::from(!rest.is_reported);
                 lock(folder).remove_pending(rest)?;
             }
             Some(rest) if matches!(end, State::BeingReduced(_)) && Instant::now() < deadline => {
-                state.backlog.set_aside(subject, rest.clone());
+                state.backlog.set_aside(subject, sighting, rest.clone());
                 return Ok(());
             }
             Some(_) => {}

@@ -41,7 +41,11 @@ impl Folder {
 
     pub fn suspects(&self, subject: &str, lead: &Lead, known: &KnownFindings) -> Suspects {
         if let Some(bug) = lead.known(known) {
-            let certain = self.id_where(|finding| finding.takes(subject, Some(&bug.name), None));
+            // Ever fewer of them are reduced all the same: the 4th, the 16th, the 64th.
+            let is_sampled =
+                |count: u64| count.is_power_of_two() && count.trailing_zeros().is_multiple_of(2);
+            let own = self.id_where(|finding| finding.takes(subject, Some(&bug.name), None));
+            let certain = own.filter(|id| !is_sampled(self.findings[id].count + 1));
             return Suspects { certain, names: vec![bug.name.clone()] };
         }
         let alike = self.findings.iter().filter(|(_, finding)| {

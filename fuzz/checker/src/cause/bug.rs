@@ -120,7 +120,7 @@ impl Difference {
         match self {
             Self::Baseline => "the baseline gets this case right",
             Self::Version => "it is not known in this release",
-            Self::Cure => "its cure has not been seen to help",
+            Self::Cure => "its cure does not help",
             Self::Culprit => "the culprit is another",
             Self::Trigger => "the case lacks its trigger",
         }
@@ -132,8 +132,7 @@ impl KnownBug {
     pub fn covering(name: &str, evidence: &Evidence) -> Self {
         let cure = evidence.cures.iter().flatten().next().cloned();
         let rule = evidence.reduced.as_ref().and_then(|reduced| reduced.rule.clone());
-        let by_operations =
-            evidence.failure.is_grouped_by_operations() && cure.is_none() && rule.is_none();
+        let by_operations = !evidence.failure.specific && cure.is_none() && rule.is_none();
         let exactly = |name: &String| {
             Pattern::try_from(format!("^{}$", regex_lite::escape(name))).expect("it is escaped")
         };
@@ -200,10 +199,8 @@ impl KnownBug {
         let is_culprit = |culprit: &str| self.culprits.iter().any(|own| fits(own, culprit));
         let has_rule =
             |own| evidence.reduced.as_ref().is_none_or(|it| it.rule.as_ref() == Some(own));
-        let is_cured = |own| match &evidence.cures {
-            Some(cures) => cures.contains(own),
-            None => evidence.reduced.is_none(),
-        };
+        // None has been tried before a reduction, or on what the first release stored.
+        let is_cured = |own| evidence.cures.as_ref().is_none_or(|cures| cures.contains(own));
         let checks = [
             (Difference::Trigger, self.is_triggered(evidence)),
             (Difference::Culprit, self.culprits.is_empty() || evidence.allows_culprit(is_culprit)),

@@ -36,7 +36,8 @@ impl Trial<'_> {
         words: &[u32],
         changes: &Changes,
     ) -> Result<(), Stop> {
-        self.tally.changed |= words.get(HEADER_WORDS..) != self.case.words.get(HEADER_WORDS..);
+        let changed = words.get(HEADER_WORDS..) != self.case.words.get(HEADER_WORDS..);
+        self.tally.changed = self.tally.changed.max(Some(changed));
         if self.seeks(&[Kind::InvalidOutput, Kind::Interface, Kind::WrongResult]) {
             self.validate_output(words)?;
         }
