@@ -15,6 +15,11 @@ for target in $(cargo fuzz list); do
     cp "$built/$target" "$OUT/"
     ldd "$built/$target" | awk '$2 == "=>" { print $3 }' |
         grep -Ev '/lib(c|m|dl|rt|pthread)\.so' | xargs -r cp -Lu -t "$OUT/lib"
+    # The judge's libraries are linked by their paths, which the runner's image lacks too.
+    for library in $(readelf -d "$built/$target" | sed -n 's|.*NEEDED.*\[\(/.*\)\]|\1|p'); do
+        cp -au "${library%/*}/." "$OUT/lib"
+        patchelf --replace-needed "$library" "${library##*/}" "$OUT/$target"
+    done
 
     seeds=$(mktemp -d)
     if [[ $target == raw_module ]]; then

@@ -90,3 +90,38 @@ fn what_current_tools_write_checks_cleanly() {
         assert_eq!(line(&sandbox, "comp.spv --subject spirv-opt")["verdict"], "pass");
     }
 }
+
+#[test]
+#[ignore = "needs `make current`"]
+fn buffers_and_colours_of_a_fragment_stage_share_a_limit() {
+    let sandbox = sandbox("");
+    let message = |buffers| {
+        let source = format!(
+            "#version 460\nlayout(binding = 0) buffer B {{ float x; }} b[{buffers}];
+            layout(location = 0) out vec4 c; void main() {{ c = vec4(b[0].x); }}"
+        );
+        sandbox.glslang("a.frag", &source);
+        line(&sandbox, "a.frag.spv --subject lavapipe")["message"].clone()
+    };
+    // The limit is 104.
+    assert_eq!(message(104), "more than maxFragmentCombinedOutputResources");
+    assert_ne!(message(103), message(104));
+}
+
+#[test]
+#[ignore = "needs `make current`"]
+fn a_format_must_allow_access_without_its_name() {
+    let sandbox = sandbox("");
+    let on_swiftshader = |statement| {
+        let source = format!(
+            "#version 460\n#extension GL_EXT_shader_image_load_formatted : require
+            layout(binding = 0) buffer B {{ vec4 r; }}; layout(binding = 1) uniform image2D a;
+            void main() {{ {statement}; }}"
+        );
+        sandbox.glslang("a.comp", &source);
+        line(&sandbox, "a.comp.spv --subject swiftshader")
+    };
+    let read = on_swiftshader("r = imageLoad(a, ivec2(0))");
+    assert_eq!(read["message"], "R32G32B32A32_SFLOAT as STORAGE_READ_WITHOUT_FORMAT");
+    assert_eq!(on_swiftshader("imageStore(a, ivec2(0), vec4(1))")["compared"], 4);
+}

@@ -94,3 +94,19 @@ impl Context<'_> {
         within(count, limit, "maxFragmentCombinedOutputResources")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn atomics_need_their_formats_support_for_that_kind_of_image() {
+        let (atomics, format) =
+            (Accesses { atomics: true, ..Default::default() }, vk::Format::R32_SFLOAT);
+        let has = Support::STORAGE_IMAGE_ATOMIC;
+        assert_eq!(atomics.check(format, false, has), Ok(()));
+        let lacking = unsupported("R32_SFLOAT as STORAGE_TEXEL_BUFFER_ATOMIC");
+        assert_eq!(atomics.check(format, true, has), lacking);
+        assert_eq!(Accesses::default().check(format, true, Support::empty()), Ok(()));
+    }
+}

@@ -159,9 +159,15 @@ impl Driver {
         command.environment.retain(|(name, _)| {
             !PRIVATE_VARIABLES.contains(&name.as_str()) || given.iter().any(|(own, _)| own == name)
         });
-        // A loader does not search the PATH.
-        let amber = if command.words.is_empty() { "amber" } else { "./amber" };
-        command.words.extend([amber, "-v", "1.3", "-d", "reduced.amber"].map(str::to_owned));
+        let arguments = ["-v", "1.3", "-d", "reduced.amber"];
+        command.words = if command.words.is_empty() {
+            ToolCommand::new(["amber"].into_iter().chain(arguments)).words
+        } else {
+            // A loader does not search the PATH.
+            let loader = ToolCommand::new(command.words);
+            let script = format!(r#"{loader} "$(command -v amber)" {}"#, arguments.join(" "));
+            vec!["sh".to_owned(), "-c".to_owned(), script]
+        };
         command
     }
 
