@@ -50,6 +50,9 @@ impl Doctor {
                     writeln!(out, "{name:width$}  ok       {version} for {}", chips.join(", "))?
                 }
             }
+            for (chip, error) in checker.missing_chips() {
+                writeln!(out, "{:width$}           without {chip}: {error}", "")?;
+            }
             old.extend(lag(version).filter(|lag| !old.contains(lag)));
         }
         if !old.is_empty() {

@@ -2,6 +2,7 @@
 
 mod symbols;
 
+use crate::processes::STACK_OVERFLOW;
 use crate::{Failure, Kind};
 use regex_lite::{Match, Regex};
 use rustix::process::Signal;
@@ -51,7 +52,8 @@ fn compile(pattern: &str) -> Regex {
 
 /// The failure of a process that ended with `status` in `step`, having printed `output`.
 pub(crate) fn diagnose(status: ExitStatus, output: &str, step: &str) -> Failure {
-    let ending = describe(status);
+    let is_overflow = output.contains(STACK_OVERFLOW);
+    let ending = if is_overflow { "stack overflow".to_owned() } else { describe(status) };
     let output = &*symbols::with_names(output);
     if let Some((kind, gist)) = cause(output) {
         let message = format!("{}({ending} in {step})", excerpt(output, gist.start()));
@@ -132,7 +134,15 @@ pub(crate) fn top_frames(output: &str) -> Vec<String> {
     });
     // The handler's own frames end at the C library's signal trampoline.
     let after_handler = frames.skip_while(|(in_libc, _)| !in_libc);
-    after_handler.filter(|(in_libc, _)| !in_libc).map(|f| f.1).take(SIGNATURE_FRAMES).collect()
+    let mut names: Vec<_> = after_handler.filter(|(in_libc, _)| !in_libc).map(|f| f.1).collect();
+    if output.contains(STACK_OVERFLOW) {
+        // Where a recursion happens to run out differs from one run to the next.
+        let deep = &names[names.len() / 2..];
+        let recurs = |name: &&String| deep.iter().filter(|other| other == name).count() > 1;
+        return Vec::from_iter(deep.iter().filter(recurs).min().cloned());
+    }
+    names.truncate(SIGNATURE_FRAMES);
+    names
 }
 
 #[cfg(test)]
@@ -195,6 +205,18 @@ mod tests {
         assert_eq!(failure.signature, "crash: sm70.rs: bad source N");
         assert_eq!(failure.message, output.trim());
         assert_eq!(complaint("WARNING: radv is not conformant\n", "step"), None);
+    }
+
+    #[test]
+    fn an_overflow_is_known_by_the_frame_that_recurs() {
+        let output = |top: &str| {
+            let cycle = "/lib/a.so(walk+0x2)[0x7e]\n/lib/a.so(visit+0x1)[0x7e]\n".repeat(8);
+            format!(
+                "{STACK_OVERFLOW}/lib/libc.so.6(+0x3c)[0x7f]\n/lib/a.so({top}+0x1)[0x7e]\n{cycle}"
+            )
+        };
+        assert_eq!(signature(&output("hash")).0, "crash: stack overflow in visit");
+        assert_eq!(signature(&output("hash")), signature(&output("visit")));
     }
 
     #[test]

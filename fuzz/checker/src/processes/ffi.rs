@@ -5,6 +5,12 @@ use std::mem::zeroed;
 use std::ptr;
 
 const FRAMES: usize = 24;
+/// A fault this close to the stack pointer is at the end of the stack.
+const FRAME_BYTES: u64 = 4096;
+/// What is printed before the frames of such a fault.
+pub(crate) const STACK_OVERFLOW: &str = "the stack is full\n";
+
+type Handler = extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t);
 
 unsafe extern "C" {
     fn backtrace_symbols_fd(frames: *const *mut c_void, count: c_int, fd: c_int);
@@ -22,15 +28,30 @@ pub(crate) fn print_stack_on_crash() {
             libc::stack_t { ss_sp: memory.as_mut_ptr().cast(), ss_flags: 0, ss_size: memory.len() };
         libc::sigaltstack(&stack, ptr::null_mut());
         let mut action: libc::sigaction = zeroed();
-        action.sa_sigaction = print_stack as extern "C" fn(c_int) as usize;
-        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+        action.sa_sigaction = print_stack as Handler as usize;
+        action.sa_flags =
+            libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
         for signal in signals {
             libc::sigaction(signal, &action, ptr::null_mut());
         }
     }
 }
 
-extern "C" fn print_stack(signal: c_int) {
+extern "C" fn print_stack(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    let registers = &mut context.uc_mcontext.gregs;
+    let [next, stack] = [libc::REG_RIP, libc::REG_RSP].map(|register| register as usize);
+    // SAFETY: a SIGSEGV has an address, and the note is written with its length. A call has left
+    // its return address on the stack; if it was a jump, a bad read only ends the process sooner.
+    unsafe {
+        let fault = (signal == libc::SIGSEGV).then(|| info.si_addr() as i64);
+        if fault == Some(registers[next]) {
+            // After a call to where no code is, the unwinder would crash too. It starts from the caller.
+            registers[next] = *(registers[stack] as *const i64);
+            registers[stack] += 8;
+        } else if fault.is_some_and(|address| address.abs_diff(registers[stack]) < FRAME_BYTES) {
+            libc::write(libc::STDERR_FILENO, STACK_OVERFLOW.as_ptr().cast(), STACK_OVERFLOW.len());
+        }
+    }
     let mut frames = [ptr::null_mut(); FRAMES];
     // SAFETY: the buffer holds FRAMES entries, and neither call allocates. The handler has been
     // reset, so raising the signal again ends the process.

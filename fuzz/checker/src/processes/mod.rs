@@ -3,7 +3,7 @@
 #[allow(unsafe_code)]
 mod ffi;
 
-pub(crate) use ffi::{peak_memory_mib, print_stack_on_crash};
+pub(crate) use ffi::{STACK_OVERFLOW, peak_memory_mib, print_stack_on_crash};
 
 use procfs::process::{Process, Stat, all_processes};
 use rustix::process::{Pid, Signal, kill_process};

@@ -65,6 +65,11 @@ impl Checker {
         &self.setup.chips
     }
 
+    /// The default chips that did not start, and why.
+    pub fn missing_chips(&self) -> &[(String, SetupError)] {
+        &self.setup.missing_chips
+    }
+
     /// The CPU time of all its workers so far.
     pub fn cpu_seconds(&self) -> f64 {
         self.retired_cpu_seconds

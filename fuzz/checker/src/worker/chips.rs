@@ -16,7 +16,7 @@ pub(super) fn start_all(
 ) -> Result<(Children, SubjectInfo), SetupError> {
     let mut chips: Vec<_> = setup.chips.iter().cloned().map(Some).collect();
     chips.resize(chips.len().max(1), None);
-    let (mut children, mut infos, mut first_error) = (Children::new(), Vec::new(), None);
+    let (mut children, mut infos) = (Children::new(), Vec::new());
     for chip in chips {
         let started = Child::start(settings, setup, chip.as_deref());
         match started.and_then(|mut child| Ok((child.inspect(settings)?, child))) {
@@ -24,7 +24,9 @@ pub(super) fn start_all(
                 infos.push(info);
                 children.insert(chip, child);
             }
-            Err(error) if setup.has_default_chips => first_error = first_error.or(Some(error)),
+            Err(error) if setup.has_default_chips => {
+                setup.missing_chips.extend(chip.map(|chip| (chip, error)));
+            }
             Err(error) => return Err(error),
         }
     }
@@ -32,7 +34,7 @@ pub(super) fn start_all(
     let features = infos.iter().flat_map(|info| info.features.iter()).collect();
     match infos.into_iter().next() {
         Some(info) => Ok((children, SubjectInfo { features, ..info })),
-        None => Err(first_error.expect("every chip has failed")),
+        None => Err(setup.missing_chips.remove(0).1),
     }
 }
 
@@ -40,7 +42,7 @@ pub(super) fn start_all(
 pub(super) fn select(setup: &Setup, request: &Request) -> (Vec<Option<String>>, Vec<String>) {
     let Some((first, others)) = setup.chips.split_first() else { return (vec![None], Vec::new()) };
     let one = |chip: &String| vec![Some(chip.clone())];
-    let named = |variant: &String| one(if setup.takes(variant) { variant } else { first });
+    let named = |variant: &String| vec![Some(setup.chip_of(variant).unwrap_or(first).to_owned())];
     match request {
         Request::Check(_, Scope::Every, _) => (setup.chips.iter().flat_map(one).collect(), vec![]),
         Request::Check(_, Scope::Quick, _) => (one(first), others.to_vec()),

@@ -200,7 +200,8 @@ impl Subject for Driver {
             (RUN, None) if self.executes => self.execute(trial),
             (RUN, None) => Err(Stop::Unsupported("a device that runs shaders".to_owned())),
             (COMPILE, None) => self.compile(trial),
-            (_, Some(chip)) if variant == chip => self.compile(trial),
+            // The checker has picked this worker by the variant, which may be another name.
+            (_, Some(_)) if variant != RUN => self.compile(trial),
             _ => Err(Stop::Unsupported(format!("the variant {variant}"))),
         }
     }

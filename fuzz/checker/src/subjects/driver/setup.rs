@@ -29,6 +29,8 @@ pub(crate) struct Setup {
     pub(crate) chips: Vec<String>,
     /// The user named no chips, so one that this release lacks is left out.
     pub(crate) has_default_chips: bool,
+    /// Those that were, each with the reason.
+    pub(crate) missing_chips: Vec<(String, SetupError)>,
     chip_variable: Option<String>,
     amd_names: Option<AmdNames>,
     pub(super) variables: BTreeMap<String, String>,
@@ -161,9 +163,9 @@ impl Setup {
         Ok(())
     }
 
-    /// Whether a worker can be started for this variant. A stored finding may name any chip.
-    pub(crate) fn takes(&self, variant: &str) -> bool {
-        self.chip_variable.is_some() && variant != super::RUN
+    /// The chip that a variant means, if any. A stored finding may name one that is not listed.
+    pub(crate) fn chip_of<'v>(&self, variant: &'v str) -> Option<&'v str> {
+        (self.chip_variable.is_some() && variant != super::RUN).then(|| self.own_name(variant))
     }
 
     fn own_name<'c>(&self, chip: &'c str) -> &'c str {
@@ -185,8 +187,7 @@ impl Setup {
     /// The variables and the words that come before a program which is to see this chip.
     pub(crate) fn launcher(&self, chip: Option<&str>) -> ToolCommand {
         let mut variables = self.variables.clone();
-        let chip = chip.map(|chip| self.own_name(chip).to_owned());
-        variables.extend(self.chip_variable.clone().zip(chip));
+        variables.extend(self.chip_variable.clone().zip(chip.map(str::to_owned)));
         // A space would split a preload's path, so it goes by its name, and its folder is searched.
         let (mut folders, mut names) = (Vec::new(), Vec::new());
         for path in &self.preloads {
