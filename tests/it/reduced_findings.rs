@@ -7,7 +7,10 @@ use spvhunt_case::Case;
 const STARTING_CASES: usize = 3;
 
 fn check(sandbox: &Sandbox, status: i32, file: &str, subject: &str) -> Value {
-    sandbox.expect(status, &format!("check {file} {subject} --json")).json_lines().remove(0)
+    sandbox
+        .expect(status, &format!("check {file} {subject} --json --no-known"))
+        .json_lines()
+        .remove(0)
 }
 
 /// Reduces the first findings of a subject, and gives each result's file and case.
@@ -16,13 +19,16 @@ fn reduce_findings(sandbox: &Sandbox, subject: &str) -> Vec<(String, Case)> {
     for seed in 1..=20 {
         sandbox.expect(0, &format!("gen --seed {seed} --count 20 --out cases{seed}"));
         let ran = crate::support::Ran::of(
-            &mut sandbox.command(&format!("check cases{seed} {subject} --json")),
+            &mut sandbox.command(&format!("check cases{seed} {subject} --json --no-known")),
         );
         for line in ran.json_lines().iter().filter(|line| line["verdict"] == "finding") {
             let file = format!("reduced{}.spv", results.len());
             sandbox.expect(0, &format!("reduce {} -o {file} --jobs 1 {subject}", line["file"]));
             // `check` validates, so an invalid result would not be a finding.
-            assert_eq!(check(sandbox, 1, &file, subject)["kind"], line["kind"]);
+            let again = check(sandbox, 1, &file, subject);
+            let mut signatures =
+                again["also"].as_array().unwrap().iter().chain([&again["signature"]]);
+            assert!(signatures.any(|each| *each == line["signature"]), "{line}\n{again}");
             sandbox.expect(0, &format!("reduce {file} -o again.spv --jobs 2 {subject}"));
             let case = Case::load(&sandbox.path(&file)).unwrap();
             assert_eq!(Case::load(&sandbox.path("again.spv")).unwrap(), case, "{line}");

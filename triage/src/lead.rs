@@ -55,7 +55,13 @@ impl Lead {
             return Ok(Standing::Known(bug));
         }
         let Some(&suspect) = known.fitting(&self.evidence).first() else {
-            return Ok(known.identify(&self.evidence));
+            // The cures of other releases' bugs have not been tried, so none is said to fail.
+            let mut untried = self.evidence.clone();
+            untried.cures = None;
+            return Ok(match known.identify(&untried) {
+                Standing::Known(_) => known.identify(&self.evidence),
+                standing => standing,
+            });
         };
         let (start, settings) = (Instant::now(), checker.settings().clone());
         let confirmed = confirm(checker, Sighting::alone(settings, self.failure, self.case))?;
