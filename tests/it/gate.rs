@@ -67,3 +67,17 @@ fn a_hunt_in_one_pass_is_steered_toward_cases_that_it_changes() {
     let (steered, plain) = (changed("", "steered"), changed("--no-adapt", "plain"));
     assert!(plain > 0 && steered > 2 * plain, "{steered} against {plain}");
 }
+
+#[test]
+fn another_build_of_spvhunt_is_a_baseline_for_naga() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "other",
+        &format!(r#"touch started; exec '{}' "$@""#, env!("CARGO_BIN_EXE_spvhunt")),
+    );
+    sandbox.write("spvhunt.toml", "[subject.naga-trunk]\nkind = 'naga'\nprogram = './other'");
+    let ran =
+        sandbox.expect(0, "check frexp-dvec4.spvasm --subject naga --baseline naga-trunk --json");
+    assert_ne!(ran.json_lines()[0]["shared"], json!([]));
+    assert!(sandbox.path("started").exists());
+}

@@ -26,7 +26,7 @@ type Open = fn(&Settings, &Config) -> Result<Box<dyn Subject>, SetupError>;
 /// Each kind of subject, with the keys of `spvhunt.toml` that are its own.
 const KINDS: &[(&str, Open, &[&str])] = &[
     ("compiler", compiler::open, &[]),
-    ("naga", naga::open, &[]),
+    ("naga", naga::open, &["program"]),
     ("reference", reference::open, &[]),
     ("spirv-opt", spirv_opt::open, program::KEYS),
     ("spirv-cross", spirv_cross::open, spirv_cross::KEYS),
@@ -95,6 +95,12 @@ pub(crate) fn apply_limits(settings: &mut Settings) -> Result<(), SetupError> {
 /// How the subject's workers start.
 pub(crate) fn setup(settings: &Settings) -> Result<Setup, SetupError> {
     driver::setup(settings, &load_config(settings.config.as_deref())?)
+}
+
+/// Another build of spvhunt that is to be the worker: the only way to run a second linked naga.
+pub(crate) fn other_build(settings: &Settings) -> Result<Option<PathBuf>, SetupError> {
+    let config = load_config(settings.config.as_deref())?;
+    Ok(config.of(settings).program.filter(|_| config.kind_of(&settings.subject) == "naga"))
 }
 
 /// The folders of the programs in the configuration file.

@@ -2,7 +2,7 @@
 
 use super::protocol::{Answer, Open, Reply, Request, receive, send};
 use super::{ACTIVITY_FILE, WORKER_ARGUMENT};
-use crate::subjects::Setup;
+use crate::subjects::{self, Setup};
 use crate::tool::LOG_FILE;
 use crate::trial::Activity;
 use crate::{Settings, SetupError, SubjectInfo, ToolCommand, processes, tool};
@@ -12,6 +12,7 @@ use serde::Serialize;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::Duration;
 use tempfile::TempDir;
@@ -55,7 +56,7 @@ impl Child {
         setup: &Setup,
         chip: Option<&str>,
     ) -> Result<Self, SetupError> {
-        let mut child = Self::spawn(setup.launcher(chip))
+        let mut child = Self::spawn(setup.launcher(chip), subjects::other_build(settings)?)
             .map_err(|error| SetupError(format!("cannot start a worker process: {error}")))?;
         let mut open =
             Open { settings: settings.clone(), scratch: child.scratch.path().to_owned() };
@@ -87,13 +88,14 @@ impl Child {
         })
     }
 
-    fn spawn(launcher: ToolCommand) -> io::Result<Self> {
+    fn spawn(launcher: ToolCommand, other_build: Option<PathBuf>) -> io::Result<Self> {
         let scratch = tempfile::Builder::new().prefix("spvhunt-").tempdir()?;
         let log = File::options().create(true).append(true).open(scratch.path().join(LOG_FILE))?;
         File::create(scratch.path().join(ACTIVITY_FILE))?;
         // These paths still lead to the running program after a rebuild has replaced its file.
         let program = format!("/proc/{}/exe", std::process::id());
-        let mut command = Command::new(launcher.words.first().map_or("/proc/self/exe", |w| w));
+        let first = other_build.or(launcher.words.first().map(PathBuf::from));
+        let mut command = Command::new(first.unwrap_or("/proc/self/exe".into()));
         match launcher.words.split_first() {
             Some((_, options)) => command.args(options).args(["--argv0", "spvhunt", &program]),
             None => command.arg0("spvhunt"),
