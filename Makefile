@@ -22,7 +22,7 @@ lint: setup
 
 # No public item of the first release may go or change.
 compat: setup
-	cargo semver-checks --version &>/dev/null || cargo install --locked --debug cargo-semver-checks
+	cargo semver-checks --version &>/dev/null || cargo install --locked cargo-semver-checks
 	$(WITH_SETUP) cargo semver-checks $(RELEASED:%=-p spvhunt-%) --baseline-rev ee76478 --release-type minor
 
 setup:

@@ -79,20 +79,16 @@ pub fn confirm(
     let reruns = (0..needed).map(|_| checker.check(sighting.smallest(), &scope));
     let reruns = reruns.collect::<Result<Vec<_>, _>>()?;
     let failures: Option<Vec<_>> = reruns.iter().map(|rerun| rerun.failures().first()).collect();
-    match failures.as_deref() {
+    if let Some(all) = failures {
+        let is_steady = all.iter().all(|rerun| all[0].is_repeated_by(rerun));
+        let seen = &mut sighting.failure;
         // What was seen came of the old worker's state, but the case has a failure of its own.
-        Some([first, rest @ ..]) if rest.iter().all(|next| first.is_repeated_by(next)) => {
-            if !sighting.failure.is_repeated_by(first) {
-                sighting.failure = (*first).clone();
-            }
+        if !seen.is_repeated_by(all[0])
+            && (is_steady || all.iter().all(|rerun| rerun.kind != seen.kind))
+        {
+            *seen = all[0].clone();
         }
-        Some(all) => {
-            if all.iter().all(|rerun| rerun.kind != sighting.failure.kind) {
-                sighting.failure = all[0].clone();
-            }
-            all.iter().for_each(|rerun| sighting.failure.widen_to(rerun));
-        }
-        None => {}
+        all.iter().for_each(|rerun| seen.widen_to(rerun));
     }
     let repeats = reruns.iter().filter_map(|rerun| rerun.repeat_of(&sighting.failure)).count();
     Ok((repeats > 0).then_some(Confirmed { sighting, every_time: repeats == needed }))
