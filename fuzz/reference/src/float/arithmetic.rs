@@ -83,8 +83,8 @@ impl Arithmetic {
     /// A correctly rounded result.
     pub(crate) fn rounded(self, ideal: Interval) -> Known<Real> {
         let (ideal, format) = (self.flushed(ideal), self.format);
-        self.finite(match self.controls.rounding {
-            None => ideal.rounded(format),
+        self.finite(match self.controls.rounding.filter(|_| format != FloatFormat::Double) {
+            None => ideal.computed(format),
             Some(Rounding::NearestEven) => {
                 ideal.map(|x| format.round_with(x, f64::round_ties_even))
             }
@@ -119,7 +119,17 @@ impl Arithmetic {
         real.range().map(|_| real)
     }
 
+    /// An operand of an operation that rounds, which may take a double at a single's precision.
+    #[inline]
+    pub(crate) fn coarse(self, x: Real) -> Known<Real> {
+        match self.format == FloatFormat::Double && x.is_leaf() {
+            true => self.finite(x.range()?.computed(self.format)),
+            false => Ok(x),
+        }
+    }
+
     pub(crate) fn add(self, a: Real, b: Real) -> Known<Real> {
+        let (a, b) = (self.coarse(a)?, self.coarse(b)?);
         if self.precise { self.rounded(a.range()? + b.range()?) } else { self.checked(a + b) }
     }
 
@@ -128,10 +138,12 @@ impl Arithmetic {
     }
 
     pub(crate) fn mul(self, a: Real, b: Real) -> Known<Real> {
+        let (a, b) = (self.coarse(a)?, self.coarse(b)?);
         if self.precise { self.rounded(a.range()? * b.range()?) } else { self.checked(a * b) }
     }
 
     pub(crate) fn div(self, a: Real, b: Real) -> Known<Real> {
+        let (a, b) = (self.coarse(a)?, self.coarse(b)?);
         let (divisor, least) = (b.range()?, self.table().min_normal());
         if divisor.smallest() < least || divisor.largest() > 1.0 / least {
             return Err(Loss::Doubtful);

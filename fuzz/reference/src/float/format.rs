@@ -55,9 +55,15 @@ impl FloatFormat {
         [65504.0, f32::MAX as f64, f64::MAX][self as usize]
     }
 
+    /// The bits that arithmetic must get right. Vulkan asks no more of doubles than of singles.
+    #[inline]
+    pub(crate) fn promised_precision(self) -> i32 {
+        self.min(Self::Single).precision()
+    }
+
     /// The most that one rounding changes a number, relative to its size.
     pub(crate) fn epsilon(self) -> f64 {
-        power_of_two(1 - self.precision())
+        power_of_two(1 - self.promised_precision())
     }
 
     pub(crate) fn decode(self, bits: u64) -> f64 {

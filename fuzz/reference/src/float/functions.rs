@@ -8,20 +8,37 @@ fn domain(holds: bool) -> Known<()> {
     if holds { Ok(()) } else { Err(Loss::Doubtful) }
 }
 
+/// Vulkan allows the worst error of a defining formula on both sides of the true result.
+fn inherit<const N: usize>(
+    formula: Known<Real>,
+    operands: [Real; N],
+    function: impl Fn([f64; N]) -> f64,
+) -> Known<Real> {
+    let (formula, mut ranges) = (formula?, [Interval::point(0.0); N]);
+    for (range, operand) in ranges.iter_mut().zip(operands) {
+        *range = operand.range()?;
+    }
+    let corner = |mask: usize| {
+        let end = |index: usize| [ranges[index].lo, ranges[index].hi][mask >> index & 1];
+        Interval::point(function(std::array::from_fn(end)))
+    };
+    formula.around((1..1 << N).map(corner).fold(corner(0), Interval::hull))
+}
+
 impl Arithmetic {
     /// A figure from the table's column for halves or for singles.
     fn column<T>(self, half: T, single: T) -> T {
         if self.format == FloatFormat::Half { half } else { single }
     }
 
-    /// An exact function that never falls, such as Floor.
+    /// A function with whole results that never falls, such as Floor.
     pub(crate) fn stepwise(self, x: Real, function: fn(f64) -> f64) -> Known<Real> {
-        Ok(self.leaf(x.range()?.map(function)))
+        Ok(self.leaf(self.coarse(x)?.range()?.map(function)))
     }
 
     /// A tie may go either way.
     pub(crate) fn round(self, x: Real) -> Known<Real> {
-        let Interval { lo, hi } = x.range()?;
+        let Interval { lo, hi } = self.coarse(x)?.range()?;
         let is_tie = |x: f64| x.fract().abs() == 0.5;
         let lo = if is_tie(lo) { lo.floor() } else { lo.round() };
         let hi = if is_tie(hi) { hi.ceil() } else { hi.round() };
@@ -29,7 +46,7 @@ impl Arithmetic {
     }
 
     pub(crate) fn fract(self, x: Real) -> Known<Real> {
-        let range = x.range()?;
+        let range = self.coarse(x)?.range()?;
         let whole = range.map(f64::floor);
         self.rounded(if whole.is_point() { range + -whole } else { Interval { lo: 0.0, hi: 1.0 } })
     }
@@ -43,7 +60,8 @@ impl Arithmetic {
 
     /// FRem with `f64::trunc`, FMod with `f64::floor`.
     pub(crate) fn remainder(self, x: Real, y: Real, whole: fn(f64) -> f64) -> Known<Real> {
-        self.sub(x, self.mul(y, self.stepwise(self.div(x, y)?, whole)?)?)
+        let formula = self.sub(x, self.mul(y, self.stepwise(self.div(x, y)?, whole)?)?);
+        inherit(formula, [x, y], |[x, y]| x - y * whole(x / y))
     }
 
     pub(crate) fn mix(self, x: Real, y: Real, a: Real) -> Known<Real> {
@@ -55,7 +73,10 @@ impl Arithmetic {
         let t = self.div(self.sub(x, low)?, self.sub(high, low)?)?;
         let t = self.clamp(t, self.constant(0.0), self.constant(1.0))?;
         let slope = self.sub(self.constant(3.0), self.mul(self.constant(2.0), t)?)?;
-        self.mul(self.mul(t, t)?, slope)
+        inherit(self.mul(self.mul(t, t)?, slope), [low, high, x], |[low, high, x]| {
+            let t = ((x - low) / (high - low)).clamp(0.0, 1.0);
+            t * t * (3.0 - 2.0 * t)
+        })
     }
 
     /// Exp or Exp2.
@@ -80,7 +101,8 @@ impl Arithmetic {
     }
 
     pub(crate) fn pow(self, x: Real, y: Real) -> Known<Real> {
-        self.exponential(self.mul(y, self.logarithm(x, f64::log2)?)?, f64::exp2)
+        let formula = self.exponential(self.mul(y, self.logarithm(x, f64::log2)?)?, f64::exp2);
+        inherit(formula, [x, y], |[x, y]| x.powf(y))
     }
 
     pub(crate) fn inverse_sqrt(self, x: Real) -> Known<Real> {
@@ -98,7 +120,10 @@ impl Arithmetic {
         let least = self.table().min_normal();
         let normal = self.leaf(Interval { lo: lo.max(least), hi: hi.max(least) });
         let root = self.div(self.constant(1.0), self.inverse_sqrt(normal)?)?.range()?;
-        Ok(self.leaf(if lo < least { root.hull(Interval::point(0.0)) } else { root }))
+        if lo < least {
+            return Ok(self.leaf(root.hull(Interval::point(0.0))));
+        }
+        inherit(Ok(self.leaf(root)), [x], |[x]| x.sqrt())
     }
 
     /// The square root of what cannot be negative, though its bounds are.
@@ -124,7 +149,7 @@ impl Arithmetic {
     }
 
     pub(crate) fn tan(self, x: Real) -> Known<Real> {
-        self.div(self.sin(x)?, self.cos(x)?)
+        inherit(self.div(self.sin(x)?, self.cos(x)?), [x], |[x]| x.tan())
     }
 
     pub(crate) fn atan(self, x: Real) -> Known<Real> {
@@ -149,36 +174,37 @@ impl Arithmetic {
     }
 
     pub(crate) fn asin(self, x: Real) -> Known<Real> {
-        self.atan2(x, self.other_side(x)?)
+        inherit(self.atan2(x, self.other_side(x)?), [x], |[x]| x.asin())
     }
 
     pub(crate) fn acos(self, x: Real) -> Known<Real> {
-        self.atan2(self.other_side(x)?, x)
+        inherit(self.atan2(self.other_side(x)?, x), [x], |[x]| x.acos())
     }
 
     pub(crate) fn sinh(self, x: Real) -> Known<Real> {
         let (up, down) = (self.exponential(x, f64::exp)?, self.exponential(-x, f64::exp)?);
-        self.mul(self.sub(up, down)?, self.constant(0.5))
+        inherit(self.mul(self.sub(up, down)?, self.constant(0.5)), [x], |[x]| x.sinh())
     }
 
     pub(crate) fn cosh(self, x: Real) -> Known<Real> {
         let (up, down) = (self.exponential(x, f64::exp)?, self.exponential(-x, f64::exp)?);
-        self.mul(self.add(up, down)?, self.constant(0.5))
+        inherit(self.mul(self.add(up, down)?, self.constant(0.5)), [x], |[x]| x.cosh())
     }
 
     pub(crate) fn tanh(self, x: Real) -> Known<Real> {
-        self.div(self.sinh(x)?, self.cosh(x)?)
+        inherit(self.div(self.sinh(x)?, self.cosh(x)?), [x], |[x]| x.tanh())
     }
 
     /// Asinh with an `offset` of 1, Acosh with -1.
     pub(crate) fn area(self, x: Real, offset: f64) -> Known<Real> {
         let root = self.sqrt(self.add(self.mul(x, x)?, self.constant(offset))?)?;
-        self.logarithm(self.add(x, root)?, f64::ln)
+        let function = if offset > 0.0 { f64::asinh } else { f64::acosh };
+        inherit(self.logarithm(self.add(x, root)?, f64::ln), [x], |[x]| function(x))
     }
 
     pub(crate) fn atanh(self, x: Real) -> Known<Real> {
         let one = self.constant(1.0);
         let ratio = self.div(self.add(one, x)?, self.sub(one, x)?)?;
-        self.mul(self.constant(0.5), self.logarithm(ratio, f64::ln)?)
+        inherit(self.mul(self.constant(0.5), self.logarithm(ratio, f64::ln)?), [x], |[x]| x.atanh())
     }
 }

@@ -1,6 +1,6 @@
 //! Closed intervals of real numbers. Every operation rounds outwards, and only when it must.
 
-use super::FloatFormat;
+use super::{FloatFormat, power_of_two};
 use std::ops::{Add, Mul, Neg};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,7 +65,19 @@ impl Interval {
         self + Self { lo: -error, hi: error }
     }
 
-    /// Out to numbers of `format`, as "correctly rounded" allows either neighbour.
+    /// What a correctly rounded operation may make of it: either neighbour, and for a double
+    /// either neighbour at a single's precision.
+    pub(crate) fn computed(self, format: FloatFormat) -> Self {
+        if format != FloatFormat::Double {
+            return self.rounded(format);
+        }
+        let spare_bits = format.precision() - format.promised_precision();
+        let step = |x| format.ulp(x) * power_of_two(spare_bits);
+        let (below, above) = (step(self.lo), step(self.hi));
+        Self { lo: (self.lo / below).floor() * below, hi: (self.hi / above).ceil() * above }
+    }
+
+    /// Out to numbers of `format`.
     pub(crate) fn rounded(self, format: FloatFormat) -> Self {
         Self { lo: format.round_down(self.lo), hi: format.round_up(self.hi) }
     }

@@ -71,7 +71,7 @@ impl Real {
         if roundings > 1.0 {
             let ceiling = f64::from(self.ceiling);
             let may_underflow = i32::from(self.finest) < format.min_exponent();
-            let exact_up_to = power_of_two(i32::from(self.grain) + format.precision());
+            let exact_up_to = power_of_two(i32::from(self.grain) + format.promised_precision());
             let is_exact = self.magnitude <= exact_up_to && !may_underflow;
             let drift = if is_exact { 0.0 } else { roundings * format.epsilon() };
             if drift > 0.25 || self.terms == u16::MAX || self.degree == u16::MAX {
@@ -86,8 +86,23 @@ impl Real {
                 range = range.widened(growth * self.magnitude + flushes * format.min_normal());
             }
         }
-        let range = range.flushed(format).rounded(format);
+        let range = range.flushed(format).computed(format);
         if range.largest() <= format.max_finite() { Ok(range) } else { Err(Loss::Doubtful) }
+    }
+
+    /// With as much error on each side of `truth` as it has on its worse one.
+    pub(crate) fn around(self, truth: Interval) -> Known<Self> {
+        let range = self.range()?;
+        if range.is_point() {
+            return Ok(self);
+        }
+        let wanted = truth.widened((truth.lo - range.lo).max(range.hi - truth.hi).max(0.0));
+        // This is also false of a NaN.
+        (wanted.largest() <= self.format.max_finite()).then_some(()).ok_or(Loss::Doubtful)?;
+        let more =
+            Interval { lo: (wanted.lo - range.lo).min(0.0), hi: (wanted.hi - range.hi).max(0.0) };
+        let magnitude = self.magnitude + more.largest();
+        Ok(Self { ideal: self.ideal + more, magnitude, grain: -COARSEST, ..self })
     }
 
     /// One over it, as a factor. `range` is its own, and does not hold zero.

@@ -154,8 +154,15 @@ impl Arithmetic {
         Ok([Value::Real(self.leaf(significand)), if is_pair { exponent } else { Value::UNKNOWN }])
     }
 
+    /// Ldexp and Modf are only correctly rounded, which is less than exact for a double.
+    fn coarse_value(self, x: Value) -> Known<Value> {
+        let range = x.interval(self.width)?;
+        let coarse = self.coarse(self.leaf(range))?;
+        Ok(if coarse.range()? == range { x } else { Value::Real(coarse) })
+    }
+
     pub(crate) fn ldexp(self, x: Value, exponent: i64) -> Known<Value> {
-        let (width, format) = (self.width, self.format);
+        let (x, width, format) = (self.coarse_value(x)?, self.width, self.format);
         if exponent > i64::from(format.max_exponent()) + 1 {
             return Err(Loss::Doubtful);
         }
@@ -175,7 +182,7 @@ impl Arithmetic {
 
     /// The fraction and the whole part.
     pub(crate) fn modf(self, x: Value) -> Known<[Value; 2]> {
-        let range = x.interval(self.width)?;
+        let range = self.coarse_value(x)?.interval(self.width)?;
         if range.is_point() {
             let parts = self.width.modf(self.width.encode(range.lo)).ok_or(Loss::Doubtful)?;
             return Ok([parts.0, parts.1].map(|bits| self.exactly(bits, false)));

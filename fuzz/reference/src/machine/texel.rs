@@ -3,15 +3,18 @@
 use super::image::Bound;
 use super::{Invocation, Machine};
 use crate::Stop;
-use crate::float::{FloatFormat, Real};
+use crate::float::{FloatFormat, Interval, Real};
 use crate::operations::{from_normalised, to_normalised};
 use crate::value::{Known, Loss, Pointer, Space, Value, mask, signed};
 use spvhunt_case::Numeric;
 
 /// How many steps a device may stray when it reads a normalised channel.
 const READ_SLACK: f64 = 0.25;
-/// When it writes one, it may take either of the two nearest integers.
-const WRITE_SLACK: f64 = 0.49;
+
+/// When it writes one, it may take either of the two nearest integers, however close the other is.
+fn either_neighbour(scaled: Interval) -> Interval {
+    Interval { lo: scaled.lo.floor(), hi: scaled.hi.ceil() }
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Texel {
@@ -104,7 +107,9 @@ impl Machine<'_> {
                 (Numeric::Uint, _) => value
                     .bits()
                     .and_then(|bits| narrow(bits <= mask(width), bits).ok_or(Loss::Doubtful)),
-                (numeric, _) => to_normalised(value, width, numeric == Numeric::Snorm, WRITE_SLACK),
+                (numeric, _) => {
+                    to_normalised(value, width, numeric == Numeric::Snorm, either_neighbour)
+                }
             };
             self.write_scalar(invocation, at, scalar, stored.into())?;
             at.offset += width / 8;

@@ -11,13 +11,16 @@ fn full_scale(width: u32, is_signed: bool) -> f64 {
     mask(width - u32::from(is_signed)) as f64
 }
 
-/// A 32-bit float as a normalised integer. The scaled value may move by `slack` before it is
-/// rounded to nearest.
-pub(crate) fn to_normalised(float: Value, width: u32, is_signed: bool, slack: f64) -> Known<Value> {
+/// A 32-bit float as a normalised integer. `whole` gives the integers for a scaled value.
+pub(crate) fn to_normalised(
+    float: Value,
+    width: u32,
+    is_signed: bool,
+    whole: fn(Interval) -> Interval,
+) -> Known<Value> {
     let (scale, lowest) = (full_scale(width, is_signed), if is_signed { -1.0 } else { 0.0 });
     let scaled = float.interval(FloatFormat::Single)?.map(|x| x.clamp(lowest, 1.0) * scale);
-    let scaled = scaled.widened(slack + scale * FloatFormat::Single.epsilon());
-    let Interval { lo, hi } = scaled.map(|x| x.round().clamp(lowest * scale, scale));
+    let Interval { lo, hi } = whole(scaled).map(|x| x.clamp(lowest * scale, scale));
     let [lo_bits, hi_bits] = [lo, hi].map(|x| x as i64 as u64 & mask(width));
     Ok(if hi - lo <= 1.0 { Value::either(lo_bits, hi_bits) } else { Value::UNKNOWN })
 }
@@ -43,7 +46,11 @@ pub(crate) fn from_normalised(
 impl Operation<'_> {
     pub(super) fn pack_normalised(&self, out: Out, width: u32, is_signed: bool) {
         let vector = self.argument(0);
-        let parts = vector.lanes().map(|lane| to_normalised(lane, width, is_signed, 0.0).into());
+        // The product is itself rounded, and a tie may go either way.
+        let nearest =
+            |x: Interval| x.widened(x.largest() * FloatFormat::Single.epsilon()).map(f64::round);
+        let parts =
+            vector.lanes().map(|lane| to_normalised(lane, width, is_signed, nearest).into());
         out.push(concatenate(parts, width));
     }
 

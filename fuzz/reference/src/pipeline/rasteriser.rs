@@ -175,13 +175,11 @@ impl<'a> Draw<'_, 'a> {
         }
         if self.is_on_device() {
             let covering = self.covering().filter(|_| runs != Runs::AnyNumber);
-            // A geometry stage runs for each primitive that the tessellator makes.
-            let is_repeated = self.has(Stage::Geometry) && self.has(Stage::TessellationEvaluation);
             self.machine.memory.runs = match covering {
                 None if !self.writes_memory(entry) => return Ok(made),
                 None => Runs::AnyNumber,
-                Some(_) if is_repeated => Runs::OnceOrMore,
-                Some(_) => Runs::Once,
+                // Clipping may split a primitive, and a device may shade a fragment again.
+                Some(_) => Runs::OnceOrMore,
             };
             let vertices = 0..if runs == Runs::AnyNumber { 0 } else { self.before.count };
             let unsure = Primitive { vertices, has_first: false, is_front: Value::UNKNOWN };

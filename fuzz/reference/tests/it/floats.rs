@@ -210,3 +210,26 @@ fn ldexp_and_modf_match_arithmetic_on_every_half() {
     assert_eq!(FloatFormat::Half.modf(0xfc00), Some((0x8000, 0xfc00)));
     assert_eq!(FloatFormat::Half.modf(0x7e00), None);
 }
+
+#[test]
+fn a_double_need_only_be_as_precise_as_a_single() {
+    let range =
+        |instruction| allowed(&single(instruction, "OpDecorate %r NoContraction"))[0].range();
+    let step = f64::from(f32::EPSILON);
+    assert_eq!(range("OpFAdd %f64 f64(1) f64(0x1p-40)"), Some((1.0, 1.0 + step)));
+    assert_eq!(range("RoundEven %f64 f64(0.50000001)"), Some((0.0, 1.0)));
+    assert_eq!(range("Floor %f64 f64(16777217.25)"), Some((16777216.0, 16777218.0)));
+    let large = 2f64.powi(200);
+    assert_eq!(range("OpFMul %f64 f64(0x1p+100) f64(0x1p+100)"), Some((large, large)));
+    assert_eq!(range("FAbs %f64 f64(-0.50000001)"), Some((0.50000001, 0.50000001)));
+}
+
+#[test]
+fn an_inherited_error_is_allowed_on_both_sides() {
+    let range = |instruction| allowed(&single(instruction, ""))[0].range().unwrap();
+    // The quotient may fall short of 1, and the formula then gives 3.
+    let (low, high) = range("OpFMod %f32 f32(3) f32(3)");
+    assert!((-3.001..=-3.0).contains(&low) && (3.0..3.001).contains(&high), "{low}..{high}");
+    let ((low, high), truth) = (range("Tan %f32 f32(1.5625)"), 1.5625f64.tan());
+    assert!(((truth - low) / (high - truth) - 1.0).abs() < 0.001, "{truth} in {low}..{high}");
+}

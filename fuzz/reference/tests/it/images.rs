@@ -1,4 +1,4 @@
-use crate::shader::{outcome, single};
+use crate::shader::{outcome, shader, single};
 use spvhunt_case::{AddressMode, Descriptor, Resource};
 
 /// Runs an instruction on `%image`, 8 by 4 texels whose red is `x + 10 * y`.
@@ -53,4 +53,18 @@ fn a_gather_with_four_computed_offsets_is_unsupported() {
         %offsets = OpConstantComposite %four %offset %offset %offset %offset";
     let gather = "OpImageGather %u32x4 %sampled %at u32(0) Offsets %offsets";
     assert!(on_image(AddressMode::Repeat, gather, at).starts_with("the reference lacks"));
+}
+
+#[test]
+fn a_normalised_texel_may_be_either_neighbour_however_near_the_other() {
+    let written = |x: f32| {
+        outcome(&shader(1, &format!(
+            "%type = OpTypeImage %f32 2D 0 0 0 2 Rgba8; %to = OpTypePointer UniformConstant %type
+            %v = OpVariable %to UniformConstant; OpDecorate %v DescriptorSet 0; OpDecorate %v Binding 0
+            %at = OpConstantNull %i32x2; %x = OpConstantComposite %f32x4 f32({x}) f32(0) f32(1) f32(2)
+            %image = OpLoad %type %v; OpImageWrite %image %at %x"
+        )))
+    };
+    assert_eq!(written(3.001 / 255.0), "3 (0x03) or 4 (0x04), 0, 255, 255");
+    assert_eq!(written(2.999 / 255.0), "2 (0x02) or 3 (0x03), 0, 255, 255");
 }
