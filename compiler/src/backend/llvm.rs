@@ -94,9 +94,7 @@ pub(super) struct Unit<'c> {
 
 impl<'c> Unit<'c> {
     pub(super) fn new(llvm: &'c Llvm, key: MachineKey) -> Self {
-        let machine = MACHINES.with_borrow_mut(|machines| {
-            Rc::clone(machines.entry(key).or_insert_with(|| Rc::new(new_machine(key))))
-        });
+        let machine = machine(key);
         let module = llvm.context.create_module("shader");
         module.set_triple(&machine.get_triple());
         module.set_data_layout(&machine.get_target_data().get_data_layout());
@@ -116,6 +114,12 @@ impl<'c> Unit<'c> {
     pub(super) fn generate(&self, kind: FileType) -> Result<MemoryBuffer<'static>> {
         with_diagnostics(self.machine.write_to_memory_buffer(&self.module, kind))
     }
+}
+
+pub(super) fn machine(key: MachineKey) -> Rc<TargetMachine> {
+    MACHINES.with_borrow_mut(|machines| {
+        Rc::clone(machines.entry(key).or_insert_with(|| Rc::new(new_machine(key))))
+    })
 }
 
 fn new_machine(key: MachineKey) -> TargetMachine {

@@ -9,11 +9,12 @@ mod image;
 mod lowering;
 mod memory;
 mod record;
+mod size;
 mod stage;
 mod varyings;
 
 use super::emit::Emitter;
-use super::llvm::{Llvm, MachineKey, Unit};
+use super::llvm::{Llvm, MachineKey, Unit, machine};
 use super::translate::translate;
 use super::{BackendError, Result, unsupported};
 use crate::fault::Injection;
@@ -21,6 +22,7 @@ use crate::ir::{Shader, Stage};
 use crate::{Fault, Gpu, Options};
 use arguments::HardwareStage;
 use inkwell::targets::FileType;
+use size::Size;
 use stage::AmdgpuAbi;
 
 /// The target triple of every [`AmdgpuModule`].
@@ -41,15 +43,25 @@ pub struct AmdgpuModule<'c> {
     gpu: Gpu,
     optimise: bool,
     fault: Option<Fault>,
+    size: Size,
     is_prepared: bool,
+}
+
+fn machine_key(gpu: Gpu, optimise: bool) -> MachineKey {
+    MachineKey { triple: TRIPLE, cpu: gpu.name(), features: "", optimise }
 }
 
 impl<'c> AmdgpuModule<'c> {
     /// Takes the GPU, the optimisation level and the fault from `options`.
     pub fn new(llvm: &'c Llvm, options: &Options) -> Self {
         let Options { gpu, optimise, fault, .. } = *options;
-        let key = MachineKey { triple: TRIPLE, cpu: gpu.name(), features: "", optimise };
-        Self { unit: Unit::new(llvm, key), gpu, optimise, fault, is_prepared: false }
+        let unit = Unit::new(llvm, machine_key(gpu, optimise));
+        Self { unit, gpu, optimise, fault, size: Size::default(), is_prepared: false }
+    }
+
+    /// Whether the options asked for LLVM's optimisation, and the shaders are too large for it.
+    pub fn skips_optimisation(&self) -> bool {
+        self.optimise && self.size.is_too_large_to_optimise()
     }
 
     /// Adds a shader that was lowered for this GPU. `next` is the stage after it in its pipeline,
@@ -62,6 +74,10 @@ impl<'c> AmdgpuModule<'c> {
         }
         if shader.stage != Stage::Compute && !self.gpu.has_graphics() {
             return unsupported(format!("graphics stages on {}", self.gpu));
+        }
+        self.size.add(shader)?;
+        if self.skips_optimisation() {
+            self.unit.machine = machine(machine_key(self.gpu, false));
         }
         self.is_prepared = false;
         let _injection = Injection::new(self.fault);
@@ -76,7 +92,8 @@ impl<'c> AmdgpuModule<'c> {
     pub fn prepare(&mut self) -> Result<()> {
         if !self.is_prepared {
             self.unit.verify()?;
-            let pipeline = if self.optimise { OPTIMISED_PIPELINE } else { UNOPTIMISED_PIPELINE };
+            let optimises = self.optimise && !self.skips_optimisation();
+            let pipeline = if optimises { OPTIMISED_PIPELINE } else { UNOPTIMISED_PIPELINE };
             self.unit.run_passes(pipeline)?;
             self.is_prepared = true;
         }

@@ -56,7 +56,14 @@ fn prepared<'c>(
 /// The case as LLVM IR that is ready for `llc`.
 pub(crate) fn llvm_ir(trial: &mut Trial, build: Build) -> Result<String, Stop> {
     let shaders = build.lower(trial)?;
-    Ok(prepared(&Llvm::default(), trial, build, &shaders)?.text())
+    let llvm = Llvm::default();
+    let module = prepared(&llvm, trial, build, &shaders)?;
+    if module.skips_optimisation() {
+        return Err(Stop::Unsupported(
+            "a shader too large for LLVM to optimise in time".to_owned(),
+        ));
+    }
+    Ok(module.text())
 }
 
 /// The stage after this shader in the first pipeline that has one.
