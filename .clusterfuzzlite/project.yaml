@@ -1,1 +1,2 @@
 language: rust
+base_os_version: ubuntu-24-04
