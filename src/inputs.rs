@@ -1,7 +1,8 @@
 //! Finding and reading the files that a command is given.
 
 use anyhow::{Result, bail, ensure};
-use spvhunt_case::{Case, FileError, ValidatorOptions, is_case_file, validate};
+use spvhunt_case::{Case, FileError, is_case_file, with_id_names};
+use spvhunt_checker::Validator;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
@@ -53,10 +54,24 @@ pub(crate) fn case_files(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// Reads a case that spirv-val must accept.
-pub(crate) fn load_valid(path: &Path, options: &ValidatorOptions) -> Result<Case, FileError> {
-    let case = Case::load(path)?;
-    validate(&case.words, options)
-        .map_err(|error| FileError::new(path, format!("not valid: {error}")))?;
-    Ok(case)
+/// Reads a case that spirv-val must accept. The inner error is the file's own.
+pub(crate) fn load_valid(
+    path: &Path,
+    validator: &mut Validator,
+) -> Result<Result<Case, FileError>> {
+    Ok(match Case::load(path) {
+        Ok(case) => validator
+            .validate(&case.words)?
+            .map_err(|why| FileError::new(path, in_source_terms(&why.to_string(), path, &case)))
+            .map(|()| case),
+        unread => unread,
+    })
+}
+
+/// A message about the case in `path`, with the names that its text gives to ids.
+pub(crate) fn in_source_terms(message: &str, path: &Path, case: &Case) -> String {
+    let text = Some(path)
+        .filter(|path| path.is_file())
+        .and_then(|path| std::fs::read_to_string(path).ok());
+    text.map_or(message.to_owned(), |text| with_id_names(message, &case.words, &text))
 }

@@ -1,5 +1,13 @@
 //! The `spvhunt` command.
 
+/// Takes the place of the standard macro, which panics if standard error is full or closed.
+macro_rules! eprintln {
+    ($($message:tt)*) => {{
+        use std::io::Write as _;
+        let _ = writeln!(std::io::stderr(), $($message)*);
+    }};
+}
+
 mod campaign;
 mod changes;
 mod commands;

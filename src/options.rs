@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use spvhunt_case::ValidatorOptions;
-use spvhunt_checker::{KnownFindings, Settings};
+use spvhunt_checker::{KnownFindings, Settings, Validator};
 use spvhunt_compiler::{Fault, Gpu};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -68,7 +68,24 @@ impl SubjectArgs {
             }
         }
         let names = if names.is_empty() { defaults } else { &names };
-        names.iter().map(|name| self.apply(Settings::new(name))).collect()
+        let all = names.iter().map(|name| self.apply(Settings::new(name)));
+        let all = all.collect::<Result<Vec<_>>>()?;
+        let traits = all.iter().map(Settings::traits).collect::<Result<Vec<_>, _>>()?;
+        let names = names.join(" or ");
+        ensure!(
+            self.inject.is_none() || traits.iter().any(|each| each.takes_fault),
+            "--inject does not apply to {names}; add --subject compiler"
+        );
+        ensure!(
+            self.gpu.is_none() || traits.iter().any(|each| each.takes_gpu),
+            "--gpu does not apply to {names}"
+        );
+        Ok(all)
+    }
+
+    /// spirv-val, within the time limit.
+    pub(crate) fn start_validator(&self) -> Result<Validator> {
+        Ok(Validator::start(self.validator.options()?, self.timeout)?)
     }
 
     /// Overrides `settings` with what was given. The fault is always the one given here.

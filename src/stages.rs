@@ -3,7 +3,8 @@
 use crate::inputs::{ensure_distinct, load_valid};
 use anyhow::{Context, Result, bail};
 use spvhunt_case::reflect::{Reflection, Type};
-use spvhunt_case::{Case, FileError, ScalarType, ValidatorOptions, inputs_path, link};
+use spvhunt_case::{Case, FileError, ScalarType, inputs_path, link};
+use spvhunt_checker::Validator;
 use spvhunt_spirv::spirv::Decoration;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,9 +24,9 @@ pub(crate) struct StageArgs {
 }
 
 impl StageArgs {
-    pub(crate) fn linked(&self, files: &[PathBuf], options: &ValidatorOptions) -> Result<Case> {
-        let words = |file: &PathBuf| load_valid(file, options).map(|case| case.words);
-        let modules = files.iter().map(words).collect::<Result<Vec<_>, _>>()?;
+    pub(crate) fn linked(&self, files: &[PathBuf], mut validator: Validator) -> Result<Case> {
+        let words = |file: &PathBuf| Ok(load_valid(file, &mut validator)??.words);
+        let modules = files.iter().map(words).collect::<Result<Vec<_>>>()?;
         let linked = link(&modules).context("cannot link")?;
         let case = self.specialised(Case::from_module(linked)?)?;
         if let Some(path) = &self.save {

@@ -15,6 +15,7 @@
 
 mod base;
 mod draft;
+mod effort;
 mod liveness;
 mod llvm_ir;
 mod passes;

@@ -14,6 +14,7 @@ type Observer<'a> = &'a mut dyn FnMut(&Case, Progress);
 pub struct Reducer<'a> {
     jobs: usize,
     validator: Option<ValidatorOptions>,
+    on_device: bool,
     should_stop: &'a (dyn Fn() -> bool + Sync),
     on_best: Option<Observer<'a>>,
 }
@@ -65,7 +66,7 @@ impl<'a> Reducer<'a> {
     /// One job, the default validator, and no limit.
     pub fn new() -> Self {
         let validator = Some(ValidatorOptions::default());
-        Self { jobs: 1, validator, should_stop: &|| false, on_best: None }
+        Self { jobs: 1, validator, on_device: false, should_stop: &|| false, on_best: None }
     }
 
     /// How many candidates are tried at once. The result does not depend on it.
@@ -76,6 +77,12 @@ impl<'a> Reducer<'a> {
     /// How candidates are validated; `None` turns validation off.
     pub fn validator(self, validator: Option<ValidatorOptions>) -> Self {
         Self { validator, ..self }
+    }
+
+    /// The result is for a Vulkan device. A dispatch, and then a whole draw, is preferred even to
+    /// a smaller case, and a case that Amber can express stays so.
+    pub fn on_device(self) -> Self {
+        Self { on_device: true, ..self }
     }
 
     /// Asked before each test; once it says yes, the best case so far is the result.
@@ -100,7 +107,8 @@ impl<'a> Reducer<'a> {
         if let Some(options) = &self.validator {
             validate(&case.words, options).map_err(|error| invalid(&error))?;
         }
-        let tester = Tester::new(is_interesting, self.should_stop, self.validator.clone());
+        let tester =
+            Tester::new(is_interesting, self.should_stop, self.validator.clone(), self.on_device);
         let reduced =
             |case: &Case, finished| Reduced { case: case.clone(), tests: tester.tests(), finished };
         match check_predicate(&tester, case) {

@@ -2,7 +2,7 @@
 
 use crate::base::Base;
 use crate::draft::Numbering;
-use crate::passes::{COARSE, FINE, Grouping, Pass, RENUMBER};
+use crate::passes::{COARSE, FINE, Gain, Grouping, Pass, RENUMBER};
 use crate::reducer::Progress;
 use crate::tester::{Batch, Jobs};
 use rustc_hash::FxHashSet;
@@ -54,7 +54,9 @@ impl Search<'_> {
                 continue;
             }
             let size = self.best.size;
-            self.run_pass(pass, most_groups);
+            if self.jobs.tester.on_device || !matches!(pass.gain, Gain::Ease) {
+                self.run_pass(pass, most_groups);
+            }
             if self.best.size == size && most_groups == usize::MAX {
                 self.exhausted.insert(pass.name);
             }

@@ -2,6 +2,7 @@
 
 use crate::base::Base;
 use crate::draft::{Draft, Numbering};
+use crate::effort::Effort;
 use crate::passes::{Edit, Gain, Pass};
 use crate::size::Size;
 use rustc_hash::FxHashSet;
@@ -20,6 +21,7 @@ pub(crate) struct Tester<'a> {
     is_interesting: Predicate<'a>,
     should_stop: &'a (dyn Fn() -> bool + Sync),
     validator: Option<ValidatorOptions>,
+    pub on_device: bool,
     rejected: Mutex<FxHashSet<u64>>,
     tests: AtomicUsize,
     stopped: AtomicBool,
@@ -42,9 +44,10 @@ impl<'a> Tester<'a> {
         is_interesting: Predicate<'a>,
         should_stop: &'a (dyn Fn() -> bool + Sync),
         validator: Option<ValidatorOptions>,
+        on_device: bool,
     ) -> Self {
         let (rejected, tests, stopped) = Default::default();
-        Self { is_interesting, should_stop, validator, rejected, tests, stopped }
+        Self { is_interesting, should_stop, validator, on_device, rejected, tests, stopped }
     }
 
     pub(crate) fn tests(&self) -> usize {
@@ -79,14 +82,18 @@ impl<'a> Tester<'a> {
         let is_smaller = match pass.gain {
             Gain::Instructions => size.is_shorter_than(&base.size),
             Gain::Any => size < base.size,
+            Gain::Ease => false,
         };
-        let hash = is_smaller.then(|| hash(&case))?;
+        let [before, after] = [&base.case, &case].map(|each| Effort::of(each, self.on_device));
+        let is_better = (is_smaller && after <= before) || (self.on_device && after < before);
+        let hash = is_better.then(|| hash(&case))?;
         let rejected = || self.rejected.lock().unwrap_or_else(PoisonError::into_inner);
         let keeps_rules = || base.broken_rules.admit(&case, &module);
         if rejected().contains(&hash) || self.validator.is_some() && !keeps_rules() {
             return None;
         }
-        if self.is_valid(&case) && self.test(job, &case) {
+        let keeps_script = || !self.on_device || !base.has_script() || case.to_amber().is_ok();
+        if self.is_valid(&case) && keeps_script() && self.test(job, &case) {
             return Some((group, case, module));
         }
         rejected().insert(hash);

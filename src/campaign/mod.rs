@@ -12,7 +12,7 @@ mod steering;
 
 pub(crate) use plan::{Limit, Plan, Shard};
 
-use crate::interrupt::Interrupt;
+use crate::interrupt::{Interrupt, unless_interrupted};
 use crate::settle::lock;
 use anyhow::{Result, anyhow};
 use avoidance::Avoidance;
@@ -152,7 +152,8 @@ impl Campaign<'_> {
             let spawn = |_| {
                 let (job, keeper) = (Job::new(self, std::mem::take(&mut checkers)), keeper.clone());
                 scope.spawn(move || {
-                    let result = job.run().inspect_err(|_| self.interrupt.raise());
+                    let result =
+                        unless_interrupted(job.run()).inspect_err(|_| self.interrupt.raise());
                     keeper.unpark();
                     result
                 })

@@ -2,7 +2,7 @@
 
 use super::line::{Line, Printer};
 use super::recheck;
-use crate::inputs::case_files;
+use crate::inputs::{case_files, in_source_terms};
 use crate::options::{BaselineArgs, KnownArgs, SubjectArgs};
 use crate::stages::StageArgs;
 use crate::{EXIT_ERROR, EXIT_FINDING};
@@ -110,7 +110,7 @@ impl Run<'_> {
     fn check_linked(&mut self) -> Result<u8> {
         let Check { paths, stages, subjects, .. } = self.options;
         let files = paths.iter().map(|path| case_files(path)).collect::<Result<Vec<_>>>()?.concat();
-        let case = stages.linked(&files, &subjects.validator.options()?)?;
+        let case = stages.linked(&files, subjects.start_validator()?)?;
         let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         self.start()?;
         self.check_case(Path::new(&names.join(" + ")), &case)
@@ -118,11 +118,19 @@ impl Run<'_> {
 
     fn check_case(&mut self, file: &Path, case: &Case) -> Result<u8> {
         let scope = self.options.variant.clone().map_or(Scope::Every, Scope::Variant);
-        let mut status = 0;
+        let (mut status, mut has_variant) = (0, false);
         for checker in &mut self.checkers {
             let mut verdict = checker.check(case, &scope)?;
-            if let Outcome::InvalidInput(cause) = &verdict.outcome {
-                return self.refuse(FileError::new(file, format!("not valid: {cause}")));
+            has_variant |= !verdict.lacks_variant();
+            match &mut verdict.outcome {
+                Outcome::InvalidInput(cause) => {
+                    let cause = in_source_terms(cause, file, case);
+                    return self.refuse(FileError::new(file, format!("not valid: {cause}")));
+                }
+                Outcome::Inconclusive(reason) if !reason.contains("output") => {
+                    *reason = in_source_terms(reason, file, case);
+                }
+                _ => {}
             }
             let bugs = identify(checker, &self.known, case, &verdict, &scope)?;
             let missing = bugs.iter().map(|bug| bug.1.known().filter(|bug| bug.missing_feature));
@@ -135,6 +143,9 @@ impl Run<'_> {
             let mut line = Line::new(file, checker, &verdict, &bugs);
             line.fixed.extend(fixed.iter().map(|failure| &*failure.signature));
             self.printer.print(&line)?;
+        }
+        if let Some(variant) = &self.options.variant {
+            ensure!(has_variant, "--variant: none of the subjects has a variant {variant:?}");
         }
         Ok(status)
     }

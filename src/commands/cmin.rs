@@ -3,7 +3,10 @@
 use crate::inputs::{case_files, files, load_valid};
 use crate::options::{ValidatorArgs, default_jobs};
 use anyhow::{Context, Result, ensure};
-use spvhunt_case::{Case, FileError, ValidatorOptions, coverage_hashes, inputs_path, is_case_file};
+use spvhunt_case::{
+    Case, FileError, ValidatorOptions, coverage_hashes, find_inputs, inputs_path, is_case_file,
+};
+use spvhunt_checker::Validator;
 use spvhunt_compiler::{Observer, Options, PassRun, Shader};
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
@@ -50,7 +53,7 @@ impl Cmin {
         }
         self.check_out()?;
         let (mut paths, mut items, mut left_out) = (Vec::new(), Vec::new(), 0);
-        for (path, measured) in found.iter().zip(measure_all(&found, &validator)) {
+        for (path, measured) in found.iter().zip(measure_all(&found, &validator)?) {
             match measured {
                 Ok(item) => {
                     paths.push(path.as_path());
@@ -108,16 +111,24 @@ fn count_features<'i>(items: impl Iterator<Item = &'i Item>) -> usize {
     items.flat_map(|(_, features)| features).collect::<HashSet<_>>().len()
 }
 
-fn measure_all(paths: &[PathBuf], validator: &ValidatorOptions) -> Vec<Result<Item, FileError>> {
-    let measure_one = |path: &PathBuf| load_valid(path, validator).map(|case| measure(&case));
+fn measure_all(
+    paths: &[PathBuf],
+    options: &ValidatorOptions,
+) -> Result<Vec<Result<Item, FileError>>> {
+    let measure_share = |share: &[PathBuf]| -> Result<Vec<_>> {
+        let mut validator = Validator::start(options.clone(), None)?;
+        share
+            .iter()
+            .map(|path| Ok(load_valid(path, &mut validator)?.map(|case| measure(&case))))
+            .collect()
+    };
     std::thread::scope(|scope| {
         let shares = paths.chunks(paths.len().div_ceil(default_jobs()).max(1));
-        let jobs = Vec::from_iter(
-            shares.map(|share| scope.spawn(move || Vec::from_iter(share.iter().map(measure_one)))),
-        );
-        jobs.into_iter()
-            .flat_map(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+        let jobs = Vec::from_iter(shares.map(|share| scope.spawn(move || measure_share(share))));
+        let results = jobs
+            .into_iter()
+            .map(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        Ok(results.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     })
 }
 
@@ -163,8 +174,7 @@ fn copy_cases<'p>(paths: impl Iterator<Item = &'p Path>, out: &Path) -> Result<(
         let copy = out.join(
             names.find(|name| is_free(inputs_path(&out.join(name)))).expect("the names never end"),
         );
-        let inputs =
-            Some((inputs_path(path), inputs_path(&copy))).filter(|(from, _)| from.exists());
+        let inputs = find_inputs(path).map(|from| (from, inputs_path(&copy)));
         for (from, to) in inputs.into_iter().chain([(path.to_owned(), copy)]) {
             let bytes = fs::read(&from).with_context(|| from.display().to_string())?;
             spvhunt_case::write_atomically(&to, bytes)?;

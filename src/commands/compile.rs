@@ -1,14 +1,16 @@
 //! `spvhunt compile`.
 
 use crate::inputs::{ensure_distinct, load_valid};
-use crate::options::{ValidatorArgs, fault};
+use crate::options::{ValidatorArgs, fault, seconds};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use spvhunt_case::write_atomically;
+use spvhunt_checker::Validator;
 use spvhunt_compiler::{Error, Fault, Gpu, Observer, Options, PassRun, Shader, Stage, lower};
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 /// Compile one entry point with spvhunt's own compiler
 #[derive(clap::Args)]
@@ -51,6 +53,9 @@ pub(crate) struct Compile {
     /// Print the IR to standard error after each pass
     #[arg(long)]
     print_after_all: bool,
+    /// The limit on spirv-val [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
     #[command(flatten)]
     validator: ValidatorArgs,
 }
@@ -92,7 +97,9 @@ impl Compile {
             self.output.as_ref().and_then(|path| path.extension()).is_some_and(|e| e == "o");
         let emit = self.emit.unwrap_or(if names_object { Emit::Obj } else { Emit::Asm });
         self.check_output(emit)?;
-        let case = load_valid(&self.file, &self.validator.options()?)?;
+        let mut validator = Validator::start(self.validator.options()?, self.timeout)?;
+        let case = load_valid(&self.file, &mut validator)??;
+        drop(validator);
         let file = self.file.display();
         let module = case.module().with_context(|| file.to_string())?;
         let mut options = Options::default();
@@ -156,6 +163,9 @@ fn generate(
     let llvm = Llvm::default();
     let mut module = AmdgpuModule::new(&llvm, options);
     module.add(shader, next)?;
+    if module.skips_optimisation() {
+        eprintln!("spvhunt: the shader is too large for LLVM's optimiser, so LLVM runs at -O0");
+    }
     module.prepare()?;
     match emit {
         Emit::Obj => module.object(),

@@ -92,12 +92,12 @@ impl Fuzz {
     }
 
     fn corpus(&self) -> Result<Vec<Case>> {
-        let options = self.subjects.validator.options()?;
         let mut cases = Vec::new();
         for folder in &self.corpus {
+            let mut validator = self.subjects.start_validator()?;
             let before = cases.len();
             for file in case_files(folder)? {
-                match load_valid(&file, &options) {
+                match load_valid(&file, &mut validator)? {
                     // A mutant no longer meets an Amber file's expectations.
                     Ok(case) => cases.push(Case { expectations: Vec::new(), ..case }),
                     Err(error) => eprintln!("spvhunt: skipping {error}"),

@@ -1,10 +1,10 @@
 //! `spvhunt run`.
 
 use crate::changes::changes;
-use crate::inputs::load_valid;
+use crate::inputs::{in_source_terms, load_valid};
 use crate::options::SubjectArgs;
-use anyhow::{Result, bail};
-use spvhunt_case::{Case, Observed, Place, Rasteriser, ScalarType};
+use anyhow::{Result, bail, ensure};
+use spvhunt_case::{Case, Observed, Rasteriser};
 use spvhunt_checker::Checker;
 use spvhunt_reference::{Stop, predict};
 use std::io::Write;
@@ -27,13 +27,14 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let case = load_valid(&self.file, &self.subjects.validator.options()?)?;
+        let case = load_valid(&self.file, &mut self.subjects.start_validator()?)??;
         let file = self.file.display();
         // The reference knows which scalars are written, and their types.
         let module = case.module()?;
         let prediction = predict(&case, &module, Rasteriser::Chained);
         let mut out = std::io::stdout().lock();
         let all = self.subjects.settings_or(&[REFERENCE])?;
+        let mut has_output = false;
         for settings in &all {
             if all.len() > 1 {
                 writeln!(out, "{}:", settings.subject)?;
@@ -44,10 +45,14 @@ impl Run {
                     let observed = self.observe(Checker::start(settings.clone())?, &case)?;
                     for (place, scalar, bits) in changes(&case, &module, &observed) {
                         writeln!(out, "{place}: {scalar} {}", scalar.show(bits))?;
+                        has_output = true;
                     }
                     continue;
                 }
-                Err(stop) => bail!("{file}: cannot run: {stop}"),
+                Err(stop) => bail!(
+                    "{file}: cannot run: {}",
+                    in_source_terms(&stop.to_string(), &self.file, &case)
+                ),
             };
             let observed = match settings.subject.as_str() {
                 REFERENCE => None,
@@ -55,16 +60,20 @@ impl Run {
             };
             for (place, scalar, allowed) in prediction.outputs() {
                 let value = match &observed {
-                    Some(observed) => {
-                        bits_at(observed, place, scalar).map(|bits| scalar.show(bits))
-                    }
+                    Some(observed) => observed.bits(place, scalar).map(|bits| scalar.show(bits)),
                     None => Some(allowed.to_string()),
                 };
                 if let Some(value) = value {
                     writeln!(out, "{place}: {scalar} {value}")?;
+                    has_output = true;
                 }
             }
         }
+        let why = match case.pipelines.is_empty() {
+            true => "it has no compute or graphics entry point that spvhunt runs",
+            false => "it writes no buffer, image or output that the subject shows",
+        };
+        ensure!(has_output, "{file}: nothing to show: {why}");
         Ok(ExitCode::SUCCESS)
     }
 
@@ -77,14 +86,5 @@ impl Run {
             Some(observed) => Ok(observed),
             None => bail!("{file}: {subject} did not execute it: {why}"),
         }
-    }
-}
-
-fn bits_at(observed: &Observed, place: Place, scalar: ScalarType) -> Option<u64> {
-    match place {
-        Place::Memory { descriptor, offset } => {
-            scalar.read(observed.memory.get(&descriptor)?, offset)
-        }
-        Place::Output { .. } => observed.outputs.get(&place).copied(),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::EXIT_ERROR;
 use crate::inputs::files;
-use crate::interrupt::Interrupt;
+use crate::interrupt::{Interrupt, unless_interrupted};
 use crate::options::{KnownArgs, SubjectArgs};
 use crate::settle::{REDUCTION_LIMIT, State, Turn, lock};
 use crate::summary::{announce, conclude};
@@ -66,16 +66,18 @@ impl Triage {
                 None => others.push(path),
             }
         }
-        gatherer.take_up_pending()?;
         let mut status = 0;
-        for path in others {
+        unless_interrupted(gatherer.take_up_pending())?;
+        let mut examine = |path: &PathBuf| {
             for file in files(path, |file| is_case_file(file) || is_artifact(file))? {
                 if let Some(error) = gatherer.examine(&file)? {
                     eprintln!("spvhunt: {error}");
                     status = EXIT_ERROR;
                 }
             }
-        }
+            Ok(())
+        };
+        unless_interrupted(others.into_iter().try_for_each(&mut examine))?;
         let mut folder = lock(&gatherer.folder);
         for (path, finding) in folder.findings().filter(|(path, _)| !before.contains(path)) {
             writeln!(std::io::stdout(), "{}", announce(finding, &path, &gatherer.known))?;

@@ -14,11 +14,14 @@ fn saved_forms_give_the_same_outputs() {
     let words = assemble(&text).unwrap();
     sandbox.write("with space.SPVASM", format!("\u{feff}{}", text.replace('\n', "\r\n")));
     sandbox.write("classic.spvasm", text.replace('\n', "\r"));
+    sandbox
+        .write("colours.spvasm", text.replace("%", "\u{1b}[1;34m%").replace(" =", "\u{1b}[0m ="));
     sandbox.write("little.spv", words_to_bytes(&words));
     sandbox.write("big.SPV", words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>());
     let clean = sandbox.expect(0, &format!("run {CASE}")).stdout;
     assert_eq!(clean.lines().count(), 4);
-    for name in ["'with space.SPVASM'", "classic.spvasm", "little.spv", "big.SPV"] {
+    for name in ["'with space.SPVASM'", "classic.spvasm", "colours.spvasm", "little.spv", "big.SPV"]
+    {
         assert_eq!(sandbox.expect(0, &format!("run {name}")).stdout, clean, "{name}");
     }
 }
@@ -39,7 +42,15 @@ fn a_bad_file_gets_one_line_with_its_name_and_the_cause() {
     sandbox
         .write("wide.spvasm", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     sandbox.write("huge.spv", [&bytes[..12], &[0xff; 4], &bytes[16..]].concat());
+    sandbox.write("binary.spvasm", &bytes);
+    sandbox.write("assembly.spv", &text);
+    sandbox.write("hex.spv", "\t// 1112.0.0\n\t0x07230203,0x00010000,0x0008000b\n");
+    sandbox.write("array.spv", "const uint32_t code[] = {\n\t0x07230203,0x00010000\n};\n");
     for (file, cause) in [
+        ("binary.spvasm", "binary module"),
+        ("assembly.spv", "name it .spvasm"),
+        ("hex.spv", "glslang -x"),
+        ("array.spv", "C header"),
         ("missing.spv", "No such file"),
         ("empty.spv", "empty"),
         ("comment.spvasm", "empty"),

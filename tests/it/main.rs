@@ -1,5 +1,6 @@
 //! The `spvhunt` command, as its users run it.
 
+mod amber;
 mod browser;
 mod campaigns;
 mod causes;
@@ -19,12 +20,15 @@ mod gate;
 mod grouping;
 mod judges;
 mod known_bugs;
+mod limits;
 mod page;
 mod reduce;
 #[cfg(feature = "llvm")]
 mod reduced_findings;
 mod regressions;
+mod reproducers;
 mod stored;
 mod support;
 mod translators;
+mod unchecked;
 mod usage;

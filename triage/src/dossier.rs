@@ -139,6 +139,9 @@ impl Investigation {
         match verdict.outcome {
             _ if verdict.repeat_of(&self.failure).is_some() => "fails",
             Outcome::Finding(_) => "fails in another way",
+            Outcome::Pass(_) if !verdict.looked_for(self.failure.kind) => {
+                "only checked for crashes"
+            }
             _ if verdict.rules_out(self.failure.kind) => "passes",
             _ => "not tested",
         }

@@ -44,6 +44,9 @@ pub(crate) fn reduce_apart_from(
     let settings = checkers.first().map(Checker::settings).filter(|s| !s.accepts_invalid_input);
     let validator = settings.map(|settings| settings.validator.clone());
     let mut reducer = reducer.jobs(checkers.len()).validator(validator);
+    if checkers[0].settings().traits()?.is_driver {
+        reducer = reducer.on_device();
+    }
     // An Amber file's expectations would turn any change of the module into a wrong result.
     let case = Case { expectations: Vec::new(), ..case.clone() };
     let mut best = match reduce_reliably(known, checkers, &case, failure, &mut reducer)? {

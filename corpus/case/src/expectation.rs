@@ -1,6 +1,6 @@
 //! What a test file says that a case leaves in its buffers.
 
-use crate::{Descriptor, ScalarType};
+use crate::{Descriptor, Place, ScalarType};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -15,6 +15,27 @@ pub struct Expectation {
     pub offset: usize,
     pub scalar: ScalarType,
     pub expected: Expected,
+}
+
+/// A claim about a scalar of memory or of a colour attachment, for a script to check.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Claim {
+    pub place: Place,
+    pub scalar: ScalarType,
+    pub expected: Expected,
+}
+
+impl Claim {
+    pub fn new(place: Place, scalar: ScalarType, expected: Expected) -> Self {
+        Self { place, scalar, expected }
+    }
+}
+
+impl From<&Expectation> for Claim {
+    fn from(&Expectation { descriptor, offset, scalar, ref expected, .. }: &Expectation) -> Self {
+        Self::new(Place::Memory { descriptor, offset }, scalar, expected.clone())
+    }
 }
 
 /// What a claim asks of its scalar.
@@ -51,6 +72,7 @@ impl Bounds {
             Self::Within { low, high } => low <= greatest && least <= high,
             Self::AtLeast(low) => low <= greatest,
             Self::AtMost(high) => least <= high,
+            Self::Except(value) if value.is_nan() => !least.is_nan(),
             Self::Except(value) => least != value || greatest != value,
         }
     }

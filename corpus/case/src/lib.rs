@@ -25,9 +25,11 @@ mod amber;
 mod bytes;
 mod case;
 mod coverage;
+mod draw;
 mod expectation;
 mod feature;
 mod files;
+mod id_names;
 mod image;
 mod inputs;
 mod link;
@@ -40,9 +42,14 @@ mod tools;
 
 pub use case::{Case, Pipeline, Stage, StageEntry};
 pub use coverage::{coverage, coverage_hashes};
-pub use expectation::{Bounds, Expectation, Expected};
+pub use draw::{DeviceDraw, VertexAttribute};
+pub use expectation::{Bounds, Claim, Expectation, Expected};
 pub use feature::{Feature, FeatureSet};
-pub use files::{FileError, check_format, inputs_path, is_case_file, write_atomically};
+pub use files::{
+    FileError, check_format, find_inputs, inputs_path, is_amber_file, is_case_file,
+    write_atomically,
+};
+pub use id_names::with_id_names;
 pub use image::{AddressMode, CompareOp, Image, ImageShape, Numeric, Sampler, TexelFormat};
 pub use inputs::{Descriptor, Inputs, Resource, Slot, Varying};
 pub use link::{LinkError, link};

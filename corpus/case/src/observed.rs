@@ -1,6 +1,6 @@
 //! What a subject that executes a case gives back.
 
-use crate::{Descriptor, Stage, Varying};
+use crate::{Descriptor, ScalarType, Stage, Varying};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -41,4 +41,16 @@ pub struct Observed {
     pub memory: BTreeMap<Descriptor, Vec<u8>>,
     /// The bits of each [`Place::Output`]. A fragment that was discarded or never ran has none.
     pub outputs: BTreeMap<Place, u64>,
+}
+
+impl Observed {
+    /// The bits of the scalar at a place, if the subject shows it.
+    pub fn bits(&self, place: Place, scalar: ScalarType) -> Option<u64> {
+        match place {
+            Place::Memory { descriptor, offset } => {
+                scalar.read(self.memory.get(&descriptor)?, offset)
+            }
+            Place::Output { .. } => self.outputs.get(&place).copied(),
+        }
+    }
 }

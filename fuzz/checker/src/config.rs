@@ -13,6 +13,10 @@ use std::time::Duration;
 use toml::Spanned;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
+/// A worker cannot start in less.
+const MIN_MEMORY_MIB: u64 = 64;
+/// What a `command` may have in braces.
+pub(crate) const PLACEHOLDERS: [&str; 4] = ["input", "output", "entry", "stage"];
 
 /// The kind of a subject that has a `command`.
 pub(crate) const COMMAND: &str = "command";
@@ -185,6 +189,20 @@ impl SubjectConfig {
         if kind == COMMAND && !self.command.iter().any(|word| word.contains("{input}")) {
             return Err(format!("the `command` of {name} has no {{input}}"));
         }
+        if self.writes_spirv == Some(true)
+            && !self.command.iter().any(|word| word.contains("{output}"))
+        {
+            return Err(format!("{name} has `writes-spirv`, but its `command` has no {{output}}"));
+        }
+        if let Some(unknown) = self.command.iter().find_map(|word| unknown_placeholder(word)) {
+            let known = PLACEHOLDERS.map(|name| format!("{{{name}}}")).join(", ");
+            return Err(format!("{{{unknown}}} in the `command` of {name} is none of {known}"));
+        }
+        if self.memory.is_some_and(|memory| memory.get() < MIN_MEMORY_MIB) {
+            return Err(format!(
+                "the `memory` of {name} is in MiB, and must be at least {MIN_MEMORY_MIB}"
+            ));
+        }
         keys_of(kind).ok_or_else(|| {
             let built_in = kinds.iter().map(|row| row.0).filter(|&kind| kind != COMMAND);
             let kinds = built_in.collect::<Vec<_>>().join(", ");
@@ -199,6 +217,16 @@ impl SubjectConfig {
     pub(crate) fn features(&self) -> FeatureSet {
         self.features.unwrap_or(FeatureSet::ALL).without(self.without_features.iter().copied())
     }
+}
+
+/// A word with spaces may be a script with braces of its own, so there only a near miss counts.
+fn unknown_placeholder(word: &str) -> Option<&str> {
+    let braces = Regex::new(r"(?:^|[^$])\{([A-Za-z][\w-]*)\}").expect("a constant pattern");
+    let is_near = |name: &str| {
+        PLACEHOLDERS.iter().any(|known| strsim::osa_distance(known, &name.to_lowercase()) <= 2)
+    };
+    let mut names = braces.captures_iter(word).filter_map(|found| Some(found.get(1)?.as_str()));
+    names.find(|name| !PLACEHOLDERS.contains(name) && (!word.contains(' ') || is_near(name)))
 }
 
 fn resolve(folder: &Path, path: &Path) -> PathBuf {

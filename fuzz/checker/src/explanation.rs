@@ -27,6 +27,8 @@ pub struct Explanation {
     pub llvm: Option<LlvmRun>,
     /// For a wrong result: the inputs, the instruction and the rule. The checker fills it in.
     pub derivation: Option<String>,
+    /// For a translator's wrong result: the lines of its output that give it.
+    pub wrong_lines: Option<String>,
     /// For a wrong result: an Amber script with the right values. The checker fills it in.
     pub amber: Option<String>,
     /// How the worker died, if it did so while it made this explanation.

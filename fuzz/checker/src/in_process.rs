@@ -202,6 +202,9 @@ fn run_variants(
             }
         }
     }
+    if let Some(stages) = trial.other_stages().filter(|_| unsupported.len() < variants.len()) {
+        inconclusive.get_or_insert((format!("{BEYOND_REFERENCE}{stages} are not run"), true));
+    }
     let nothing_applied = unsupported.len() == variants.len()
         || (trial.tally.compared == 0 && !trial.case.expectations.is_empty());
     let beyond_reference = failures.is_empty() && matches!(inconclusive, Some((_, true)));
@@ -209,7 +212,7 @@ fn run_variants(
         _ if !failures.is_empty() => Outcome::Finding(failures),
         (Some((reason, _)), _) => Outcome::Inconclusive(reason),
         (None, Some((_, feature))) if nothing_applied => Outcome::Unsupported(feature.clone()),
-        _ if variants.is_empty() => Outcome::Unsupported("a module with no entry point".to_owned()),
+        _ if variants.is_empty() => Outcome::Unsupported(trial.no_entry_point()),
         _ => {
             let notes = unsupported.iter().map(|(variant, what)| format!("{variant} lacks {what}"));
             Outcome::Pass(notes.collect::<Vec<_>>().join("; "))
@@ -225,5 +228,6 @@ fn run_variants(
         changed: trial.tally.changed,
         steps: trial.tally.steps,
         beyond_reference,
+        sought: trial.tally.sought.clone(),
     })
 }

@@ -24,6 +24,7 @@ mod oracles;
 mod panics;
 mod processes;
 mod release;
+mod scripts;
 mod settings;
 mod signature;
 mod stop;
@@ -32,6 +33,7 @@ mod subjects;
 mod targets;
 mod tool;
 mod trial;
+mod validator;
 mod verdict;
 mod worker;
 
@@ -39,8 +41,10 @@ pub use cause::{Evidence, KnownBug, KnownFinding, KnownFindings, Standing, with_
 pub use explanation::{Explanation, LlvmRun, ToolCommand};
 pub use in_process::InProcess;
 pub use release::Release;
+pub use scripts::check_scripts;
 pub use settings::{Focus, Scope, Settings, SetupError, SubjectInfo};
-pub use subjects::subject_names;
+pub use subjects::{SubjectTraits, subject_names};
 pub use targets::FuzzTarget;
+pub use validator::{Refusal, Validator};
 pub use verdict::{Failure, Kind, Outcome, Verdict};
-pub use worker::{Checker, WORKER_ARGUMENT, serve};
+pub use worker::{Checker, WORKER_ARGUMENT, interruption, serve};

@@ -5,7 +5,8 @@
 use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{SetupError, crash, processes};
-use rustix::process::{Pid, WaitOptions, getpid, wait};
+use rustix::fs::{FallocateFlags, fallocate};
+use rustix::process::{Pid, Resource, WaitOptions, getpid, getrlimit, wait};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -18,6 +19,9 @@ pub(crate) const LOG_FILE: &str = "worker.log";
 const LEAST_ANSWER_LIMIT: Duration = Duration::from_secs(5);
 /// This much of the start of a log is kept, and as much of its end.
 const LOG_BYTES: u64 = 32 << 10;
+/// The bytes that a tool may need for its output: this many, and this many for each word.
+const ROOM: (u64, u64) = (1 << 20, 128);
+const MAX_ROOM: u64 = 32 << 20;
 
 pub(crate) struct ToolOutput {
     pub(crate) status: ExitStatus,
@@ -38,6 +42,7 @@ impl Trial<'_> {
         if processes::is_worker() {
             end_orphans();
         }
+        self.ensure_room()?;
         let log = read_log(&path)?;
         match status.code() {
             Some(_) => Ok(ToolOutput { status, log }),
@@ -55,6 +60,27 @@ impl Trial<'_> {
         let start = path.metadata()?.len();
         let result = work();
         Ok((result, read_from(File::open(path)?, start)?))
+    }
+
+    /// A tool that runs out of space fails in many ways, or cuts its output short and succeeds. It
+    /// may have removed what it wrote, so this asks for room enough, and not just for some.
+    fn ensure_room(&self) -> Result<(), Stop> {
+        let wanted = (ROOM.0 + ROOM.1 * self.case.words.len() as u64).min(MAX_ROOM);
+        let may_write = getrlimit(Resource::Fsize).current.is_none_or(|limit| limit >= wanted);
+        let probe = || {
+            Ok(fallocate(tempfile::tempfile_in(self.scratch)?, FallocateFlags::empty(), 0, wanted)?)
+        };
+        let is_full = |error: io::Error| {
+            matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+        };
+        if may_write && !probe().is_err_and(is_full) {
+            return Ok(());
+        }
+        let (folder, size) = (std::env::temp_dir(), wanted.div_ceil(1 << 20));
+        let folder = folder.display();
+        Err(Stop::Broken(SetupError(format!(
+            "no space left in {folder} for a file of {size} MiB; free some, or set TMPDIR"
+        ))))
     }
 
     /// Writes a file in the scratch folder.

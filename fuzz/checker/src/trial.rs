@@ -8,6 +8,7 @@ use rustix::time::{ClockId, clock_gettime};
 use spvhunt_case::{Case, FeatureSet, Observed, Place, Rasteriser};
 use spvhunt_reference::Prediction;
 use spvhunt_spirv::Module;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -45,6 +46,10 @@ pub(crate) struct Tally {
     pub(crate) reference_lacks: bool,
     /// Whether the module that the subject wrote differs from its input, if it wrote one.
     pub(crate) changed: Option<bool>,
+    /// The kinds of failure in a subject's output that were looked for.
+    pub(crate) sought: BTreeSet<Kind>,
+    /// The last translation whose results were wrong, with the case that it was run on.
+    pub(crate) wrong_translation: Option<(Case, Module)>,
     pub(crate) first_mismatch: Option<Place>,
     pub(crate) observed: Option<Observed>,
 }

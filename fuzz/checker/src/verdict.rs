@@ -2,9 +2,12 @@
 
 use crate::signature::{common_words, fits};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// Starts the reason of an inconclusive outcome in which only the results went unjudged.
 pub(crate) const BEYOND_REFERENCE: &str = "reference: ";
+/// Starts what a subject lacks that was asked for a variant of no such name.
+pub(crate) const UNKNOWN_VARIANT: &str = "the variant ";
 
 /// A signature that keeps no more than this, such as `rejected: error: *`, fits many bugs.
 const FEW_WORDS: usize = 2;
@@ -29,6 +32,8 @@ pub struct Verdict {
     pub(crate) steps: usize,
     /// It is inconclusive only in that the results went unjudged.
     pub(crate) beyond_reference: bool,
+    /// The kinds of failure in the subject's output that were looked for.
+    pub(crate) sought: BTreeSet<Kind>,
 }
 
 impl Verdict {
@@ -43,6 +48,7 @@ impl Verdict {
             changed: None,
             steps: 0,
             beyond_reference: false,
+            sought: BTreeSet::new(),
         }
     }
 
@@ -51,6 +57,7 @@ impl Verdict {
         self.cpu_seconds += later.cpu_seconds;
         self.shared.extend(later.shared);
         self.changed = self.changed.max(later.changed);
+        self.sought.extend(later.sought);
         if later.compared > self.compared {
             (self.compared, self.uncompared) = (later.compared, later.uncompared);
         }
@@ -67,8 +74,21 @@ impl Verdict {
     /// Whether this shows that a failure of this kind is absent. A reduced crash may well have
     /// undefined behaviour, and so be inconclusive once the subject gets through it.
     pub fn rules_out(&self, kind: Kind) -> bool {
-        matches!(self.outcome, Outcome::Pass(_))
-            || (self.beyond_reference && kind != Kind::WrongResult)
+        let got_through = matches!(self.outcome, Outcome::Pass(_))
+            || (self.beyond_reference && kind != Kind::WrongResult);
+        got_through && self.looked_for(kind)
+    }
+
+    /// Whether the variants could have shown this kind of failure. Some write what no oracle reads.
+    pub fn looked_for(&self, kind: Kind) -> bool {
+        let needs_oracle =
+            matches!(kind, Kind::InvalidOutput | Kind::Interface | Kind::WrongResult);
+        !needs_oracle || self.sought.contains(&kind)
+    }
+
+    /// Whether the subject has no variant of the name that it was asked for.
+    pub fn lacks_variant(&self) -> bool {
+        matches!(&self.outcome, Outcome::Unsupported(what) if what.starts_with(UNKNOWN_VARIANT))
     }
 
     pub fn failures(&self) -> &[Failure] {

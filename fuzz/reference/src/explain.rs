@@ -7,9 +7,10 @@ use crate::trace::{Event, Source, Trace, Use};
 use crate::value::{Space, Value};
 use crate::{Allowed, pipeline, rules};
 use spvhunt_case::{Case, Place, Rasteriser, ScalarType};
+use spvhunt_spirv::dr::Instruction;
 use spvhunt_spirv::spirv::Op;
 use spvhunt_spirv::{InstructionExt, Module};
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::fmt::Write;
 
 const MAX_INPUTS: usize = 12;
@@ -30,16 +31,48 @@ pub fn explain(
     let (scalar, value, allowed) = prediction.find(place)?;
     let mut text = format!("The {scalar} in {place} should be {allowed}.\n");
     let trace = trace.filter(Trace::is_complete);
-    let store = trace.as_ref().and_then(|trace| match place {
-        Place::Output { .. } => trace.outputs.get(&place).copied(),
-        Place::Memory { descriptor, offset } => trace
-            .last_store(Space::Bytes(memory::region_of(&case.inputs, descriptor)?), offset as u32),
-    });
+    let store = trace.as_ref().and_then(|trace| last_store(case, trace, place));
     if let Some((trace, store)) = trace.zip(store) {
         describe(&trace.events[producer(&trace.events, store, value)], &mut text).ok()?;
         list_inputs(case, &trace.events, store, &mut text).ok()?;
     }
     Some(text)
+}
+
+/// The instruction that last wrote an output, then those that its value comes from, nearest first.
+/// Slow. It is empty if the case has no prediction or nothing is written to `place`.
+pub fn sources(case: &Case, module: &Module, place: Place) -> Vec<Instruction> {
+    let run = pipeline::run(case, module, Rasteriser::Chained.into(), Some(&Trace::default()));
+    let Some(trace) = run.ok().and_then(|run| run.1).filter(Trace::is_complete) else {
+        return Vec::new();
+    };
+    let mut seen = HashSet::new();
+    let events =
+        last_store(case, &trace, place).into_iter().flat_map(|at| ancestry(&trace.events, at));
+    events.map(|event| &event.instruction).filter(|&each| seen.insert(each)).cloned().collect()
+}
+
+fn last_store(case: &Case, trace: &Trace, place: Place) -> Option<usize> {
+    match place {
+        Place::Output { .. } => trace.outputs.get(&place).copied(),
+        Place::Memory { descriptor, offset } => trace
+            .last_store(Space::Bytes(memory::region_of(&case.inputs, descriptor)?), offset as u32),
+    }
+}
+
+/// An event and all that its data depends on, nearest first.
+fn ancestry(events: &[Event], last: usize) -> impl Iterator<Item = &Event> {
+    let (mut pending, mut visited) = (VecDeque::from([last]), BTreeSet::new());
+    std::iter::from_fn(move || {
+        let event = std::iter::from_fn(|| pending.pop_front())
+            .find_map(|at| events.get(at).filter(|_| visited.insert(at)))?;
+        pending.extend(event.operands.iter().filter_map(|used| used.event));
+        pending.extend(event.reads.iter().filter_map(|read| match read.source {
+            Source::Event(event) => Some(event),
+            _ => None,
+        }));
+        Some(event)
+    })
 }
 
 fn is_move(op: Op) -> bool {
@@ -107,17 +140,13 @@ fn describe(event: &Event, text: &mut String) -> std::fmt::Result {
 
 /// The inputs that the event's data depends on, nearest first.
 fn list_inputs(case: &Case, events: &[Event], store: usize, text: &mut String) -> std::fmt::Result {
-    let (mut pending, mut visited, mut lines) =
-        (VecDeque::from([store]), BTreeSet::new(), Vec::new());
-    while let Some(at) = pending.pop_front().filter(|_| lines.len() <= MAX_INPUTS) {
-        let Some(event) = events.get(at).filter(|_| visited.insert(at)) else { continue };
-        pending.extend(event.operands.iter().filter_map(|used| used.event));
+    let mut lines = Vec::new();
+    for event in ancestry(events, store) {
+        if lines.len() > MAX_INPUTS {
+            break;
+        }
         for read in &event.reads {
             let name = match &read.source {
-                Source::Event(event) => {
-                    pending.push_back(*event);
-                    continue;
-                }
                 Source::StageInput(name) => name.clone(),
                 Source::Initial(Space::Bytes(PUSH_CONSTANTS), offset) => {
                     format!("push constants at byte {offset}")
@@ -128,7 +157,7 @@ fn list_inputs(case: &Case, events: &[Event], store: usize, text: &mut String) -
                     };
                     Place::Memory { descriptor, offset: *offset as usize }.to_string()
                 }
-                Source::Initial(..) => continue,
+                Source::Event(_) | Source::Initial(..) => continue,
             };
             let line = format!("  {name} = {}", show(read.scalar, read.value));
             if !lines.contains(&line) {

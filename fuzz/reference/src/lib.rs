@@ -46,11 +46,13 @@ mod trace;
 mod value;
 
 pub use conditions::Conditions;
-pub use explain::explain;
+pub use explain::{explain, sources};
 // For the tests that hold frexp to the C library and the JIT on every bit pattern.
 #[doc(hidden)]
 pub use float::FloatFormat;
-pub use prediction::{Allowed, Comparison, Mismatch, Prediction, check_expectations_alone};
+pub use prediction::{
+    Allowed, Comparison, DeviceClaims, Mismatch, Prediction, check_expectations_alone,
+};
 pub use stop::Stop;
 
 use spvhunt_case::Case;

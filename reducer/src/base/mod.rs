@@ -14,6 +14,7 @@ use spvhunt_spirv::dr::{Block, Instruction};
 use spvhunt_spirv::spirv::{Op, Word};
 use spvhunt_spirv::{At, Definitions, InstructionExt, Module};
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 /// How far types and chains of operands are followed; an invalid module may have cycles.
 const MAX_DEPTH: usize = 32;
@@ -26,6 +27,7 @@ pub(crate) struct Base {
     pub unused: Vec<Word>,
     pub broken_rules: BrokenRules,
     definitions: Definitions,
+    has_script: OnceLock<bool>,
 }
 
 impl Base {
@@ -35,9 +37,15 @@ impl Base {
             definitions: Definitions::new(&module),
             unused: liveness::unused_roots(&module),
             broken_rules: BrokenRules::of(&case, &module),
+            has_script: OnceLock::new(),
             case,
             module,
         }
+    }
+
+    /// Whether Amber can express it.
+    pub(crate) fn has_script(&self) -> bool {
+        *self.has_script.get_or_init(|| self.case.to_amber().is_ok())
     }
 
     pub(crate) fn reflection(&self) -> Reflection<'_> {

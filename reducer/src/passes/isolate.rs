@@ -5,10 +5,11 @@
 
 use super::handles::load_from_new_variable;
 use super::shortcuts::{SAMPLE_MENUS, sample_lanes, shape_of};
-use super::stage::{restage, sole_stage};
+use super::stage::restage;
 use super::{Edit, FEW_INSTRUCTIONS, edit};
 use crate::base::Base;
 use crate::draft::{Draft, Interface, Shape};
+use crate::effort::Effort;
 use rustc_hash::FxHashMap;
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Pipeline, Stage};
@@ -28,18 +29,25 @@ struct Isolation {
 }
 
 pub(super) fn operations(base: &Base) -> Vec<Edit> {
+    use Stage::{Compute, Fragment, Vertex};
+    match Effort::of(&base.case, false) {
+        Effort::Dispatch => in_stages(base, &[(Compute, 1), (Compute, 2), (Compute, 4)]),
+        // A device shows a fragment's outputs, but not a vertex's.
+        _ => {
+            in_stages(base, &[(Vertex, 1), (Vertex, 2), (Vertex, 4), (Fragment, 1), (Fragment, 2)])
+        }
+    }
+}
+
+/// Each stage comes with a depth.
+pub(super) fn in_stages(base: &Base, stages: &[(Stage, u32)]) -> Vec<Edit> {
     let mut edits = Vec::new();
     if base.size.instructions > FEW_INSTRUCTIONS {
         return edits;
     }
-    // A device shows a fragment's outputs and a dispatch's buffers, but not a vertex's outputs.
-    let visible =
-        if sole_stage(base) == Some(Stage::Compute) { Stage::Compute } else { Stage::Fragment };
     let operations = base.body().filter(|(_, each)| is_operation(base, each));
     let values: Vec<Word> = operations.filter_map(|(_, each)| each.result_id).collect();
-    for (stage, depth) in
-        [(Stage::Vertex, 1), (Stage::Vertex, 2), (Stage::Vertex, 4), (visible, 1), (visible, 2)]
-    {
+    for &(stage, depth) in stages {
         for (constant_leaves, menu) in
             (0..SAMPLE_MENUS).map(|menu| (false, menu)).chain([(true, 0)])
         {

@@ -9,6 +9,7 @@ mod capabilities;
 mod constants;
 mod debug;
 mod decorations;
+mod dispatch;
 mod entry_points;
 mod forward;
 mod handles;
@@ -55,6 +56,8 @@ pub(crate) enum Grouping {
 pub(crate) enum Gain {
     Instructions,
     Any,
+    /// It is easier to run on a device, whatever its size.
+    Ease,
 }
 
 const fn halves(name: &'static str, edits: fn(&Base) -> Vec<Edit>) -> Pass {
@@ -74,6 +77,10 @@ impl Pass {
 
     const fn for_any_gain(self) -> Self {
         Self { gain: Gain::Any, ..self }
+    }
+
+    const fn for_ease(self) -> Self {
+        Self { gain: Gain::Ease, ..self }
     }
 }
 
@@ -107,6 +114,7 @@ pub(crate) static FINE: &[Pass] = &[
     halves("execution modes", entry_points::remove_modes),
     halves("second operands", forward::ancestors::<1>),
     halves("loaded values", constants::for_loads),
+    singly("dispatch", dispatch::from_draw).for_ease(),
     singly("isolation", isolate::operations),
     halves("switch cases", branches::remove_cases).for_any_gain(),
     singly("taken branches", branches::take_one),

@@ -30,7 +30,7 @@ pub(super) fn to_new_output(base: &Base) -> Vec<Edit> {
     edits
 }
 
-fn expose(draft: &mut Draft, stage: Stage, at: At, shape: Shape) -> Option<()> {
+pub(super) fn expose(draft: &mut Draft, stage: Stage, at: At, shape: Shape) -> Option<()> {
     let base = draft.base;
     restage(draft, stage)?;
     for (write, each) in base.body() {

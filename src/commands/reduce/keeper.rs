@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use spvhunt_case::{Case, FileError, inputs_path};
+use spvhunt_case::{Case, FileError, find_inputs, inputs_path, is_amber_file, write_atomically};
 use spvhunt_reducer::Progress;
+use spvhunt_reference::DeviceClaims;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -15,6 +16,7 @@ pub(super) struct Keeper<'p> {
     output: &'p Path,
     /// Why the latest case was not saved.
     saved: Result<(), FileError>,
+    has_kept: bool,
     bar: ProgressBar,
     logged: Option<Instant>,
 }
@@ -26,7 +28,7 @@ impl<'p> Keeper<'p> {
         let is_special = output.metadata().is_ok_and(|existing| !existing.is_file());
         ensure!(!is_special, "{shown}: not a file; the output is replaced at each step");
         let place = resolve(output).with_context(|| format!("{shown}: cannot write"))?;
-        let own_inputs = inputs_path(&resolve(input)?);
+        let own_inputs = find_inputs(&resolve(input)?).unwrap_or(inputs_path(&resolve(input)?));
         let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
         let is_same =
             |a: &Path, b: &Path| a == b || identity(a).is_some_and(|a| Some(a) == identity(b));
@@ -40,6 +42,7 @@ impl<'p> Keeper<'p> {
         Ok(Self {
             output,
             saved: Ok(()),
+            has_kept: false,
             bar: ProgressBar::new_spinner().with_style(style),
             logged: None,
         })
@@ -47,7 +50,7 @@ impl<'p> Keeper<'p> {
 
     /// False if the case could not be saved.
     pub(super) fn keep(&mut self, best: &Case, progress: Progress) -> bool {
-        self.saved = best.save(self.output);
+        (self.saved, self.has_kept) = (save(best, self.output), true);
         let Progress { pass, instructions, tests, .. } = progress;
         let line = format!("{instructions} instructions after {tests} tests ({pass})");
         if !self.bar.is_hidden() {
@@ -60,11 +63,25 @@ impl<'p> Keeper<'p> {
         self.saved.is_ok()
     }
 
+    pub(super) fn has_kept(&self) -> bool {
+        self.has_kept
+    }
+
     /// Fails if the latest case was not saved.
     pub(super) fn finish(self) -> Result<(), FileError> {
         self.bar.finish_and_clear();
         self.saved
     }
+}
+
+/// A script expects what the reference predicts, since the input's own claims no longer hold.
+pub(super) fn save(case: &Case, output: &Path) -> Result<(), FileError> {
+    let module = case.module().ok().filter(|_| is_amber_file(output));
+    let Some(claims) = module.and_then(|module| DeviceClaims::new(case, &module).ok()) else {
+        return case.save(output);
+    };
+    let script = case.to_amber_with(claims.claims()).map_err(|why| FileError::new(output, why))?;
+    write_atomically(output, script)
 }
 
 /// The path with its folder, which must exist, made canonical.

@@ -3,13 +3,13 @@
 mod keeper;
 mod script;
 
-use crate::interrupt::Interrupt;
+use crate::interrupt::{Interrupt, is_interruption};
 use crate::options::{SubjectArgs, default_jobs, seconds};
 use anyhow::{Context, Result, anyhow, bail};
 use keeper::Keeper;
 use script::Script;
-use spvhunt_case::{Case, ValidatorOptions, validate};
-use spvhunt_checker::{Checker, Scope};
+use spvhunt_case::{Case, ValidatorOptions, is_amber_file, write_atomically};
+use spvhunt_checker::{Checker, Kind, Refusal, Scope, Validator};
 use spvhunt_reducer::{ReduceError, Reduced, Reducer};
 use spvhunt_triage::reduce_failure;
 use std::ffi::OsString;
@@ -55,6 +55,10 @@ impl Reduce {
     pub(super) fn run(self) -> Result<ExitCode> {
         let case = Case::load(&self.file)?;
         let validator = self.validator(&case)?;
+        if is_amber_file(&self.output) {
+            let shown = self.output.display();
+            case.to_amber().map_err(|why| anyhow!("{shown}: {why}; reduce it to .spvasm"))?;
+        }
         let mut keeper = Keeper::new(&self.file, &self.output)?;
         let interrupt = Interrupt::install()?;
         let started = Instant::now();
@@ -67,15 +71,23 @@ impl Reduce {
         };
         let reducer =
             Reducer::new().validator(validator).stop_when(&should_stop).on_best(&mut on_best);
+        let reducer = if is_amber_file(&self.output) { reducer.on_device() } else { reducer };
         let reduced = match self.command.is_empty() {
             true => self.reduce_finding(&case, reducer),
-            false => self.reduce_by_script(&case, reducer, &should_stop),
+            false => self.reduce_by_script(&case, reducer, &should_stop).map(|r| (r, None)),
         };
-        let saved = keeper.finish();
-        let reduced = reduced.with_context(|| self.file.display().to_string())?;
+        let (kept, saved) = (keeper.has_kept(), keeper.finish());
+        if kept && saved.is_ok() && reduced.as_ref().is_err_and(is_interruption) {
+            eprintln!("{}: stopped early, so reduce it again to go on", self.output.display());
+            return Ok(ExitCode::SUCCESS);
+        }
+        let (reduced, script) = reduced.with_context(|| self.file.display().to_string())?;
         saved?;
         // The latest step may be that of an attempt whose result was then thrown away.
-        reduced.case.save(&self.output)?;
+        match script {
+            Some(script) => write_atomically(&self.output, script)?,
+            None => keeper::save(&reduced.case, &self.output)?,
+        }
         eprintln!(
             "{}: {} instructions, from {}, in {} tests and {:.1} s{}",
             self.output.display(),
@@ -94,18 +106,25 @@ impl Reduce {
         if self.no_validate {
             return Ok(None);
         }
-        let Err(error) = validate(&case.words, &given) else { return Ok(Some(given)) };
-        let may_fall_back = !self.command.is_empty() && given.target_env.is_none();
+        let validate = |options: &ValidatorOptions| {
+            Validator::start(options.clone(), self.subjects.timeout)?.validate(&case.words)
+        };
+        let Err(refusal) = validate(&given)? else { return Ok(Some(given)) };
+        let may_fall_back = matches!(refusal, Refusal::Invalid(_))
+            && !self.command.is_empty()
+            && given.target_env.is_none();
         let universal =
             ValidatorOptions { target_env: Some(UNIVERSAL_ENVIRONMENT.into()), ..given };
-        if may_fall_back && validate(&case.words, &universal).is_ok() {
+        if may_fall_back && validate(&universal)?.is_ok() {
             return Ok(Some(universal));
         }
-        let rule = error.message.lines().next().unwrap_or_default();
-        bail!("{}: not valid: {rule} (--no-validate reduces it anyway)", self.file.display())
+        let refusal = refusal.to_string();
+        let rule = refusal.lines().next().unwrap_or_default();
+        bail!("{}: {rule} (--no-validate reduces it anyway)", self.file.display())
     }
 
-    fn reduce_finding(&self, case: &Case, reducer: Reducer) -> Result<Reduced> {
+    /// For an output in Amber, also gives the subject's own script if it has one.
+    fn reduce_finding(&self, case: &Case, reducer: Reducer) -> Result<(Reduced, Option<String>)> {
         let mut verdicts = Vec::new();
         for mut settings in self.subjects.settings()? {
             settings.accepts_invalid_input = self.no_validate;
@@ -124,7 +143,15 @@ impl Reduce {
             while checkers.len() < self.jobs.map_or_else(default_jobs, usize::from) {
                 checkers.push(Checker::start(settings.clone())?);
             }
-            return Ok(reduce_failure(&mut checkers, case, failure, reducer)??);
+            let reduced = reduce_failure(&mut checkers, case, failure, reducer)??;
+            if !is_amber_file(&self.output) {
+                return Ok((reduced, None));
+            }
+            let script = checkers[0].explain(&reduced.case, failure)?.amber;
+            if script.is_none() && failure.kind == Kind::WrongResult {
+                eprintln!("the wrong value is not one that Amber can check; .spvasm would keep it");
+            }
+            return Ok((reduced, script));
         }
         bail!("{}: {}", ReduceError::NotInteresting, verdicts.join("; "))
     }

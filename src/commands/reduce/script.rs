@@ -6,7 +6,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process_group};
 use spvhunt_case::Case;
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -38,6 +38,7 @@ impl<'a> Script<'a> {
         limit: Option<Duration>,
         should_stop: &'a (dyn Fn() -> bool + Sync),
     ) -> Result<Self> {
+        spvhunt_checker::check_scripts(words, Path::new(""))?;
         let folder = tempfile::Builder::new().prefix("spvhunt-").tempdir();
         let folder = folder.context("cannot make a temporary folder")?;
         let limit = limit.map(OnceLock::from).unwrap_or_default();
@@ -106,10 +107,7 @@ impl<'a> Script<'a> {
                 spawn(Command::new("/bin/sh").arg(local))
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound && local.is_file() => {
-                let has_crlf = fs::read(&local)?.windows(2).any(|pair| pair == b"\r\n");
-                let cause =
-                    if has_crlf { "it has CRLF line ends" } else { "its interpreter is missing" };
-                Err(io::Error::other(cause))
+                Err(io::Error::other("its interpreter is missing"))
             }
             spawned => spawned,
         }

@@ -67,6 +67,7 @@ pub(crate) fn report(report: &Report) -> String {
     let preparation = [
         ToolCommand::new([
             "spirv-as",
+            "--preserve-numeric-ids",
             "--target-env",
             &target,
             "reduced.spvasm",

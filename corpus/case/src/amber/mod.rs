@@ -7,7 +7,6 @@ mod script;
 mod tokens;
 mod vkscript;
 mod write;
-mod write_resources;
 
 use crate::{Case, assemble_as};
 use std::path::Path;
@@ -56,7 +55,6 @@ impl Source {
 
 /// Reads either dialect. Data files are looked for in `folder`.
 pub(crate) fn read(text: &str, folder: &Path) -> Result<Case> {
-    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let mut tokens = tokens::Tokens::new(text);
     let is_vkscript = !text.starts_with("#!amber")
         && tokens.next_command().is_some_and(|first| first.starts_with('['));

@@ -11,6 +11,7 @@ use std::path::Path;
 /// Bounds the size of a struct's description, however its members nest.
 const MAX_STRUCT_SCALARS: usize = 4096;
 const MAX_EXTENT: usize = 1 << 16;
+const MAX_LEVELS: usize = 17;
 
 pub(super) const ADDRESS_MODES: [(&str, AddressMode); 3] = [
     ("repeat", AddressMode::Repeat),
@@ -33,6 +34,7 @@ pub(super) struct Buffer {
     pub(super) bytes: Vec<u8>,
     shape: ImageShape,
     extent: [u32; 3],
+    levels: u32,
     samples: u32,
 }
 
@@ -78,7 +80,8 @@ impl Buffer {
         let element = data_type(tokens, element, structs)?;
         let layout = element.layout(!tokens.accept("STD430") && tokens.accept("STD140"));
         let (shape, extent) = (ImageShape::D2, [1; 3]);
-        let mut buffer = Self { element, layout, bytes: Vec::new(), shape, extent, samples: 1 };
+        let mut buffer =
+            Self { element, layout, bytes: Vec::new(), shape, extent, levels: 1, samples: 1 };
         let mut elements = None;
         while let Some(option) = tokens.next() {
             match option {
@@ -95,7 +98,7 @@ impl Buffer {
                     } = tokens.count(option, MAX_EXTENT)? as u32;
                     elements = Some(buffer.texels());
                 }
-                "MIP_LEVELS" if tokens.accept("1") => {}
+                "MIP_LEVELS" => buffer.levels = tokens.count(option, MAX_LEVELS)?.max(1) as u32,
                 "SIZE" => elements = Some(tokens.count("SIZE", MAX_BYTES)?),
                 "DATA" | "FILL" | "SERIES_FROM" | "FILE" => {
                     buffer.initialise(tokens, option, elements, folder)?;
@@ -188,16 +191,22 @@ impl Buffer {
             false => return None,
         };
         let (samples, bytes) = (self.samples, self.bytes.clone());
-        let image = Image {
+        let mut image = Image {
             shape,
             arrayed: false,
             format,
             extent,
             layers: 1,
-            levels: 1,
+            levels: self.levels,
             samples,
             texels: bytes,
         };
+        // Amber fills every level from the start of the data.
+        for level in 1..self.levels {
+            image
+                .texels
+                .extend_from_within(..image.level_offset(level + 1) - image.level_offset(level));
+        }
         (texels > 0).then_some(image)
     }
 }

@@ -1,10 +1,13 @@
 //! Reading and writing cases: `.amber`, and `.spv` or `.spvasm` with an optional inputs file.
 
 mod inputs_file;
+mod text;
 
 use crate::{Case, amber, assemble, disassemble};
 use spvhunt_spirv::{DecodeError, MAX_MODULE_BYTES, words_from_bytes, words_to_bytes};
 use std::cmp::Ordering;
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -52,9 +55,39 @@ pub fn is_case_file(path: &Path) -> bool {
     Format::of(path).is_some()
 }
 
+/// Whether the extension is one of Amber's.
+pub fn is_amber_file(path: &Path) -> bool {
+    matches!(Format::of(path), Some(Format::Amber))
+}
+
 /// Where the inputs of the module at `path` are: `a.spv` has `a.inputs.json`.
 pub fn inputs_path(path: &Path) -> PathBuf {
     path.with_extension("inputs.json")
+}
+
+/// The inputs file beside a module. Besides [`inputs_path`] it may be `a.spv.inputs.json`, and its
+/// name may be in other capitals.
+pub fn find_inputs(path: &Path) -> Option<PathBuf> {
+    const ENDINGS: [&str; 5] =
+        [".inputs.json", ".INPUTS.JSON", ".inputs.JSON", ".Inputs.json", ".Inputs.Json"];
+    let spellings: [fn(&OsStr) -> OsString; 3] =
+        [OsStr::to_owned, OsStr::to_ascii_uppercase, OsStr::to_ascii_lowercase];
+    let (stem, name) = (path.file_stem()?, path.file_name()?);
+    // A broken link counts, so that it is reported.
+    let exists = |path: &PathBuf| path.symlink_metadata().is_ok();
+    // With both `A.spv` and `a.spv`, each has only its own.
+    let is_own = |spell: &fn(&OsStr) -> OsString| {
+        spell(stem) == stem
+            || !exists(
+                &path
+                    .with_file_name(spell(stem))
+                    .with_added_extension(path.extension().unwrap_or_default()),
+            )
+    };
+    let starts = spellings.into_iter().filter(is_own).flat_map(|spell| [stem, name].map(spell));
+    let names =
+        starts.flat_map(|start| ENDINGS.map(|end| OsString::from_iter([&*start, end.as_ref()])));
+    names.map(|name| path.with_file_name(name)).find(exists)
 }
 
 /// Refuses a stored file whose format number is not the one that this release reads.
@@ -91,20 +124,27 @@ impl Case {
     /// with no inputs beside it gets seeded ones.
     pub fn load(path: &Path) -> Result<Self, FileError> {
         let bytes = read(path)?;
+        let plain = || text::plain(&bytes).map_err(|cause| FileError::new(path, cause));
+        let misread = |error: &dyn Display, other: Option<&str>| match other {
+            Some(other) => FileError::new(path, format!("not SPIR-V: {other}")),
+            None => FileError::new(path, error),
+        };
         let mut scripted = None;
         let words = match Format::of(path).unwrap_or(Format::Binary) {
             Format::Amber => {
                 let folder = path.parent().unwrap_or(Path::new("."));
-                let case = amber::read(text(path, &bytes)?, folder).map_err(|error| FileError {
+                let case = amber::read(&plain()?, folder).map_err(|error| FileError {
                     unsupported: error.unsupported,
                     ..FileError::new(path, error)
                 })?;
                 scripted.insert(case).words.clone()
             }
-            Format::Binary => words_from_bytes(&bytes).map_err(|e| FileError::new(path, e))?,
+            Format::Binary => words_from_bytes(&bytes).map_err(|error| {
+                let is_other = error == DecodeError::NotSpirv;
+                misread(&error, is_other.then(|| text::other_than_binary(&bytes)).flatten())
+            })?,
             Format::Assembly => {
-                let lines = text(path, &bytes)?.replace("\r\n", "\n").replace('\r', "\n");
-                assemble(&lines).map_err(|e| FileError::new(path, e))?
+                assemble(&plain()?).map_err(|error| misread(&error, text::other_format(&bytes)))?
             }
         };
         let module = spvhunt_spirv::decode(&words).map_err(|error| FileError::new(path, error))?;
@@ -114,13 +154,11 @@ impl Case {
         if let Some(case) = scripted {
             return Ok(case);
         }
-        let inputs = inputs_path(path);
-        if !inputs.exists() {
+        let Some(inputs) = find_inputs(path) else {
             return Self::from_module(words).map_err(|error| FileError::new(path, error));
-        }
-        let bytes = read(&inputs)?;
-        Self::with_inputs_json(words, text(&inputs, &bytes)?)
-            .map_err(|e| FileError::new(&inputs, e))
+        };
+        let json = text::plain(&read(&inputs)?).map_err(|cause| FileError::new(&inputs, cause))?;
+        Self::with_inputs_json(words, &json).map_err(|cause| FileError::new(&inputs, cause))
     }
 
     /// Writes the module, as assembly if `path` ends in `.spvasm`, and its inputs beside it. A
@@ -153,11 +191,4 @@ fn read(path: &Path) -> Result<Vec<u8>, FileError> {
         1..=MAX_MODULE_BYTES => Ok(bytes),
         _ => Err(FileError::new(path, DecodeError::TooLarge)),
     }
-}
-
-fn text<'a>(path: &Path, bytes: &'a [u8]) -> Result<&'a str, FileError> {
-    let not_text = || FileError::new(path, "not UTF-8 text; save it as UTF-8");
-    // SPIRV-Tools would silently stop at a NUL, which UTF-16 is full of.
-    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    Ok(text.ok_or_else(not_text)?.trim_start_matches('\u{feff}'))
 }

@@ -27,7 +27,7 @@ type Target = (Word, Option<u32>);
 
 /// An index over a module's global declarations.
 pub struct Reflection<'m> {
-    module: &'m Module,
+    pub(crate) module: &'m Module,
     definitions: FxHashMap<Word, &'m Instruction>,
     /// Each slice is a decoration followed by its parameters. Groups are resolved.
     decorations: FxHashMap<Target, Vec<&'m [Operand]>>,

@@ -8,14 +8,17 @@ mod ffi;
 
 pub(crate) use client::Client;
 
-use crate::Release;
+use crate::oracles::Changes;
 use crate::stop::Stop;
 use crate::tool::{answer, find_program};
 use crate::trial::Trial;
+use crate::{Kind, Release};
 use client::Compiled;
 use spvhunt_case::Stage;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
+
+const PROGRAM_NAMES: [&str; 2] = ["glslang", "glslangValidator"];
 
 pub(crate) enum Glslang {
     #[cfg(glslang_library)]
@@ -33,7 +36,7 @@ impl Glslang {
     }
 
     fn program() -> Option<Self> {
-        find_program(&["glslang", "glslangValidator"]).map(Self::Program)
+        find_program(&PROGRAM_NAMES).map(Self::Program)
     }
 
     /// Whether each shader costs the start of a program.
@@ -62,10 +65,11 @@ impl Glslang {
         stage: Stage,
         client: Client,
     ) -> Result<Vec<u32>, Stop> {
+        trial.tally.sought.insert(Kind::InvalidOutput);
         let compiled = trial.as_validator(|trial| match self {
             #[cfg(glslang_library)]
             Self::Library => Ok(ffi::compile(source, stage, client)),
-            Self::Program(path) => run(path, trial, source, stage, client),
+            Self::Program(path) => run(Command::new(path), trial, source, stage, client),
         })?;
         compiled.map_err(|log| match errors::judge(&log, source, &trial.activity.step) {
             Stop::Failed(mut failure) => {
@@ -75,6 +79,24 @@ impl Glslang {
                 Stop::Failed(failure)
             }
             other => other,
+        })
+    }
+
+    /// Quotes the lines of one entry point's source that give a wrong result. Only the program can
+    /// be asked for line numbers.
+    pub(crate) fn wrong_lines(
+        trial: &mut Trial,
+        (name, source): (&str, &str),
+        entry: (Stage, &str),
+        client: Client,
+        changes: &Changes,
+    ) -> Option<String> {
+        let mut command = Command::new(find_program(&PROGRAM_NAMES)?);
+        command.arg("-g");
+        let words =
+            trial.as_validator(|trial| run(command, trial, source, entry.0, client)).ok()?.ok()?;
+        trial.wrong_source(name, source, |trial| {
+            trial.check_entry_translation(&words, entry, changes)
         })
     }
 
@@ -91,7 +113,7 @@ impl Glslang {
 }
 
 fn run(
-    program: &Path,
+    mut command: Command,
     trial: &mut Trial,
     source: &str,
     stage: Stage,
@@ -100,7 +122,6 @@ fn run(
     let name = format!("shader.{}", Glslang::extension(stage));
     trial.write_scratch(&name, source.as_bytes())?;
     let binary = trial.fresh_scratch("glslang.spv");
-    let mut command = Command::new(program);
     command.current_dir(trial.scratch).args(client.arguments()).arg(name).arg("-o").arg(&binary);
     let output = trial.run_tool(&mut command)?;
     let bytes = std::fs::read(binary).ok().filter(|_| output.status.success());

@@ -4,8 +4,10 @@ use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
-use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Stage};
-use spvhunt_reference::{Comparison, Conditions, Prediction, check_expectations_alone, predict};
+use spvhunt_case::{Observed, Pipeline, Rasteriser, Stage, disassemble, with_id_names};
+use spvhunt_reference::{
+    Comparison, Conditions, DeviceClaims, Prediction, check_expectations_alone, predict,
+};
 use std::rc::Rc;
 
 const MISMATCHES_SHOWN: usize = 4;
@@ -86,6 +88,7 @@ impl Trial<'_> {
 
     /// Counts a comparison's scalars and fails on its mismatches.
     pub(crate) fn judge(&mut self, comparison: Comparison) -> Result<(), Stop> {
+        self.tally.sought.insert(Kind::WrongResult);
         if comparison.compared >= self.tally.compared {
             self.tally.compared = comparison.compared;
             self.tally.uncompared = comparison.uncompared;
@@ -117,21 +120,23 @@ impl Trial<'_> {
     /// For the last mismatch: how the right value comes about, and an Amber script that expects it.
     pub(crate) fn evidence(&mut self, rasteriser: Rasteriser) -> (Option<String>, Option<String>) {
         let derivation = self.tally.first_mismatch.and_then(|place| {
-            spvhunt_reference::explain(self.case, self.module, rasteriser, place)
+            let text = spvhunt_reference::explain(self.case, self.module, rasteriser, place)?;
+            Some(with_id_names(&text, &self.case.words, &disassemble(&self.case.words).ok()?))
         });
-        // Amber runs on a device, and checks only memory.
-        let script = self.predict(Rasteriser::Device).ok().and_then(|prediction| {
-            let mut expectations = prediction.expectations();
-            let shows_mismatch = expectations.iter().any(|claim| {
-                let place = Place::Memory { descriptor: claim.descriptor, offset: claim.offset };
-                Some(place) == self.tally.first_mismatch
-            });
-            if !self.case.expectations.is_empty() {
-                expectations.clone_from(&self.case.expectations);
-            }
-            shows_mismatch.then(|| Case { expectations, ..self.case.clone() }.to_amber().ok())?
-        });
-        (derivation, script)
+        (derivation, self.script())
+    }
+
+    /// `None` unless a device that goes wrong in the same way would fail it.
+    fn script(&self) -> Option<String> {
+        if !self.case.expectations.is_empty() {
+            return self.case.to_amber().ok();
+        }
+        let mut claims = DeviceClaims::new(self.case, self.module).ok()?;
+        let shows_mismatch = match &self.tally.observed {
+            Some(seen) => claims.exclude(seen),
+            None => claims.claims().iter().any(|c| Some(c.place) == self.tally.first_mismatch),
+        };
+        shows_mismatch.then(|| self.case.to_amber_with(claims.claims()).ok())?
     }
 
     /// Fails if a pipeline names an entry point that the module lacks.

@@ -32,7 +32,20 @@ pub(super) struct Side<'r, 'm> {
 }
 
 /// `written` holds the outputs to which the original gives a value.
-pub(super) fn compare_varyings(
+pub(super) fn compare(
+    original: Side,
+    translation: &Reflection,
+    written: &BTreeSet<Slot>,
+) -> Result<(), Difference> {
+    let Some(entry) = translation.entry_point(original.entry.stage, original.entry.name) else {
+        return differ("an entry point is lost or renamed", "the translation lacks it".to_owned());
+    };
+    let translated = Side { reflection: translation, entry };
+    compare_varyings(&original, &translated, written)?;
+    compare_resources(&original, &translated)
+}
+
+fn compare_varyings(
     original: &Side,
     translated: &Side,
     written: &BTreeSet<Slot>,
@@ -98,7 +111,7 @@ fn shape(scalar: ScalarType) -> (bool, u32) {
     (matches!(scalar, ScalarType::Float(_)), scalar.bits())
 }
 
-pub(super) fn compare_resources(original: &Side, translated: &Side) -> Result<(), Difference> {
+fn compare_resources(original: &Side, translated: &Side) -> Result<(), Difference> {
     let before = original.reflection.resources();
     let used = translated.reflection.used_variables(translated.entry.function);
     for new in translated.reflection.resources().iter().filter(|new| used.contains(&new.variable)) {

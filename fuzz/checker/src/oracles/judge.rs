@@ -45,6 +45,7 @@ impl NewerJudge {
 impl Trial<'_> {
     /// Runs spirv-val on a subject's output, in the input's environment or a later one.
     pub(crate) fn validate_output(&mut self, words: &[u32]) -> Result<(), Stop> {
+        self.tally.sought.insert(Kind::InvalidOutput);
         let newer = if words.get(1) > self.case.words.get(1) { words } else { &self.case.words };
         let target_env = Some(self.settings.validator.target_env_for(newer).to_owned());
         let options = ValidatorOptions { target_env, ..self.settings.validator.clone() };

@@ -3,7 +3,9 @@
 mod execution;
 mod interface;
 mod judge;
+mod other_stages;
 mod translation;
+mod wrong_lines;
 
 pub(crate) use judge::NewerJudge;
 pub(crate) use translation::Changes;

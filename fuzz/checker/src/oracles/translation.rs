@@ -1,6 +1,7 @@
 //! Judging SPIR-V that a subject wrote: valid, with the same interface and the same results.
 
 use super::interface::{self, Difference, Side};
+use super::other_stages::restaged;
 use crate::stop::Stop;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
@@ -17,6 +18,8 @@ const HEADER_WORDS: usize = 5;
 const MAX_SLOWDOWN: usize = 200;
 /// A translation may start by clearing memory that its input never touched.
 const SET_UP_STEPS: usize = 30_000;
+/// What it may take to clear one scalar, in a loop.
+const STEPS_TO_CLEAR: usize = 16;
 /// The reference has the fuel for that much, if the input's run is shorter than this.
 const MAX_STEPS_OF_SHORT_RUN: usize = 10_000;
 
@@ -51,7 +54,10 @@ impl Trial<'_> {
             }
             let prediction = trial.predict(Rasteriser::Chained);
             trial.compare_interfaces(trial.case, &translated, prediction.as_deref().ok(), None)?;
-            trial.compare_results(trial.case, &translated, &*prediction?)
+            if trial.other_stages().is_some() {
+                trial.compare_other_stages(&translated)?;
+            }
+            trial.compare_results(trial.case, translated, &*prediction?)
         })
     }
 
@@ -73,7 +79,7 @@ impl Trial<'_> {
             let prediction = predict(&alone, trial.module, trial.conditions(Rasteriser::Chained))
                 .map_err(Stop::beyond_reference);
             trial.compare_interfaces(&alone, &translated, prediction.as_ref().ok(), Some(entry))?;
-            trial.compare_results(&alone, &translated, &prediction?)
+            trial.compare_results(&alone, translated, &prediction?)
         })
     }
 
@@ -107,12 +113,13 @@ impl Trial<'_> {
     }
 
     fn compare_interfaces(
-        &self,
+        &mut self,
         case: &Case,
         translated: &Module,
         prediction: Option<&Prediction>,
         only: Option<(Stage, &str)>,
     ) -> Result<(), Stop> {
+        self.tally.sought.insert(Kind::Interface);
         let before = Reflection::new(self.module, &case.inputs.specialisation);
         let after = Reflection::new(translated, &case.inputs.specialisation);
         for entry in before.entry_points() {
@@ -120,28 +127,44 @@ impl Trial<'_> {
             if only.is_some_and(|only| only != (stage, name)) {
                 continue;
             }
-            let fail = |Difference { gist, detail }| {
-                self.fail_as(
-                    Kind::Interface,
-                    &gist,
-                    format!("{stage} entry point {name:?}: {detail}"),
-                )
-            };
-            let counterpart = after.entry_point(stage, name).ok_or_else(|| {
-                let gist = "an entry point is lost or renamed".to_owned();
-                fail(Difference { gist, detail: "the translation lacks it".to_owned() })
-            })?;
             let written =
                 prediction.map(|p| written_slots(case, p, (stage, name))).unwrap_or_default();
-            let original = Side { reflection: &before, entry };
-            let translated = Side { reflection: &after, entry: counterpart };
-            interface::compare_varyings(&original, &translated, &written).map_err(fail)?;
-            interface::compare_resources(&original, &translated).map_err(fail)?;
+            interface::compare(Side { reflection: &before, entry }, &after, &written)
+                .map_err(|change| self.changed(&format!("{stage} entry point {name:?}"), change))?;
         }
         Ok(())
     }
 
+    fn compare_other_stages(&self, translated: &Module) -> Result<(), Stop> {
+        let modules = [self.module, translated].map(restaged);
+        let [before, after] = modules
+            .each_ref()
+            .map(|module| Reflection::new(module, &self.case.inputs.specialisation));
+        before.entry_points().into_iter().try_for_each(|entry| {
+            let name = entry.name;
+            interface::compare(Side { reflection: &before, entry }, &after, &BTreeSet::new())
+                .map_err(|change| self.changed(name, change))
+        })
+    }
+
+    fn changed(&self, entry: &str, Difference { gist, detail }: Difference) -> Stop {
+        self.fail_as(Kind::Interface, &gist, format!("{entry}: {detail}"))
+    }
+
     fn compare_results(
+        &mut self,
+        case: &Case,
+        translated: Module,
+        original: &Prediction,
+    ) -> Result<(), Stop> {
+        let result = self.judge_results(case, &translated, original);
+        if matches!(result, Err(Stop::Failed(_))) {
+            self.tally.wrong_translation = Some((case.clone(), translated));
+        }
+        result
+    }
+
+    fn judge_results(
         &mut self,
         case: &Case,
         translated: &Module,
@@ -164,9 +187,7 @@ impl Trial<'_> {
                     .vague()
                     .into())
             }
-            Err(spvhunt_reference::Stop::OutOfFuel)
-                if original.steps() < MAX_STEPS_OF_SHORT_RUN =>
-            {
+            Err(spvhunt_reference::Stop::OutOfFuel) if must_end_soon(case, original) => {
                 let steps = original.steps();
                 let message = format!(
                     "the input ends after {steps} steps, but the output does not end in {MAX_SLOWDOWN} times as many"
@@ -178,6 +199,17 @@ impl Trial<'_> {
             Err(stop) => Err(Stop::beyond_reference(format!("on the output, {stop}"))),
         }
     }
+}
+
+/// Whether an honest translation ends within its steps, even one that clears workgroup memory.
+fn must_end_soon(case: &Case, original: &Prediction) -> bool {
+    let groups = case.pipelines.iter().map(|pipeline| match pipeline {
+        Pipeline::Compute { groups, .. } => groups.iter().map(|&count| count as usize).product(),
+        Pipeline::Graphics { .. } => 0,
+    });
+    let cleared =
+        groups.fold(0, usize::saturating_add).saturating_mul(original.workgroup_scalars());
+    original.steps() < MAX_STEPS_OF_SHORT_RUN && cleared <= SET_UP_STEPS / STEPS_TO_CLEAR
 }
 
 /// Decodes a translation and gives one for OpenGL its original bindings and built-ins.

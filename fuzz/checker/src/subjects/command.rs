@@ -1,7 +1,8 @@
 //! Any command that `spvhunt.toml` declares.
 
 use super::program::{self, Program};
-use crate::config::{Config, SubjectConfig, resolve_program};
+use super::support::unknown_variant;
+use crate::config::{Config, PLACEHOLDERS, SubjectConfig, resolve_program};
 use crate::glslang::Glslang;
 use crate::oracles::Changes;
 use crate::stop::Stop;
@@ -10,7 +11,7 @@ use crate::tool::{ToolOutput, answer, find_program};
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, crash};
 use regex_lite::{Captures, Regex};
-use spvhunt_case::{FeatureSet, Stage};
+use spvhunt_case::{FeatureSet, Stage, disassemble};
 use spvhunt_spirv::{words_from_bytes, words_to_bytes};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -26,10 +27,12 @@ pub(super) const KEYS: &[&str] = &[
     "unsupported-exit-codes",
     "unsupported-pattern",
 ];
+const VARIANT: &str = "command";
 const MESSAGE_LINES: usize = 20;
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{(input|output|entry|stage)\}").expect("a constant pattern"));
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&format!(r"\{{({})\}}", PLACEHOLDERS.join("|"))).expect("a constant pattern")
+});
 
 struct Declared {
     name: String,
@@ -96,7 +99,9 @@ impl Declared {
         self.config.command[1..].iter().map(fill).collect()
     }
 
-    fn run_on(&self, input: &Path, entry: Entry, trial: &mut Trial) -> Result<(), Stop> {
+    fn run_on(&self, entry: Entry, trial: &mut Trial) -> Result<(), Stop> {
+        // The command may have changed or removed the last copy.
+        let input = &trial.write_scratch("input.spv", &words_to_bytes(&trial.case.words))?;
         let output = trial.fresh_scratch("output.spv");
         let mut command = self.program.command();
         command.args(self.arguments(input, &output, entry)).current_dir(&self.folder);
@@ -116,11 +121,27 @@ impl Declared {
                 return Err(trial.fail(Kind::InvalidOutput, message));
             }
         };
+        self.check_output(&words, entry, trial)
+    }
+
+    fn check_output(&self, words: &[u32], entry: Entry, trial: &mut Trial) -> Result<(), Stop> {
         let renames_entry_points = self.config.renames_entry_points;
         let changes = Changes { renames_entry_points, ..Changes::default() };
-        let Some(entry) = entry else { return trial.check_translation(&words, &changes) };
-        trial.validate_output(&words)?;
-        trial.check_entry_translation(&words, entry, &changes)
+        let Some(entry) = entry else { return trial.check_translation(words, &changes) };
+        trial.validate_output(words)?;
+        trial.check_entry_translation(words, entry, &changes)
+    }
+
+    /// Adds the module that the command writes for the first entry point that fails.
+    fn attach_output(&self, trial: &mut Trial, explanation: &mut Explanation) -> Option<()> {
+        let mut entries = self.entries(trial).into_iter();
+        let entry =
+            entries.find(|&entry| matches!(self.run_on(entry, trial), Err(Stop::Failed(_))))?;
+        let words = read_module(&trial.scratch.join("output.spv")).ok()?;
+        explanation.attachments.push(("output.spvasm".to_owned(), disassemble(&words).ok()?));
+        explanation.wrong_lines =
+            trial.wrong_assembly(&words, |trial| self.check_output(&words, entry, trial));
+        Some(())
     }
 
     /// `Unsupported` if the text has the user's pattern for that.
@@ -179,18 +200,17 @@ impl Subject for Declared {
     }
 
     fn variants(&self, _: &Trial) -> Vec<String> {
-        vec!["command".to_owned()]
+        vec![VARIANT.to_owned()]
     }
 
-    fn run(&mut self, _: &str, trial: &mut Trial) -> Result<(), Stop> {
+    fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        if variant != VARIANT {
+            return Err(unknown_variant(variant));
+        }
         trial.require_features(self.config.features())?;
         trial.step(&self.name);
         let entries = self.entries(trial);
-        trial.for_each(entries, |trial, entry| {
-            // The command may have changed or removed the last copy.
-            let input = trial.write_scratch("input.spv", &words_to_bytes(&trial.case.words))?;
-            self.run_on(&input, entry, trial)
-        })
+        trial.for_each(entries, |trial, entry| self.run_on(entry, trial))
     }
 
     fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
@@ -200,7 +220,13 @@ impl Subject for Declared {
             self.program.tool_command(arguments.into_iter().map(|word| self.anchored(word)))
         };
         let mut commands: Vec<ToolCommand> = self.entries(trial).into_iter().map(command).collect();
-        commands.extend(trial.inspection(failure, "output.spv"));
-        Explanation { project: self.name.clone(), commands, ..Explanation::default() }
+        let inspection = trial.inspection(failure, "output.spv");
+        commands.extend(inspection.clone());
+        let mut explanation =
+            Explanation { project: self.name.clone(), commands, ..Explanation::default() };
+        if inspection.is_some() {
+            self.attach_output(trial, &mut explanation);
+        }
+        explanation
     }
 }

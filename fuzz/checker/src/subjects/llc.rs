@@ -4,6 +4,7 @@
 use super::compiler::selection::{IR_FILE, LLC_NAMES, diagnostic_gist, llc_arguments, llvm_ir};
 use super::compiler::{Build, Target, chosen_gpu, injected_fault};
 use super::program::{Program, first_line};
+use super::support::unknown_variant;
 use crate::config::Config;
 use crate::stop::Stop;
 use crate::subject::Subject;
@@ -84,7 +85,7 @@ impl Subject for Llc {
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
-        let unknown = || Stop::Unsupported(format!("the variant {variant}"));
+        let unknown = || unknown_variant(variant);
         let (target, arguments) = parse_variant(variant).ok_or_else(unknown)?;
         let ir = self.ir(target, trial)?;
         let input = trial.write_scratch(IR_FILE, ir.as_bytes())?;

@@ -16,15 +16,17 @@ pub(crate) use driver::{Setup, without_llvm_frames};
 
 use crate::config::{COMMAND, Config};
 use crate::subject::Subject;
-use crate::{Settings, SetupError};
+use crate::{Settings, SetupError, check_scripts};
 use spvhunt_case::FeatureSet;
 use std::path::{Path, PathBuf};
 
 /// Starts a subject. An error says what is missing and how to install it.
 type Open = fn(&Settings, &Config) -> Result<Box<dyn Subject>, SetupError>;
 
-/// Each kind of subject, with the keys of `spvhunt.toml` that are its own.
-const KINDS: &[(&str, Open, &[&str])] = &[
+/// A kind of subject, with the keys of `spvhunt.toml` that are its own.
+type KindRow = (&'static str, Open, &'static [&'static str]);
+
+const KINDS: &[KindRow] = &[
     ("compiler", compiler::open, &[]),
     ("naga", naga::open, &["program"]),
     ("reference", reference::open, &[]),
@@ -65,17 +67,41 @@ pub fn subject_names(config: Option<&Path>) -> Result<Vec<String>, SetupError> {
     Ok(names)
 }
 
+fn kind_of(settings: &Settings, config: &Config) -> Result<&'static KindRow, SetupError> {
+    let names = subject_names(settings.config.as_deref())?;
+    let kind = config.kind_of(&settings.subject);
+    KINDS.iter().find(|row| row.0 == kind && names.contains(&settings.subject)).ok_or_else(|| {
+        let (name, names) = (&settings.subject, names.join(", "));
+        SetupError(format!("there is no subject {name:?}; try {names}"))
+    })
+}
+
 /// A subject, and the features to which the configuration file confines its cases.
 pub(crate) fn open(settings: &Settings) -> Result<(Box<dyn Subject>, FeatureSet), SetupError> {
     let config = load_config(settings.config.as_deref())?;
-    let names = subject_names(settings.config.as_deref())?;
-    let kind = config.kind_of(&settings.subject);
-    match KINDS.iter().find(|row| row.0 == kind && names.contains(&settings.subject)) {
-        Some((_, open, _)) => Ok((open(settings, &config)?, config.of(settings).features())),
-        None => {
-            let (name, names) = (&settings.subject, names.join(", "));
-            Err(SetupError(format!("there is no subject {name:?}; try {names}")))
-        }
+    let ((_, open, _), own) = (kind_of(settings, &config)?, config.of(settings));
+    check_scripts(own.program.as_slice(), &config.folder)?;
+    check_scripts(&own.command, &config.folder)?;
+    check_scripts(&own.version_command, &config.folder)?;
+    Ok((open(settings, &config)?, own.features()))
+}
+
+/// What kind of thing a subject is, as far as the options for it go.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SubjectTraits {
+    pub takes_fault: bool,
+    pub takes_gpu: bool,
+    pub is_driver: bool,
+}
+
+impl Settings {
+    /// Fails if there is no such subject.
+    pub fn traits(&self) -> Result<SubjectTraits, SetupError> {
+        let &(kind, _, keys) = kind_of(self, &load_config(self.config.as_deref())?)?;
+        let takes_fault = ["compiler", "llc"].contains(&kind);
+        let takes_gpu = takes_fault || keys.contains(&"chips");
+        Ok(SubjectTraits { takes_fault, takes_gpu, is_driver: keys.contains(&"manifest") })
     }
 }
 

@@ -1,6 +1,7 @@
 //! SPIRV-Cross: its GLSL goes back through glslang and is interpreted; HLSL and MSL must not crash.
 
 use super::program::{Program, first_line};
+use super::support::unknown_variant;
 use crate::config::Config;
 use crate::glslang::{Client, Glslang};
 use crate::oracles::Changes;
@@ -174,7 +175,7 @@ impl Subject for SpirvCross {
 
     fn run(&mut self, language: &str, trial: &mut Trial) -> Result<(), Stop> {
         if LANGUAGES.iter().all(|row| row.0 != language) {
-            return Err(Stop::Unsupported(format!("the variant {language}")));
+            return Err(unknown_variant(language));
         }
         // GLSL cannot ask for a float mode, so the results would differ.
         trial.require_features(FeatureSet::ALL.without([Feature::FloatControls]))?;
@@ -205,6 +206,11 @@ impl Subject for SpirvCross {
             explanation.commands.push(self.program.tool_command(arguments));
             if has_output && let Ok(source) = self.translate(language, entry, trial) {
                 explanation.commands.push(client(trial).command(&name));
+                if failure.kind == Kind::WrongResult {
+                    let (client, changes) = (client(trial), Changes::default());
+                    explanation.wrong_lines =
+                        Glslang::wrong_lines(trial, (&name, &source), entry, client, &changes);
+                }
                 explanation.attachments.push((name, source));
             }
         }

@@ -2,13 +2,14 @@
 
 use crate::stop::Stop;
 use crate::trial::Trial;
+use crate::verdict::UNKNOWN_VARIANT;
 use crate::{Failure, Kind, ToolCommand};
 use spvhunt_case::Stage;
 use spvhunt_case::reflect::Reflection;
 
 /// A pass under another subject's variant would call that subject's finding fixed.
 pub(super) fn unknown_variant(name: &str) -> Stop {
-    Stop::Unsupported(format!("the variant {name}"))
+    Stop::Unsupported(format!("{UNKNOWN_VARIANT}{name}"))
 }
 
 impl<'a> Trial<'a> {
@@ -37,7 +38,7 @@ impl<'a> Trial<'a> {
         match inconclusive.or(unsupported.filter(|_| !passed)) {
             Some(stop) => Err(stop),
             None if passed => Ok(()),
-            None => Err(Stop::Unsupported("a module with no entry point".to_owned())),
+            None => Err(Stop::Unsupported(self.no_entry_point())),
         }
     }
 

@@ -14,12 +14,30 @@ use std::io::{self, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 /// How often a silent worker is looked at within its time limit.
 const LOOKS: u32 = 10;
+/// How long a request may take once the user has asked to stop.
+const GRACE: Duration = Duration::from_secs(1);
+const INTERRUPTED: &str = "interrupted";
+
+/// A flag for a signal handler to set. From then on, a worker that is slow to answer is ended, and
+/// its checker fails with an error for which [`SetupError::is_interruption`] is true.
+pub fn interruption() -> &'static Arc<AtomicBool> {
+    static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+    &FLAG
+}
+
+impl SetupError {
+    pub fn is_interruption(&self) -> bool {
+        self.0 == INTERRUPTED
+    }
+}
 
 pub(super) struct Child {
     process: std::process::Child,
@@ -153,13 +171,16 @@ impl Child {
     fn await_reply(&self, limit: Duration) -> io::Result<bool> {
         let interval = (limit / LOOKS).min(Duration::from_secs(1));
         let timeout = Timespec::try_from(interval).map_err(io::Error::other)?;
-        let mut asleep = Duration::ZERO;
+        let (mut asleep, asked) = (Duration::ZERO, Instant::now());
         loop {
             match poll(&mut [PollFd::new(self.replies.get_ref(), PollFlags::IN)], Some(&timeout)) {
                 Ok(0) => {}
                 Ok(_) => return Ok(true),
                 Err(rustix::io::Errno::INTR) => continue,
                 Err(error) => return Err(error.into()),
+            }
+            if interruption().load(Ordering::Relaxed) && asked.elapsed() >= GRACE {
+                return Err(io::Error::other(INTERRUPTED));
             }
             let usage = processes::usage(Pid::from_child(&self.process));
             asleep += if usage.asleep { interval } else { Duration::ZERO };

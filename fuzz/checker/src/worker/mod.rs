@@ -8,6 +8,7 @@ mod protocol;
 mod serve;
 
 pub use checker::Checker;
+pub use child::interruption;
 pub use serve::serve;
 
 /// A program that uses [`Checker`] must call [`serve`] when this is its first argument.

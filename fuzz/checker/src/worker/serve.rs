@@ -27,9 +27,10 @@ pub fn serve() -> io::Result<()> {
 
     let Open { settings, scratch } = receive(&mut requests)?;
     let memory_mib = settings.memory_mib;
-    confine(memory_mib)?;
     let folder = scratch.clone();
+    // Before the limit on memory, which may leave no room for a thread.
     let watcher = std::thread::spawn(move || end_with_parent(&lifeline, folder));
+    confine(memory_mib)?;
     let activity = File::create(scratch.join(ACTIVITY_FILE))?;
     let mut reply = |answer, served| {
         let needs_restart =

@@ -50,6 +50,7 @@ pub(crate) fn run(
             outcome?;
             prediction.finish(&machine.memory);
             prediction.steps = fuel - machine.fuel;
+            prediction.workgroup_scalars = machine.program.workgroup_scalars as usize;
             return Ok((prediction, machine.trace));
         }
         contended = machine.memory.contended;

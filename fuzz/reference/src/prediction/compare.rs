@@ -54,12 +54,7 @@ impl Prediction {
         let mut comparison = Comparison::default();
         for output @ &Output { place, scalar, .. } in &self.outputs {
             let allowed = output.allowed();
-            let bits = match place {
-                Place::Memory { descriptor, offset } => {
-                    seen.memory.get(&descriptor).and_then(|bytes| scalar.read(bytes, offset))
-                }
-                Place::Output { .. } => seen.outputs.get(&place).copied(),
-            };
+            let bits = seen.bits(place, scalar);
             let is_shown = bits.is_some()
                 || (matches!(place, Place::Output { .. })
                     && self.rasteriser == Rasteriser::Chained);

@@ -2,7 +2,6 @@
 
 use super::allowed::Set;
 use super::{Allowed, Comparison, Prediction};
-use crate::float::FloatFormat;
 use crate::value::{Loss, Value};
 use spvhunt_case::{Bounds, Descriptor, Expectation, Expected, Observed, Place, ScalarType};
 
@@ -17,7 +16,12 @@ fn describe_claim(claim: &Expectation, other: impl Fn(Descriptor) -> String) -> 
 }
 
 /// Whether some value in `allowed` is the claimed one. Zeros are equal, and so are NaNs.
-fn may_satisfy(allowed: Allowed, scalar: ScalarType, bits: u64, bounds: Option<Bounds>) -> bool {
+pub(super) fn may_satisfy(
+    allowed: Allowed,
+    scalar: ScalarType,
+    bits: u64,
+    bounds: Option<Bounds>,
+) -> bool {
     let claimed = scalar.decode(bits);
     let holds = |candidate| match (bounds, scalar.decode(candidate)) {
         (Some(bounds), seen) => bounds.admit(seen, seen),
@@ -155,34 +159,5 @@ impl Prediction {
         hold(expectations, memory, |claim| {
             Some(self.sides(claim)?.iter().all(|side| side.loss() <= Some(Loss::Unknown)))
         })
-    }
-
-    /// A claim for each written scalar of memory that is known, for [`Case::to_amber`].
-    ///
-    /// [`Case::to_amber`]: spvhunt_case::Case::to_amber
-    pub fn expectations(&self) -> Vec<Expectation> {
-        let claims = self.outputs().filter_map(|(place, mut scalar, allowed)| {
-            let Place::Memory { descriptor, offset } = place else { return None };
-            let (bits, bounds) = match allowed.set {
-                Set::Bits(a, b) if a == b => (a, None),
-                _ => {
-                    if let Set::Range(width, _) = allowed.set {
-                        scalar = width.scalar();
-                    }
-                    let (low, high) = Allowed { scalar, ..allowed }.range()?;
-                    // Between two distant integers lie many that are wrong.
-                    (FloatFormat::of(scalar).is_some() || high - low == 1.0).then_some(())?;
-                    (scalar.encode(low), (low < high).then_some(Bounds::Within { low, high }))
-                }
-            };
-            Some(Expectation {
-                line: 0,
-                descriptor,
-                offset,
-                scalar,
-                expected: Expected::Value { bits, bounds },
-            })
-        });
-        claims.collect()
     }
 }

@@ -1,10 +1,12 @@
 //! What a case may output, and how a subject or a translation measures up to it.
 
 mod allowed;
+mod claims;
 mod compare;
 mod expectations;
 
 pub use allowed::Allowed;
+pub use claims::DeviceClaims;
 pub use compare::{Comparison, Mismatch};
 pub use expectations::check_expectations_alone;
 
@@ -25,6 +27,7 @@ pub struct Prediction {
     /// A pipeline's stage has no outputs from this vertex on. A fragment counts as vertex 0.
     vertex_limits: Vec<(usize, Stage, u32)>,
     pub(crate) steps: usize,
+    pub(crate) workgroup_scalars: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,12 +66,18 @@ impl Prediction {
             memory: BTreeMap::new(),
             vertex_limits: Vec::new(),
             steps: 0,
+            workgroup_scalars: 0,
         }
     }
 
     /// At least the number of instructions that the case executes.
     pub fn steps(&self) -> usize {
         self.steps
+    }
+
+    /// How many scalars of memory one workgroup has, whether or not it uses them.
+    pub fn workgroup_scalars(&self) -> usize {
+        self.workgroup_scalars
     }
 
     pub(crate) fn add(

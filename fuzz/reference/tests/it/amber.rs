@@ -1,6 +1,9 @@
 use crate::generated::cases;
-use crate::shader::{checked, run};
-use spvhunt_case::{Bounds, Case, Expectation, Expected, FileError, Pipeline, Rasteriser};
+use crate::shader::{OUTPUTS, checked, run, shader};
+use spvhunt_case::{
+    Bounds, Case, Descriptor, Expectation, Expected, FileError, Observed, Pipeline, Rasteriser,
+};
+use spvhunt_reference::DeviceClaims;
 use std::path::Path;
 
 /// Doubles the float at each invocation's index.
@@ -155,6 +158,38 @@ fn a_written_script_asks_once_for_each_feature_of_its_module() {
     let capabilities = "OpCapability SampleRateShading OpCapability InterpolationFunction";
     let text = checked(&format!("{capabilities} {SHADER}")).to_amber().unwrap();
     assert_eq!(text.matches("DEVICE_FEATURE sampleRateShading\n").count(), 1, "{text}");
+}
+
+#[test]
+fn a_script_rejects_a_nan_and_a_wrong_value_between_two_right_ones() {
+    let case = shader(1, "%r = OpExtInst %f32 %glsl Ldexp f32(0x1p+100) i32(-127); PUT f32 %r");
+    let descriptor = Descriptor { set: 0, binding: OUTPUTS, element: 0 };
+    let seen = |x: f32| {
+        let mut bytes = case.inputs.resources[&descriptor].bytes().unwrap().to_vec();
+        bytes[..4].copy_from_slice(&x.to_le_bytes());
+        Observed { memory: [(descriptor, bytes)].into(), ..Observed::default() }
+    };
+    let mut claims = DeviceClaims::new(&case, &case.module().unwrap()).unwrap();
+    assert!(!claims.exclude(&seen(0.0)) && claims.exclude(&seen(1e-9)));
+    let script = case.to_amber_with(claims.claims()).unwrap();
+    let checks = script.lines().filter_map(|line| line.strip_prefix("EXPECT set0_binding9 IDX 0 "));
+    assert_eq!(Vec::from_iter(checks), ["GE 0.0", "LE 7.450581e-9", "NE NaN", "NE 1.0e-9"]);
+}
+
+#[test]
+fn a_texel_is_checked_from_its_first_channel() {
+    let case = shader(
+        1,
+        "%type = OpTypeImage %u32 2D 0 0 0 2 Rgba32ui; %to = OpTypePointer UniformConstant %type
+        %v = OpVariable %to UniformConstant; OpDecorate %v DescriptorSet 0; OpDecorate %v Binding 0
+        %at = OpConstantNull %i32x2; %any = OpUndef %u32
+        %x = OpCompositeConstruct %u32x4 %any u32(7) %any %any
+        %image = OpLoad %type %v; OpImageWrite %image %at %x",
+    );
+    let claims = DeviceClaims::new(&case, &case.module().unwrap()).unwrap();
+    let script = case.to_amber_with(claims.claims()).unwrap();
+    let lines = "EXPECT set0_binding0 IDX 0 GE 0 7\nEXPECT set0_binding0 IDX 0 LE 4294967295 7\n";
+    assert!(script.ends_with(lines), "{script}");
 }
 
 /// A claim that no value allowed by the old one satisfies.

@@ -130,3 +130,33 @@ fn a_rotated_triangle_starts_at_another_vertex() {
         assert_eq!(stored.exact_bits(), Some(first.into()));
     }
 }
+
+#[test]
+fn a_device_may_repeat_a_fragments_atomics() {
+    let mut case = draw("Flat", 1.0);
+    let text = spvhunt_case::disassemble(&case.words).unwrap();
+    let is_counting = |line: &&str| line.contains("OpAccessChain") || line.contains("OpAtomicIAdd");
+    let (counting, mut rest): (Vec<_>, Vec<_>) = text.lines().partition(is_counting);
+    rest.splice(rest.len() - 2..rest.len() - 2, counting);
+    case.words = checked(&rest.join("\n")).words;
+    assert!(results(&case, Rasteriser::Chained)[0].unwrap().exact_bits().is_some());
+    let [counter, colour] = results(&case, Rasteriser::Device);
+    assert_eq!((counter.unwrap().range(), colour.unwrap().range()), (None, Some((1.0, 1.0))));
+}
+
+#[test]
+fn a_draws_script_has_what_amber_needs() {
+    let case = draw("NoPerspective", 1.0);
+    let claims = spvhunt_reference::DeviceClaims::new(&case, &case.module().unwrap()).unwrap();
+    let script = case.to_amber_with(claims.claims()).unwrap();
+    for line in [
+        "ATTACH vertex_shader ENTRY_POINT main",
+        "ATTACH fragment_shader ENTRY_POINT main",
+        "VERTEX_DATA pipeline0_location0 LOCATION 0 FORMAT R32G32B32A32_SFLOAT STRIDE 16",
+        "EXPECT pipeline0_colour0 IDX 0 GE 0.999",
+        "EXPECT pipeline0_colour0 IDX 0 LE 3.000",
+        "EXPECT pipeline0_colour0 IDX 0 NE NaN",
+    ] {
+        assert!(script.contains(line), "no {line:?} in {script}");
+    }
+}

@@ -1,12 +1,11 @@
 //! One draw: its stages, its vertex input and its attachments.
 
 use super::interface::{built_in, location};
-use super::stand_in::{Attributes, StandIn};
 use super::{Context, Shader};
-use crate::{Result, formats, unfit, unsupported, within};
+use crate::{Result, formats, requirements, unfit, unsupported, within};
 use ash::vk::{self, PrimitiveTopology as Topology};
-use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar, Type};
-use spvhunt_case::{ScalarType, Slot, Stage, Varying};
+use spvhunt_case::reflect::{Direction, EntryPoint};
+use spvhunt_case::{DeviceDraw, ScalarType, Slot, Stage, Varying, VertexAttribute};
 use spvhunt_spirv::spirv::{BuiltIn, ExecutionMode};
 use std::collections::BTreeMap;
 
@@ -34,7 +33,7 @@ impl Context<'_> {
         &self,
         entries: &[EntryPoint],
         vertices: u32,
-        attributes: &Attributes,
+        attributes: &BTreeMap<Varying, u64>,
         shaders: &mut Vec<Shader>,
     ) -> Result<Draw> {
         self.abilities.require("graphics_queue")?;
@@ -59,7 +58,7 @@ impl Context<'_> {
             false => Some(self.tessellation(&tessellating, vertices)?),
         };
         let taken = find(Stage::Geometry).map(|entry| self.geometry(entry)).transpose()?;
-        let given = tessellation.as_ref().map_or(vertices, |t| t.primitive_vertices);
+        let given = tessellation.unwrap_or(vertices);
         if vertices == 0 || given != taken.unwrap_or(if tessellation.is_some() { given } else { 3 })
         {
             return unfit("the vertices do not make the one primitive that the next stage takes");
@@ -85,28 +84,15 @@ impl Context<'_> {
             _ => Topology::TRIANGLE_LIST,
         };
         let mut draw = Draw { vertices, topology, ..Draw::default() };
-        let first = &entries[0];
-        let stand_in = |stage| StandIn::new(self, stage, vertices, attributes);
-        match first.stage {
-            Stage::Vertex => self.add_vertex_input(&mut draw, first, attributes)?,
-            Stage::TessellationEvaluation => shaders.push(stand_in(Stage::Vertex).finish(&[])?),
-            _ => shaders.push(stand_in(Stage::Vertex).feeding(first)?.finish(&[])?),
+        let parts = DeviceDraw::new(&self.reflection, entries, vertices, attributes);
+        let DeviceDraw { stand_ins, attributes, colours, .. } = parts.or_else(unfit)?;
+        for (stage, words) in stand_ins {
+            let module = spvhunt_spirv::decode(&words).or_else(|error| unfit(error.to_string()))?;
+            requirements::check(self.abilities, &module)?;
+            shaders.push(Shader { stage, entry: c"main".into(), stand_in: Some(words) });
         }
-        let modes = tessellation.map(|t| t.undeclared).unwrap_or_default();
-        match (control, evaluation) {
-            (Some(_), None) => {
-                shaders.push(stand_in(Stage::TessellationEvaluation).finish(&modes)?)
-            }
-            (None, Some(evaluation)) => {
-                let control = stand_in(Stage::TessellationControl);
-                let control = match first.stage {
-                    Stage::Vertex => control.forwarding_to(evaluation),
-                    _ => control.feeding(evaluation)?,
-                };
-                shaders.push(control.finish(&modes)?);
-            }
-            _ => {}
-        }
+        self.add_vertex_input(&mut draw, &attributes)?;
+        draw.colours = colours;
         shaders.sort_by_key(|shader| shader.stage);
         if let Some(fragment) = find(Stage::Fragment) {
             self.add_attachments(&mut draw, fragment)?;
@@ -117,25 +103,10 @@ impl Context<'_> {
     fn add_vertex_input(
         &self,
         draw: &mut Draw,
-        entry: &EntryPoint,
-        values: &Attributes,
+        attributes: &BTreeMap<u32, VertexAttribute>,
     ) -> Result<()> {
-        let mut inputs = self.scalars(entry, Direction::Input);
-        inputs.retain(|input| location(input).is_some());
-        // The type and width of each attribute, and the channel of each input in its attribute.
-        let mut attributes: BTreeMap<u32, (ScalarType, u8)> = BTreeMap::new();
-        let mut channels = Vec::new();
-        for input in &inputs {
-            let (location, channel) = self.attribute_channel(input);
-            let (scalar, width) = attributes.entry(location).or_insert((input.scalar, 0));
-            if *scalar != input.scalar {
-                return unfit("vertex inputs of different types share a location");
-            }
-            *width = (*width).max(channel + 1);
-            channels.push((location, usize::from(channel)));
-        }
-        for (&location, &(scalar, width)) in &attributes {
-            let format = formats::plain_format(scalar, if scalar.bits() < 32 { 4 } else { width })?;
+        for (&location, attribute) in attributes {
+            let format = formats::plain_format(attribute.scalar, attribute.channels)?;
             let supported = self.device.format_properties(format).buffer_features;
             if !supported.contains(vk::FormatFeatureFlags::VERTEX_BUFFER) {
                 return unsupported(format!("{format:?} as a vertex attribute"));
@@ -149,59 +120,23 @@ impl Context<'_> {
             });
             draw.stride += ATTRIBUTE_BYTES as u32;
         }
-        within(
-            draw.stride,
-            self.limits.max_vertex_input_binding_stride,
-            "maxVertexInputBindingStride",
-        )?;
-        draw.vertex_data = vec![0; (draw.stride * draw.vertices) as usize];
-        for vertex in 0..draw.vertices {
-            for (input, &(location, channel)) in inputs.iter().zip(&channels) {
-                let varying = Varying { vertex: Some(vertex), slot: input.slot };
-                let bytes = values.get(&varying).unwrap_or(&0).to_le_bytes();
-                let size = input.scalar.size();
-                let attribute = attributes.range(..location).count() * ATTRIBUTE_BYTES;
-                let start = (vertex * draw.stride) as usize + attribute + channel * size;
-                draw.vertex_data[start..start + size].copy_from_slice(&bytes[..size]);
+        let limit = self.limits.max_vertex_input_binding_stride;
+        within(draw.stride, limit, "maxVertexInputBindingStride")?;
+        for vertex in 0..draw.vertices as usize {
+            for attribute in attributes.values() {
+                let mut bytes = attribute.bytes(vertex);
+                bytes.resize(ATTRIBUTE_BYTES, 0);
+                draw.vertex_data.extend(bytes);
             }
         }
         Ok(())
-    }
-
-    /// A long 64-bit vector spans two locations but is one attribute.
-    fn attribute_channel(&self, input: &InterfaceScalar) -> (u32, u8) {
-        let Slot::Location { location, component } = input.slot else { return (0, 0) };
-        let mut ty = self.unarrayed_type(input);
-        let mut lane = 0;
-        for &index in &input.path {
-            match self.reflection.type_of(ty) {
-                Type::Array { element: part, .. } | Type::Matrix { column: part, .. } => ty = part,
-                Type::Struct(members) => ty = members[index as usize],
-                _ => lane = index,
-            }
-        }
-        match input.scalar.bits() {
-            64 if lane >= 2 => (location - 1, lane as u8),
-            64 => (location, component as u8 / 2),
-            _ => (location, component as u8),
-        }
     }
 
     fn add_attachments(&self, draw: &mut Draw, fragment: &EntryPoint) -> Result<()> {
         draw.has_fragment_stage = true;
         for output in self.scalars(fragment, Direction::Output) {
             if let Some(location) = location(&output) {
-                // 32 bits hold a narrower output exactly.
-                let channel = match output.scalar {
-                    ScalarType::Float(..=32) => ScalarType::Float(32),
-                    ScalarType::Sint(..=32) => ScalarType::Sint(32),
-                    ScalarType::Uint(..=32) => ScalarType::Uint(32),
-                    other => return unfit(format!("a fragment output is {other}")),
-                };
                 within(location + 1, self.limits.max_color_attachments, "maxColorAttachments")?;
-                if draw.colours.insert(location, channel).is_some_and(|other| other != channel) {
-                    return unfit("fragment outputs of different types share a location");
-                }
             } else if built_in(&output) == Some(BuiltIn::FragDepth) {
                 let supported = self.device.format_properties(vk::Format::D32_SFLOAT);
                 let needed = vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT;

@@ -8,7 +8,6 @@ mod modes;
 mod narrow;
 mod shader;
 mod specialisation;
-mod stand_in;
 mod storage;
 
 pub(super) use bindings::Binding;
@@ -69,7 +68,7 @@ pub(super) fn plan(device: &Device, case: &Case, options: &ValidatorOptions) -> 
             .or_else(|error| unsupported(format!("what the validator options allow: {error}")))?;
     }
     if case.pipelines.is_empty() {
-        return unsupported("a module with no entry point of the six stages");
+        return unsupported("a case with no dispatch or draw, as of mesh or ray-tracing stages");
     }
     let context = Context {
         device,

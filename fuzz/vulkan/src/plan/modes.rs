@@ -6,30 +6,15 @@ use spvhunt_case::reflect::{Direction, EntryPoint};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::ExecutionMode::{self, *};
 
-pub(super) struct Tessellation {
-    /// How many vertices each primitive has that it makes.
-    pub primitive_vertices: u32,
-    /// The modes that a stand-in for the missing stage must declare, as assembly.
-    pub undeclared: Vec<String>,
-}
-
 impl Context<'_> {
-    /// `stages` holds one tessellation stage or both.
-    pub(super) fn tessellation(
-        &self,
-        stages: &[&EntryPoint],
-        vertices: u32,
-    ) -> Result<Tessellation> {
-        let mut undeclared = Vec::new();
+    /// How many vertices each primitive has. `stages` holds one tessellation stage or both.
+    pub(super) fn tessellation(&self, stages: &[&EntryPoint], vertices: u32) -> Result<u32> {
         // A stand-in declares the first of the choices.
-        let mut one_of = |choices: &[ExecutionMode], is_needed: bool| {
+        let one_of = |choices: &[ExecutionMode], is_needed: bool| {
             let declared: Vec<_> = choices.iter().filter(|&&m| self.declares(stages, m)).collect();
             match declared[..] {
                 [&mode] => Ok(mode),
-                [] if stages.len() == 1 || !is_needed => {
-                    undeclared.push(format!("{:?}", choices[0]));
-                    Ok(choices[0])
-                }
+                [] if stages.len() == 1 || !is_needed => Ok(choices[0]),
                 _ => unfit(format!("the tessellation stages need exactly one of {choices:?}")),
             }
         };
@@ -47,10 +32,7 @@ impl Context<'_> {
         sizes.dedup();
         let patch_size = match sizes[..] {
             [size] if size > 0 => size,
-            [] if stages.len() == 1 => {
-                undeclared.push(format!("OutputVertices {vertices}"));
-                vertices
-            }
+            [] if stages.len() == 1 => vertices,
             _ => return unfit("the tessellation stages need one positive OutputVertices"),
         };
         let limit = self.limits.max_tessellation_patch_size;
@@ -59,7 +41,7 @@ impl Context<'_> {
         let copies = outputs.iter().map(|output| if output.patch { 1 } else { patch_size });
         let limit = self.limits.max_tessellation_control_total_output_components;
         within(copies.sum::<u32>(), limit, "maxTessellationControlTotalOutputComponents")?;
-        Ok(Tessellation { primitive_vertices, undeclared })
+        Ok(primitive_vertices)
     }
 
     /// How many vertices the geometry stage takes in.

@@ -2,6 +2,7 @@
 
 use super::{Script, named};
 use crate::amber::claims::{Probe, Relation, tolerances};
+use crate::amber::data_type::check_size;
 use crate::amber::tokens::Number;
 use crate::amber::{MAX_BYTES, Result};
 use crate::{Descriptor, Expectation, Expected, Resource};
@@ -12,8 +13,23 @@ const UNBOUND_SET: u32 = u32::MAX;
 const MAX_CLAIMS: usize = 1 << 20;
 
 impl Script<'_> {
+    /// After the last run, a copy is another view of its source.
+    pub(super) fn copy(&mut self) -> Result<()> {
+        let source = named(&mut self.tokens, &self.buffers, "buffer")?;
+        self.tokens.expect("TO")?;
+        let target = named(&mut self.tokens, &self.buffers, "buffer")?;
+        if self.bound_at(target).is_some() {
+            return Err(self.tokens.unsupported("COPY to a buffer that a run has used"));
+        }
+        let bytes = self.buffers[source].bytes.clone();
+        self.buffers.entry(target).and_modify(|buffer| buffer.bytes = bytes);
+        self.copies.insert(target, self.copies.get(source).unwrap_or(&source));
+        check_size(self.buffers.values().map(|buffer| buffer.bytes.len()).sum(), &self.tokens)
+    }
+
     /// Where the runs so far have bound a buffer.
     fn bound_at(&self, name: &str) -> Option<Descriptor> {
+        let name = self.copies.get(name).copied().unwrap_or(name);
         self.used
             .bindings
             .iter()

@@ -41,6 +41,8 @@ struct Script<'t> {
     buffers: BTreeMap<&'t str, Buffer>,
     samplers: BTreeMap<&'t str, Sampler>,
     pipelines: BTreeMap<&'t str, Declared<'t>>,
+    /// The buffer that each target of a COPY stands for.
+    copies: BTreeMap<&'t str, &'t str>,
     /// What the runs so far have used.
     used: Declared<'t>,
     case: Case,
@@ -57,6 +59,7 @@ pub(super) fn read(text: &str, folder: &Path) -> Result<Case> {
         buffers: BTreeMap::new(),
         samplers: BTreeMap::new(),
         pipelines: BTreeMap::new(),
+        copies: BTreeMap::new(),
         used: Declared::default(),
         case: Case::default(),
     };
@@ -133,11 +136,11 @@ impl<'t> Script<'t> {
             "RUN" => self.run()?,
             "REPEAT" => self.repeat()?,
             "EXPECT" => self.expect()?,
+            "COPY" => self.copy()?,
             "CLEAR"
             | "CLEAR_COLOR"
             | "CLEAR_DEPTH"
             | "CLEAR_STENCIL"
-            | "COPY"
             | "DEBUG"
             | "VIRTUAL_FILE"
             | "ACCELERATION_STRUCTURE" => return Err(tokens.unsupported(command)),

@@ -30,6 +30,9 @@ impl<'t> Script<'t> {
         if pipeline.shader.is_none() {
             return Err(tokens.invalid("the pipeline has no ATTACH"));
         }
+        if !self.copies.is_empty() {
+            return Err(tokens.unsupported("a RUN after a COPY"));
+        }
         let settings =
             |of: &Declared<'t>| (of.shader, of.push_constants, of.specialisation.clone());
         if self.used.shader.is_some() && settings(&self.used) != settings(pipeline) {

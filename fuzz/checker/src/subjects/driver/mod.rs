@@ -9,6 +9,7 @@ mod setup;
 pub(crate) use failures::without_llvm_frames;
 pub(crate) use setup::Setup;
 
+use super::support::unknown_variant;
 use crate::config::{Config, SubjectConfig};
 use crate::stop::Stop;
 use crate::subject::Subject;
@@ -202,7 +203,7 @@ impl Subject for Driver {
             (COMPILE, None) => self.compile(trial),
             // The checker has picked this worker by the variant, which may be another name.
             (_, Some(_)) if variant != RUN => self.compile(trial),
-            _ => Err(Stop::Unsupported(format!("the variant {variant}"))),
+            _ => Err(unknown_variant(variant)),
         }
     }
 

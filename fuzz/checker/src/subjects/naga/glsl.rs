@@ -12,12 +12,18 @@ use naga::back::glsl::{self, Options, PipelineOptions, Version, Writer, WriterFl
 use naga::{AddressSpace, EntryPoint, ShaderStage};
 use spvhunt_case::Stage;
 use spvhunt_case::reflect::Reflection;
-use std::collections::BTreeMap;
 
 /// OpenGL has no sets, so each binding gets a number of its own.
 fn flat_bindings(module: &naga::Module) -> glsl::BindingMap {
     let bindings = module.global_variables.iter().filter_map(|(_, variable)| variable.binding);
     bindings.zip(0..=u8::MAX).collect()
+}
+
+fn changes(input: &Validated) -> Changes {
+    let bindings = flat_bindings(&input.module).into_iter();
+    let bindings =
+        bindings.map(|(original, flat)| (flat.into(), (original.group, original.binding)));
+    Changes { flattened_bindings: Some(bindings.collect()), ..Changes::default() }
 }
 
 fn client(trial: &Trial) -> Client {
@@ -61,11 +67,7 @@ pub(super) fn check_all(
     trial: &mut Trial,
 ) -> Result<(), Stop> {
     require(input, glsl::supported_capabilities())?;
-    let bindings = flat_bindings(&input.module).into_iter();
-    let bindings: BTreeMap<_, _> = bindings
-        .map(|(original, flat)| (flat.into(), (original.group, original.binding)))
-        .collect();
-    let changes = Changes { flattened_bindings: Some(bindings), ..Changes::default() };
+    let changes = changes(input);
     for (index, entry) in input.module.entry_points.iter().enumerate() {
         let text = write(input, entry, trial)?;
         let words = glslang.compile(trial, &text, stage_of(entry), client(trial))?;
@@ -86,6 +88,16 @@ pub(super) fn check_all(
 pub(super) fn first_source(input: &Validated, trial: &mut Trial) -> Option<(String, String)> {
     let entry = input.module.entry_points.first()?;
     Some((file_name(stage_of(entry)), write(input, entry, trial).ok()?))
+}
+
+/// `written` is from [`first_source`].
+pub(super) fn wrong_lines(
+    input: &Validated,
+    written: (&str, &str),
+    trial: &mut Trial,
+) -> Option<String> {
+    let (entry, client) = (input.module.entry_points.first()?, client(trial));
+    Glslang::wrong_lines(trial, written, (stage_of(entry), &entry.name), client, &changes(input))
 }
 
 fn file_name(stage: Stage) -> String {

@@ -8,6 +8,7 @@ mod read;
 mod version;
 mod write;
 
+use super::support::unknown_variant;
 use crate::config::Config;
 use crate::glslang::Glslang;
 use crate::oracles::Changes;
@@ -65,6 +66,44 @@ impl Naga {
             _ => None,
         }
     }
+
+    /// `written` is the name and text of what the variant wrote.
+    fn wrong_lines(
+        &mut self,
+        variant: &str,
+        written: (&str, &str),
+        trial: &mut Trial,
+    ) -> Option<String> {
+        let (input, (name, text)) = (self.writer_input(variant, trial).ok()?, written);
+        match variant {
+            WGSL => trial.wrong_source(name, text, |trial| check_wgsl(text, true, &input, trial)),
+            GLSLANG => glsl::wrong_lines(&input, written, trial),
+            _ => {
+                let words = write::spirv(&input, trial).ok()?;
+                trial.wrong_assembly(&words, |trial| {
+                    trial.check_translation(&words, &Changes::default())
+                })
+            }
+        }
+    }
+}
+
+/// Reads back the WGSL that was written for `input`, and judges the SPIR-V that naga makes of it.
+fn check_wgsl(
+    text: &str,
+    with_lines: bool,
+    input: &Validated,
+    trial: &mut Trial,
+) -> Result<(), Stop> {
+    let mut reread = read::wgsl(text, trial)?;
+    // WGSL has one name space for all stages, and reserved words. Its entry points are in the
+    // order of naga's module, which is not that of the OpEntryPoints.
+    for (new, old) in reread.module.entry_points.iter_mut().zip(&input.module.entry_points) {
+        new.name.clone_from(&old.name);
+    }
+    let output = read::specialise(Rc::new(reread), trial)?;
+    let words = write::spirv_with_lines(&output, with_lines.then_some(text), trial)?;
+    trial.check_translation(&words, &Changes::default())
 }
 
 impl Subject for Naga {
@@ -90,7 +129,7 @@ impl Subject for Naga {
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
         if ![SPIRV, WGSL, GLSL, GLSLANG, HLSL, MSL, FREXP].contains(&variant) {
-            return Err(Stop::Unsupported(format!("the variant {variant}")));
+            return Err(unknown_variant(variant));
         }
         let input = match self.writer_input(variant, trial) {
             Ok(_) | Err(Stop::Failed(_)) if variant == FREXP => return frexp::check(trial),
@@ -105,16 +144,7 @@ impl Subject for Naga {
             }
             (WGSL, _) => {
                 let text = write::wgsl(&input, trial)?;
-                let mut reread = read::wgsl(&text, trial)?;
-                // WGSL has one name space for all stages, and reserved words. Its entry points are
-                // in the order of naga's module, which is not that of the OpEntryPoints.
-                let entries = reread.module.entry_points.iter_mut();
-                for (new, old) in entries.zip(&input.module.entry_points) {
-                    new.name.clone_from(&old.name);
-                }
-                let output = read::specialise(Rc::new(reread), trial)?;
-                let words = write::spirv(&output, trial)?;
-                trial.check_translation(&words, &Changes::default())
+                check_wgsl(&text, false, &input, trial)
             }
             (GLSL, _) => glsl::write_all(&input, trial),
             (GLSLANG, Some(glslang)) => glsl::check_all(&input, glslang, trial),
@@ -139,6 +169,9 @@ impl Subject for Naga {
         let survives = !matches!(failure.kind, Kind::Crash | Kind::Hang);
         let mut attachments: Vec<_> =
             survives.then(|| self.written_text(variant, trial)).flatten().into_iter().collect();
+        let written = attachments.first().filter(|_| failure.kind == Kind::WrongResult);
+        let wrong_lines =
+            written.and_then(|(name, text)| self.wrong_lines(variant, (name, text), trial));
         let naga = |from: &str, to: &str| {
             let mut words = vec!["naga".to_owned(), "--keep-coordinate-space".to_owned()];
             if variant != FREXP && to != "output.wgsl" {
@@ -146,9 +179,7 @@ impl Subject for Naga {
                 let option = |(id, value)| ["--override".to_owned(), format!("{id}={value}")];
                 words.extend(overrides.flat_map(option));
             }
-            if to == "output.spv" && write::uses_subgroups(trial) {
-                words.extend(["--spirv-version", "1.3"].map(str::to_owned));
-            }
+            words.extend(write::options(to, trial));
             words.extend([from, to].map(str::to_owned));
             ToolCommand::new(words)
         };
@@ -184,6 +215,7 @@ impl Subject for Naga {
             culprit: self.culprit(failure, trial),
             commands,
             attachments,
+            wrong_lines,
             related_variants: self.variants(trial),
             ..Explanation::default()
         }

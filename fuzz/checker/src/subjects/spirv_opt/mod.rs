@@ -4,6 +4,7 @@ mod passes;
 
 use super::command::read_module;
 use super::program::{Program, first_line};
+use super::support::unknown_variant;
 use crate::config::Config;
 use crate::oracles::Changes;
 use crate::signature::normalise;
@@ -165,7 +166,7 @@ impl Subject for SpirvOpt {
         trial.step("spirv-opt");
         let flags: Vec<_> = variant.split_whitespace().collect();
         match flags.iter().find(|flag| !RECIPES.contains(flag) && !self.offered.contains(flag)) {
-            Some(unknown) => Err(Stop::Unsupported(format!("the pass {unknown}"))),
+            Some(unknown) => Err(unknown_variant(unknown)),
             None => self.check(&flags, trial),
         }
     }
@@ -188,14 +189,21 @@ impl Subject for SpirvOpt {
         let flags = minimal.as_ref().unwrap_or(&given);
         let mut commands = vec![self.program.tool_command(arguments(trial, flags, "reduced.spv"))];
         let inspection = trial.inspection(failure, OUTPUT);
-        let output = inspection.as_ref().and_then(|_| {
-            disassemble(&Self::optimise(self.program.command(), flags, trial).ok()?).ok()
+        let words = inspection
+            .as_ref()
+            .and_then(|_| Self::optimise(self.program.command(), flags, trial).ok());
+        let output = words.as_ref().and_then(|words| disassemble(words).ok());
+        let wrong_lines = words.and_then(|words| {
+            trial.wrong_assembly(&words, |trial| {
+                trial.check_translation(&words, &Changes::default())
+            })
         });
         commands.extend(inspection);
         Explanation {
             project: "SPIRV-Tools (KhronosGroup/SPIRV-Tools)".to_owned(),
             culprit: culprit.map(str::to_owned),
             commands,
+            wrong_lines,
             attachments: output
                 .map(|text| ("output.spvasm".to_owned(), text))
                 .into_iter()
