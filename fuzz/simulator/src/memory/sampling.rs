@@ -1,0 +1,126 @@
+//! Nearest sampling, and gathers.
+
+use super::descriptor::{ImageKind, Sampler, Wrap};
+use super::image::{View, address_registers, channels};
+use crate::chip::Generation;
+use crate::decode::Instruction;
+use crate::machine::Context;
+use crate::stop::lacks;
+use crate::waits::Queue;
+use crate::{Result, sign_extend};
+
+/// One lane's address.
+struct Request {
+    offsets: u32,
+    reference: Option<f64>,
+    /// From 0 to 1.
+    position: [f64; 3],
+    layer: f64,
+    level_of_detail: f64,
+}
+
+pub(crate) fn sample(context: &mut Context, Instruction { line, .. }: &Instruction) -> Result<()> {
+    line.allow_only(&["dmask dim da d16 glc slc dlc th scope"])?;
+    let generation = context.machine.chip.generation;
+    let view = View::of(context, line)?;
+    let sampler = Sampler::read(context.wave.words(line, 3)?, generation)?;
+    let has = |part| line.mnemonic.split('_').any(|word| word == part);
+    // In the order of the address: the offsets, the bias, the reference, the two gradients, the
+    // position, the layer, and the level or its least value.
+    let gradient = if has("d") { view.axes } else { 0 };
+    let [o, b, c, layer, l] =
+        [has("o"), has("b"), has("c"), view.has_layer, has("l") || has("cl")].map(usize::from);
+    let counts = [o, b, c, gradient, gradient, view.axes, layer, l];
+    let registers = address_registers(context.wave, line, counts.iter().sum())?;
+    let is_cube = view.image.kind == ImageKind::Cube;
+    let request = |context: &Context, lane: usize| {
+        let word = |part: usize, index: usize, lane| {
+            let start: usize = counts[..part].iter().sum();
+            (index < counts[part]).then(|| context.wave.get(registers[start + index], lane))
+        };
+        let float =
+            |part, index, lane| word(part, index, lane).map(|bits| f64::from(f32::from_bits(bits)));
+        let vector = |part, lane| [0, 1, 2].map(|axis| float(part, axis, lane).unwrap_or(0.0));
+        // Without gradients of its own, a lane has those of its quad.
+        let length = |direction: usize| {
+            let [near, far] = [0, 1 + direction].map(|step| vector(5, lane & !3 | step));
+            let change = if has("d") {
+                vector(3 + direction, lane)
+            } else {
+                [0, 1, 2].map(|a| far[a] - near[a])
+            };
+            let texels =
+                change.into_iter().zip(view.extent(0)).map(|(by, size)| by * f64::from(size));
+            texels.fold(0.0, f64::hypot)
+        };
+        let level_of_detail = match float(7, 0, lane) {
+            _ if has("lz") => 0.0,
+            Some(level) if has("l") => level,
+            least => (length(0).max(length(1)).log2() + float(1, 0, lane).unwrap_or(0.0))
+                .max(least.unwrap_or(0.0)),
+        };
+        Request {
+            offsets: word(0, 0, lane).unwrap_or(0),
+            reference: float(2, 0, lane),
+            // On a cube's face the coordinates run from 1 to 2.
+            position: vector(5, lane).map(|at| at - f64::from(u8::from(is_cube))),
+            layer: float(6, 0, lane).unwrap_or(0.0),
+            level_of_detail,
+        }
+    };
+    let (is_gather, chosen) = (has("gather4"), channels(line));
+    let queue = if generation == Generation::Gfx12 { Queue::Sample } else { Queue::Vector };
+    let shape = (queue, if is_gather { 15 } else { chosen }, view.image.format.is_integer());
+    context.deliver(line, shape, |context, lane| {
+        let request = request(context, lane);
+        if !is_gather {
+            return fetch(context, &view, sampler, &request, None);
+        }
+        let mut values = [0; 4];
+        for (value, corner) in values.iter_mut().zip([[0, 1], [1, 1], [1, 0], [0, 0]]) {
+            *value = fetch(context, &view, sampler, &request, Some(corner))?
+                [chosen.trailing_zeros() as usize % 4];
+        }
+        Ok(values)
+    })
+}
+
+/// The nearest texel, or one corner of the four around the position.
+fn fetch(
+    context: &Context,
+    view: &View,
+    sampler: Sampler,
+    request: &Request,
+    corner: Option<[i64; 2]>,
+) -> Result<[u32; 4]> {
+    let level = ((request.level_of_detail + 0.5) as u32).min(view.levels().saturating_sub(1));
+    let (extent, is_cube) = (view.extent(level), view.image.kind == ImageKind::Cube);
+    let mut position = [0; 3];
+    for axis in 0..view.axes {
+        let (size, step) =
+            (i64::from(extent[axis]), corner.and_then(|corner| corner.get(axis).copied()));
+        let exact = request.position[axis] * size as f64 - if step.is_some() { 0.5 } else { 0.0 };
+        let offset = sign_extend((request.offsets >> (8 * axis)).into(), 6);
+        let index = i64::from(exact.floor() as i32) + offset + step.unwrap_or(0);
+        if is_cube && step.is_some() && !(0..size).contains(&index) {
+            return lacks("gathers across the edge of a cube");
+        }
+        position[axis] = match if is_cube { Wrap::ClampToEdge } else { sampler.wrap } {
+            Wrap::ClampToEdge => index.clamp(0, size - 1),
+            Wrap::Repeat => index.rem_euclid(size),
+            Wrap::Mirror => index.rem_euclid(2 * size).min((-1 - index).rem_euclid(2 * size)),
+        } as u32;
+    }
+    if view.has_layer {
+        let (slice, last) = (request.layer.round_ties_even() as u32, extent[2].saturating_sub(1));
+        // A cube's slice is eight times the layer, plus the face.
+        position[2] =
+            if is_cube { (slice / 8).min(last / 6) * 6 + slice % 8 } else { slice.min(last) };
+    }
+    let Some(texel) = view.texel(level, position, 0) else { return Ok([0; 4]) };
+    let values = view.image.format.decode(&context.stored(texel)?, view.selectors);
+    let Some(reference) = request.reference else { return Ok(values) };
+    let order = reference.partial_cmp(&f32::from_bits(values[0]).into());
+    let passes = order.is_some_and(|order| sampler.compare >> (order as i32 + 1) & 1 == 1);
+    Ok([f32::from(u8::from(passes)).to_bits(); 4])
+}
