@@ -53,8 +53,10 @@ fn main() {
             faults_by_signature.entry(&finding.signature).or_default().push(fault.name());
         }
     }
-    let in_passes: Vec<_> =
-        found.iter().filter(|(f, _)| !matches!(f.site(), "frontend" | "backend")).collect();
+    let in_passes: Vec<_> = found
+        .iter()
+        .filter(|(f, _)| !matches!(f.site(), "frontend" | "backend" | Fault::MACHINE_CODE))
+        .collect();
     let blamed_rightly = in_passes.iter().filter(|(fault, findings)| {
         findings[0].culprit.as_deref().and_then(|culprit| culprit.split(' ').next())
             == Some(fault.site())

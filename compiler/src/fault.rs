@@ -124,6 +124,20 @@ faults! {
         "A phi gets one operand for a switch with several edges to it, where LLVM wants one each";
     OldInterpolationOnGfx11 "old-interpolation-on-gfx11", "backend", Failure,
         "gfx11 and gfx12 are given the interpolation instructions that they no longer have";
+
+    // In the finished assembly, after LLVM.
+    DropWait "drop-wait", "machine code", WrongResult,
+        "The waits for vector loads are dropped";
+    DropExecRestore "drop-exec-restore", "machine code", WrongResult,
+        "The lanes that skipped a branch are not switched on again after it";
+    DropZeroing "drop-zeroing", "machine code", WrongResult,
+        "A move of zero into a vector register is dropped";
+    TooFewRegisters "too-few-registers", "machine code", WrongResult,
+        "A compute shader declares one block of vector registers fewer than it uses";
+    HalfTheScratch "half-the-scratch", "machine code", WrongResult,
+        "A compute shader declares half the scratch memory that it uses";
+    ShiftLosesSign "shift-loses-sign", "machine code", WrongResult,
+        "An arithmetic shift in the vector unit becomes a logical one";
 }
 
 thread_local! {
@@ -131,11 +145,14 @@ thread_local! {
 }
 
 impl Fault {
+    /// The site of the faults that are put in after LLVM.
+    pub const MACHINE_CODE: &str = "machine code";
+
     pub const fn name(self) -> &'static str {
         self.row().0
     }
 
-    /// The pass that it lives in, or `frontend` or `backend`.
+    /// The pass that it lives in, or `frontend`, `backend` or `machine code`.
     pub const fn site(self) -> &'static str {
         self.row().1
     }

@@ -17,10 +17,14 @@ const REFERENCE: &str = "reference";
 ///
 /// The reference, which is the default subject here, prints what Vulkan allows.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  spvhunt run test.amber --subject lavapipe")]
+#[command(after_help = "Examples:\n  spvhunt run test.amber --subject lavapipe\n  \
+    spvhunt run test.amber --subject compiler --gpu gfx1100 --trace")]
 pub(crate) struct Run {
     /// A .spv, .spvasm or .amber file
     file: PathBuf,
+    /// First print each instruction of the simulated machine code, with what it wrote
+    #[arg(long)]
+    trace: bool,
     #[command(flatten)]
     subjects: SubjectArgs,
 }
@@ -38,6 +42,16 @@ impl Run {
         for settings in &all {
             if all.len() > 1 {
                 writeln!(out, "{}:", settings.subject)?;
+            }
+            if self.trace {
+                let trace = Checker::start(settings.clone())?.trace(&case)?;
+                if trace.is_empty() {
+                    let subject = &settings.subject;
+                    bail!(
+                        "{file}: {subject} simulated nothing; try --subject compiler --gpu gfx1100"
+                    );
+                }
+                out.write_all(trace.as_bytes())?;
             }
             let prediction = match &prediction {
                 Ok(prediction) => prediction,

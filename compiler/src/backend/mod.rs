@@ -26,7 +26,7 @@ pub mod host;
 mod llvm;
 mod translate;
 
-pub use amdgpu::{AmdgpuModule, TRIPLE};
+pub use amdgpu::{AmdgpuModule, Exit, Linkage, Passed, TRIPLE, assemble};
 pub use llvm::{Llvm, llvm_version};
 
 /// Why a lowered shader was not turned into code.

@@ -83,7 +83,10 @@ fn the_front_end_gives_what_its_files_expect() {
 fn each_fault_changes_the_result_of_a_file_for_its_site() {
     // These two need modules of their own, which the founding cases are.
     let elsewhere = [Fault::KeepDeadIo, Fault::SampledImageAsImage];
-    for &fault in Fault::ALL.iter().filter(|f| f.site() != "backend" && !elsewhere.contains(f)) {
+    for &fault in Fault::ALL
+        .iter()
+        .filter(|f| !matches!(f.site(), "backend" | Fault::MACHINE_CODE) && !elsewhere.contains(f))
+    {
         let shows = if fault.site() == "frontend" {
             let files = files_in("tests/frontend", "spvasm");
             files.iter().any(|path| run_frontend(path, Some(fault)) != run_frontend(path, None))

@@ -104,6 +104,18 @@ impl InProcess {
         result.unwrap_or_else(|invalid| Ok((Verdict::of(Outcome::InvalidInput(invalid)), None)))
     }
 
+    /// Each instruction that the simulator runs for the case, with what it wrote.
+    pub(crate) fn trace(&mut self, case: &Case) -> Result<String, SetupError> {
+        let traced = self.with_trial(case, Validity::Unknown, |subject, trial| {
+            trial.tally.traces = Some(Vec::new());
+            let variants = subject.variants(trial);
+            run_variants(subject, trial, variants)?;
+            let traces = trial.tally.traces.iter().flatten();
+            Ok(traces.map(|(variant, trace)| format!("{variant}, simulated:\n{trace}\n")).collect())
+        });
+        traced.map_err(|cause| SetupError(format!("cannot trace an invalid case: {cause}")))?
+    }
+
     pub(crate) fn explain(
         &mut self,
         case: &Case,
@@ -112,9 +124,10 @@ impl InProcess {
         let explained = self.with_trial(case, Validity::Unknown, |subject, trial| {
             let mut explanation = subject.explain(failure, trial);
             if failure.kind == Kind::WrongResult {
-                trial.tally.first_mismatch = None;
-                // Only the place of the mismatch is wanted.
+                (trial.tally.first_mismatch, trial.tally.traces) = (None, Some(Vec::new()));
+                // Only the place of the mismatch, and the way there, are wanted.
                 let _ = run_variant(subject, trial, &failure.variant);
+                explanation.attachments.splice(0..0, trial.machine_evidence());
                 (explanation.derivation, explanation.amber) = trial.evidence(subject.rasteriser());
             }
             explanation
@@ -195,6 +208,9 @@ fn run_variants(
             Err(Stop::BeyondReference(reason)) => {
                 inconclusive.get_or_insert((format!("{BEYOND_REFERENCE}{reason}"), true));
             }
+            Err(Stop::BeyondSimulator(reason)) => {
+                inconclusive.get_or_insert((reason, true));
+            }
             Err(Stop::Failed(failure)) => {
                 if failures.iter().all(|earlier| earlier.signature != failure.signature) {
                     failures.push(Failure { variant: variant.clone(), ..*failure });
@@ -215,7 +231,7 @@ fn run_variants(
         _ if variants.is_empty() => Outcome::Unsupported(trial.no_entry_point()),
         _ => {
             let notes = unsupported.iter().map(|(variant, what)| format!("{variant} lacks {what}"));
-            Outcome::Pass(notes.collect::<Vec<_>>().join("; "))
+            Outcome::Pass(notes.chain(trial.tally.notes.drain(..)).collect::<Vec<_>>().join("; "))
         }
     };
     Ok(Verdict {

@@ -9,6 +9,8 @@ pub(crate) enum Stop {
     Inconclusive(String),
     /// Inconclusive, though only the results went unjudged: the subject got through the case.
     BeyondReference(String),
+    /// The same, where it is the simulator that cannot judge them. The text says so itself.
+    BeyondSimulator(String),
     /// The subject was given something invalid, so the fault is ours.
     Invalid(String),
     Failed(Box<Failure>),

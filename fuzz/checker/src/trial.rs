@@ -7,6 +7,7 @@ use crate::{Failure, Kind, Settings, processes};
 use rustix::time::{ClockId, clock_gettime};
 use spvhunt_case::{Case, FeatureSet, Observed, Place, Rasteriser};
 use spvhunt_reference::Prediction;
+use spvhunt_simulator::Trace;
 use spvhunt_spirv::Module;
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -52,6 +53,10 @@ pub(crate) struct Tally {
     pub(crate) wrong_translation: Option<(Case, Module)>,
     pub(crate) first_mismatch: Option<Place>,
     pub(crate) observed: Option<Observed>,
+    /// Why code was compiled and not run, for the message of a pass.
+    pub(crate) notes: Vec<String>,
+    /// Of each variant that was simulated, if they are wanted.
+    pub(crate) traces: Option<Vec<(String, Trace)>>,
 }
 
 /// What the worker is doing, kept in a file so that it can be read after the worker's death.
@@ -91,6 +96,11 @@ impl<'a> Trial<'a> {
     pub(crate) fn step(&mut self, name: &str) {
         name.clone_into(&mut self.activity.step);
         self.activity.publish();
+    }
+
+    /// Makes a pass say that this variant's code did not run.
+    pub(crate) fn only_compiled(&mut self, reason: impl std::fmt::Display) {
+        self.tally.notes.push(format!("{} was only compiled: {reason}", self.activity.variant));
     }
 
     /// A failure that the first line of `message` identifies.

@@ -5,7 +5,7 @@ use crate::machine::Context;
 use crate::stop::lacks;
 use crate::waits::Queue;
 use crate::wave::{State, Wave};
-use crate::{Register, Result, field, low_bits};
+use crate::{Export, Register, Result, each_lane, field, low_bits};
 
 impl Wave {
     pub(crate) fn enter(&mut self, state: State) -> Result<()> {
@@ -70,10 +70,15 @@ pub(crate) fn signal_barrier(context: &mut Context, instruction: &Instruction) -
     Ok(())
 }
 
-/// Giving back the registers just before the end changes nothing.
-pub(crate) fn send_message(_: &mut Context, instruction: &Instruction) -> Result<()> {
+pub(crate) fn send_message(context: &mut Context, instruction: &Instruction) -> Result<()> {
     match instruction.line.modifier("sendmsg") {
+        // Giving back the registers just before the end changes nothing.
         Some("MSG_DEALLOC_VGPRS") => Ok(()),
+        Some(message) if message.starts_with("MSG_GS") => {
+            let sent = |lane| Export { target: message.to_owned(), lane, values: [None; 4] };
+            context.machine.exports.extend(each_lane(context.wave.exec()).map(sent));
+            Ok(())
+        }
         _ => lacks(&instruction.text),
     }
 }

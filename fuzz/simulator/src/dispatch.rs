@@ -50,7 +50,9 @@ impl Machine {
                     });
                 let waves = (count(size) as u32).div_ceil(dispatch.shader.wave_size);
                 let waves = (0..waves).map(|index| self.compute_wave(dispatch, id, size, index));
-                self.run_group(memory, &dispatch.shader, waves.collect())?;
+                let mut lds =
+                    vec![self.variation.garbage.in_memory(); dispatch.shader.lds_bytes as usize];
+                self.run_group(memory, &dispatch.shader, waves.collect(), &mut lds)?;
             }
         }
         Ok(())

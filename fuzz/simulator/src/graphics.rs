@@ -21,7 +21,7 @@ pub struct Launch {
     pub parameters: Vec<[[u32; 3]; 4]>,
 }
 
-/// What one lane sent to a target such as `pos0`, `param2` or `mrt0`.
+/// What one lane sent to a target such as `pos0`, `param2` or `mrt0`, or a geometry stage's message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Export {
@@ -36,6 +36,7 @@ impl Machine {
         memory: &mut dyn Memory,
         shader: &Shader,
         launch: &Launch,
+        lds: &mut [u8],
     ) -> Result<Vec<Export>> {
         let mut wave = self.new_wave(shader, launch.lanes, &launch.scalars, 0);
         for (lane, values) in launch.vectors.iter().enumerate() {
@@ -45,7 +46,7 @@ impl Machine {
         }
         self.parameters.clone_from(&launch.parameters);
         self.code.clear();
-        self.run_group(memory, shader, vec![wave])?;
+        self.run_group(memory, shader, vec![wave], lds)?;
         Ok(std::mem::take(&mut self.exports))
     }
 }

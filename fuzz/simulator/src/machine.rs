@@ -112,10 +112,10 @@ impl Machine {
         memory: &mut dyn Memory,
         shader: &Shader,
         mut waves: Vec<Wave>,
+        lds: &mut [u8],
     ) -> Result<()> {
         // Starting a wave takes about as long as this many instructions.
         self.spend(waves.len() as u64 * u64::from(64 + shader.scratch_bytes / 1024))?;
-        let mut lds = vec![self.variation.garbage.in_memory(); shader.lds_bytes as usize];
         let first = self.waves_started;
         self.waves_started += waves.len() as u32;
         let is_live = |wave: &&Wave| wave.state != State::Ended;
@@ -124,8 +124,7 @@ impl Machine {
                 if wave.state == State::AtBarrier && wave.arrivals == passed {
                     wave.state = State::Running;
                 }
-                let turn =
-                    Context { machine: self, memory, lds: &mut lds, wave }.turn(shader, number);
+                let turn = Context { machine: self, memory, lds, wave }.turn(shader, number);
                 for register in wave.read_unwritten.drain(..) {
                     if !self.read_unwritten.contains(&register) {
                         self.read_unwritten.push(register);

@@ -65,17 +65,17 @@ impl Object {
         &self,
         chip: Chip,
         memory: &mut Allocations,
-        wave_size: impl Fn(usize) -> u32,
+        wave_size: impl Fn(&str) -> u32,
     ) -> Vec<Shader> {
         let mut shaders = Vec::new();
-        for (index, (name, offset, config)) in self.functions.iter().enumerate() {
+        for (name, offset, config) in &self.functions {
             // A register that is not listed stays zero.
             let get =
                 |keys: &[u32]| config.iter().find(|p| keys.contains(&p[0])).map_or(0, |p| p[1]);
             shaders.push(Shader {
                 name: name.clone(),
                 address: *offset,
-                wave_size: if chip.generation == Generation::Gfx9 { 64 } else { wave_size(index) },
+                wave_size: if chip.generation == Generation::Gfx9 { 64 } else { wave_size(name) },
                 rsrc1: config[0][1],
                 inputs: get(&[PS_INPUT_ADDR]),
                 lds_bytes: field(get(&[COMPUTE_RSRC2]), 15, 9) * 512,

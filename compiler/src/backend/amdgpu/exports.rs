@@ -99,15 +99,20 @@ impl<'c> AmdgpuAbi<'c, '_> {
         Ok(())
     }
 
-    /// Every row that a fragment shader could read. gfx11 has a ring in place of these exports.
-    fn export_parameters(&self) -> Result<()> {
-        let e = self.e;
+    /// Every row that a fragment shader could read.
+    pub(super) fn parameter_rows(&self) -> Vec<u32> {
         let mut rows = self.written_rows();
         rows.retain(|&row| {
             let readable =
                 (4 * row).max(dword::PRIMITIVE_ID)..(4 * row + 4).max(dword::PRIMITIVE_ID);
             self.interface.outputs.range(readable).next().is_some()
         });
+        rows
+    }
+
+    /// gfx11 has a ring in place of these exports.
+    fn export_parameters(&self) -> Result<()> {
+        let (e, rows) = (self.e, self.parameter_rows());
         within_limit(rows.len() as u64, MAX_PARAMETERS, "output locations")?;
         for (parameter, row) in (0..).zip(rows) {
             if self.generation < Generation::Gfx11 {

@@ -6,10 +6,12 @@ mod cube;
 mod exports;
 mod fragment;
 mod image;
+mod linkage;
 mod lowering;
 mod memory;
 mod record;
 mod size;
+mod sabotage;
 mod stage;
 mod varyings;
 
@@ -25,6 +27,9 @@ use inkwell::targets::FileType;
 use size::Size;
 use stage::AmdgpuAbi;
 
+pub use linkage::{Exit, Linkage, Passed};
+pub use sabotage::assemble;
+
 /// The target triple of every [`AmdgpuModule`].
 ///
 /// It names no system. Those of Mesa and PAL claim the first SGPRs for scratch, and LLVM 22 reads
@@ -39,7 +44,9 @@ const OPTIMISED_PIPELINE: &str = "function(sroa,early-cse<memssa>,simplifycfg,\
 
 /// An LLVM module for one GPU, with a function for each shader added.
 pub struct AmdgpuModule<'c> {
+    llvm: &'c Llvm,
     unit: Unit<'c>,
+    linkages: Vec<Linkage>,
     gpu: Gpu,
     optimise: bool,
     fault: Option<Fault>,
@@ -56,7 +63,8 @@ impl<'c> AmdgpuModule<'c> {
     pub fn new(llvm: &'c Llvm, options: &Options) -> Self {
         let Options { gpu, optimise, fault, .. } = *options;
         let unit = Unit::new(llvm, machine_key(gpu, optimise));
-        Self { unit, gpu, optimise, fault, size: Size::default(), is_prepared: false }
+        let (linkages, size) = Default::default();
+        Self { llvm, unit, linkages, gpu, optimise, fault, size, is_prepared: false }
     }
 
     /// Whether the options asked for LLVM's optimisation, and the shaders are too large for it.
@@ -85,7 +93,14 @@ impl<'c> AmdgpuModule<'c> {
         let function = arguments::declare(&self.unit, shader, hardware, self.gpu);
         let e = Emitter::new(self.unit.context, &self.unit.module, function);
         let mut abi = AmdgpuAbi::new(&e, shader, hardware, self.gpu)?;
-        translate(&e, &mut abi, shader)
+        translate(&e, &mut abi, shader)?;
+        self.linkages.push(abi.linkage(function.get_name().to_string_lossy().into_owned())?);
+        Ok(())
+    }
+
+    /// For each shader added, in order.
+    pub fn linkages(&self) -> &[Linkage] {
+        &self.linkages
     }
 
     /// Runs LLVM's verifier, then its IR passes. Code generation does so if nothing has yet.
@@ -108,11 +123,15 @@ impl<'c> AmdgpuModule<'c> {
     pub fn assembly(mut self) -> Result<String> {
         self.prepare()?;
         let buffer = self.unit.generate(FileType::Assembly)?;
-        Ok(String::from_utf8_lossy(buffer.as_slice()).into_owned())
+        let _injection = Injection::new(self.fault);
+        Ok(sabotage::sabotage(&String::from_utf8_lossy(buffer.as_slice())))
     }
 
     /// A relocatable ELF object.
     pub fn object(mut self) -> Result<Vec<u8>> {
+        if self.fault.is_some_and(|fault| fault.site() == Fault::MACHINE_CODE) {
+            return assemble(self.llvm, self.gpu, false, &self.assembly()?);
+        }
         self.prepare()?;
         Ok(self.unit.generate(FileType::Object)?.as_slice().to_vec())
     }

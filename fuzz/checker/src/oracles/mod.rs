@@ -4,8 +4,11 @@ mod execution;
 mod interface;
 mod judge;
 mod other_stages;
+mod simulation;
 mod translation;
 mod wrong_lines;
 
 pub(crate) use judge::NewerJudge;
+#[cfg(feature = "llvm")]
+pub(crate) use simulation::SIMULATION_STEP;
 pub(crate) use translation::Changes;

@@ -1,8 +1,12 @@
 //! LLVM on its own: our compiler's IR through any `llc`, with both selectors and the machine
-//! verifier. A variant is a target, such as `gfx900-O2`, or that and `-global-isel`.
+//! verifier, and its code in the simulator. A variant is a target, such as `gfx900-O2`, or that and `-global-isel`.
 
-use super::compiler::selection::{IR_FILE, LLC_NAMES, diagnostic_gist, llc_arguments, llvm_ir};
-use super::compiler::{Build, Target, chosen_gpu, injected_fault};
+use super::compiler::execution::is_wrong_in_jit;
+use super::compiler::miscompilation::{Experiment, GLOBAL_ISEL, LLVM_PROJECT};
+use super::compiler::selection::{
+    IR_FILE, LLC_NAMES, Prepared, diagnostic_gist, llc_arguments, llvm_ir,
+};
+use super::compiler::{Build, Target, chosen_gpu, injected_fault, machine};
 use super::program::{Program, first_line};
 use super::support::unknown_variant;
 use crate::config::Config;
@@ -15,15 +19,13 @@ use spvhunt_case::FeatureSet;
 use spvhunt_compiler::{Fault, Gpu};
 use std::sync::LazyLock;
 
-const GLOBAL_ISEL: &str = "-global-isel";
-
 struct Llc {
     program: Program,
     version: String,
     gpu: Option<Gpu>,
     fault: Option<Fault>,
     /// The current case's IR, which both selectors take.
-    ir: Option<(Target, Result<String, Stop>)>,
+    ir: Option<(Target, Result<Prepared, Stop>)>,
 }
 
 pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subject>, SetupError> {
@@ -54,7 +56,7 @@ fn parse_variant(variant: &str) -> Option<(Target, Vec<String>)> {
 
 impl Llc {
     /// What goes wrong in our own compiler is no finding for `llc`.
-    fn ir(&mut self, target: Target, trial: &mut Trial) -> Result<String, Stop> {
+    fn ir(&mut self, target: Target, trial: &mut Trial) -> Result<Prepared, Stop> {
         if let Some((_, known)) = self.ir.as_ref().filter(|(made_for, _)| *made_for == target) {
             return known.clone();
         }
@@ -64,7 +66,10 @@ impl Llc {
                 Err(Stop::Inconclusive(format!("our compiler: {}", first_line(&failure.message))))
             }
             // Our back end turns these registers off to avoid a bug, which here is to be found.
-            result => result.map(|ir| ir.replace("-real-true16", "+real-true16")),
+            result => result.map(|made| Prepared {
+                ir: made.ir.replace("-real-true16", "+real-true16"),
+                ..made
+            }),
         };
         self.ir = Some((target, ir.clone()));
         ir
@@ -77,7 +82,7 @@ impl Subject for Llc {
     }
 
     fn variants(&self, trial: &Trial) -> Vec<String> {
-        variant_names(Target::draw(trial, self.gpu)).into()
+        Target::draw(trial, self.gpu).with_other_level(self.gpu).flat_map(variant_names).collect()
     }
 
     fn begin_case(&mut self) {
@@ -87,14 +92,15 @@ impl Subject for Llc {
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
         let unknown = || unknown_variant(variant);
         let (target, arguments) = parse_variant(variant).ok_or_else(unknown)?;
-        let ir = self.ir(target, trial)?;
+        let Prepared { ir, linkages } = self.ir(target, trial)?;
         let input = trial.write_scratch(IR_FILE, ir.as_bytes())?;
         let step = if variant.ends_with(GLOBAL_ISEL) { "GlobalISel" } else { "SelectionDAG" };
         trial.step(step);
         let mut command = self.program.command();
         // Looking up the symbols of a crash takes a second, and the dump has most of them anyway.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        command.args(arguments).arg(&input).arg("-o").arg(trial.fresh_scratch("shader.s"));
+        let object = trial.fresh_scratch("shader.o");
+        command.args(arguments).args(["-filetype=obj", "-o"]).arg(&object).arg(&input);
         let output = match trial.run_tool(&mut command) {
             Err(Stop::Failed(failure)) => return Err(one_per_bug(*failure).into()),
             output => output?,
@@ -103,7 +109,13 @@ impl Subject for Llc {
             return Err(Stop::Unsupported(target.gpu.to_string()));
         }
         if output.status.success() {
-            return Ok(());
+            let (object, build) = (std::fs::read(object)?, Build { target, fault: self.fault });
+            return match machine::check(trial, target.gpu, &object, &linkages) {
+                Err(Stop::Failed(_)) if trial.as_oracle(|trial| is_wrong_in_jit(trial, build)) => {
+                    Err(Stop::Inconclusive("our compiler: its JIT is wrong too".to_owned()))
+                }
+                checked => checked,
+            };
         }
         match output.log.lines().find(|line| line.contains("error: ")) {
             // Only the parser and the IR verifier name the file.
@@ -120,7 +132,7 @@ impl Subject for Llc {
 
     fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
         let mut explanation = Explanation {
-            project: "LLVM (llvm/llvm-project)".to_owned(),
+            project: LLVM_PROJECT.to_owned(),
             culprit: Some(failure.step.clone()),
             ..Explanation::default()
         };
@@ -130,8 +142,14 @@ impl Subject for Llc {
         let related = Target::survey().map(|target| variant_names(target)[selector].clone());
         let other = variant_names(target)[1 - selector].clone();
         explanation.related_variants = [other].into_iter().chain(related).collect();
-        if let Ok(ir) = self.ir(target, trial) {
-            let words = arguments.iter().map(String::as_str).chain([IR_FILE]);
+        let Ok(prepared) = self.ir(target, trial) else { return explanation };
+        if failure.kind == Kind::WrongResult {
+            let experiment =
+                Experiment { llc: &self.program, target, arguments, prepared: &prepared };
+            experiment.explain(trial, failure, &mut explanation);
+        } else {
+            let ir = prepared.ir;
+            let words = arguments.iter().map(String::as_str).chain(["-filetype=obj", IR_FILE]);
             explanation.commands.push(self.program.tool_command(words));
             explanation.attachments.push((IR_FILE.to_owned(), ir.clone()));
             explanation.llvm = Some(LlvmRun { ir, llc: self.program.path.clone(), arguments });

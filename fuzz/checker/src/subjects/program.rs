@@ -38,6 +38,11 @@ impl Program {
         Ok(Self { path, environment: own.environment(), timeout: settings.timeout })
     }
 
+    #[cfg(feature = "llvm")]
+    pub(super) fn at(path: PathBuf) -> Self {
+        Self { path, environment: Vec::new() }
+    }
+
     pub(super) fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         command.envs(self.environment.iter().cloned());

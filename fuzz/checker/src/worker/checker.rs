@@ -122,6 +122,16 @@ impl Checker {
         self.judge(&Request::Observe(Cow::Borrowed(case)))
     }
 
+    /// Each instruction that the simulator runs, with what it wrote. Empty if it runs none.
+    pub fn trace(&mut self, case: &Case) -> Result<String, SetupError> {
+        let limit = self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS);
+        match self.ask(&Request::Trace(Cow::Borrowed(case)), limit)? {
+            Ok(Answer::Traced(trace)) => Ok(trace),
+            Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
+            Err(death) => Err(SetupError(self.verdict_on(*death).outcome.message().to_owned())),
+        }
+    }
+
     /// What the subject can add to a report. If it dies trying, the explanation says so.
     pub fn explain(&mut self, case: &Case, failure: &Failure) -> Result<Explanation, SetupError> {
         let request = Request::Explain(Cow::Borrowed(case), failure.clone());

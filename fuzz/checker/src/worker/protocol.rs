@@ -20,6 +20,7 @@ pub(super) enum Request<'a> {
     Inspect,
     Check(Cow<'a, Case>, Scope, Validity),
     Observe(Cow<'a, Case>),
+    Trace(Cow<'a, Case>),
     Explain(Cow<'a, Case>, Failure),
     Culprit(Cow<'a, Case>, Failure),
 }
@@ -29,6 +30,7 @@ pub(super) enum Answer {
     Opened,
     Inspected(SubjectInfo),
     Checked(Verdict, Option<Observed>),
+    Traced(String),
     Explained(Explanation),
     Culprit(Option<String>),
 }

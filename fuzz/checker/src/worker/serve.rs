@@ -68,6 +68,7 @@ fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupErro
             Answer::Checked(verdict, observed)
         }
         Request::Culprit(case, failure) => Answer::Culprit(checker.culprit(&case, &failure)),
+        Request::Trace(case) => Answer::Traced(checker.trace(&case)?),
         Request::Explain(case, failure) => Answer::Explained(checker.explain(&case, &failure)?),
     })
 }

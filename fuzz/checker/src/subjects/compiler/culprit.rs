@@ -2,12 +2,16 @@
 
 use super::execution::{ample_fuel, check, execute};
 use super::lowering::{Omit, Run};
-use super::selection::BACKEND_STEP;
+use super::miscompilation::Experiment;
+use super::selection::{BACKEND_STEP, LLC_NAMES, llc_arguments, llvm_ir};
 use super::{Build, Target};
 use crate::stop::Stop;
+use crate::subjects::program::Program;
+use crate::tool::find_program;
 use crate::trial::Trial;
+use crate::{Explanation, Failure};
 use spvhunt_compiler::backend::host::Jit;
-use spvhunt_compiler::{Gpu, Shader, entry_points};
+use spvhunt_compiler::{Fault, Gpu, Shader, entry_points};
 
 /// A part of the compiler, and the rule at fault where it has rules.
 type Culprit = (&'static str, Option<&'static str>);
@@ -25,6 +29,22 @@ pub(super) fn find(trial: &mut Trial, build: Build) -> Option<Culprit> {
     optional_pass(trial, build, &mut shaders).or_else(|| {
         Some((pass_for_this_gpu(trial, build).unwrap_or("frontend or a required pass"), None))
     })
+}
+
+/// For a result that the JIT gets right. It is LLVM's if `llc` alone makes wrong code from the IR.
+pub(super) fn in_machine_code(
+    explanation: &mut Explanation,
+    failure: &Failure,
+    trial: &mut Trial,
+    build: Build,
+) {
+    explanation.culprit = Some(Fault::MACHINE_CODE.to_owned());
+    if let (Some(path), Ok(prepared)) = (find_program(LLC_NAMES), llvm_ir(trial, build)) {
+        let (llc, target) = (&Program::at(path), build.target);
+        let experiment =
+            Experiment { llc, target, arguments: llc_arguments(target), prepared: &prepared };
+        experiment.explain(trial, failure, explanation);
+    }
 }
 
 fn fails(trial: &mut Trial, build: Build, shaders: &[Shader]) -> bool {

@@ -1,9 +1,9 @@
-//! Our own compiler: its validator, LLVM's verifier and code generation, and its JIT's results.
+//! Our own compiler: its validator, LLVM's verifier, and the results of its JIT and its GPU code.
 //!
 //! | Variant | What runs after the front end, the passes and the validator |
 //! |---|---|
 //! | `jit-gfx1030-O0` | The host JIT, against the reference |
-//! | `gfx900-O2` | AMDGPU code generation |
+//! | `gfx900-O2` | AMDGPU code generation, and the simulator against the reference |
 //! | `ir-gfx900-O2` | Nothing. A build without LLVM has only these. |
 
 #[cfg(feature = "llvm")]
@@ -11,8 +11,12 @@ mod bindings;
 #[cfg(feature = "llvm")]
 mod culprit;
 #[cfg(feature = "llvm")]
-mod execution;
+pub(super) mod execution;
 mod lowering;
+#[cfg(feature = "llvm")]
+pub(super) mod machine;
+#[cfg(feature = "llvm")]
+pub(super) mod miscompilation;
 #[cfg(feature = "llvm")]
 pub(super) mod selection;
 mod target;
@@ -94,7 +98,8 @@ impl Subject for Compiler {
         let plain = Target { gpu: self.gpu.unwrap_or_default(), optimise: false };
         let quick = if HAS_LLVM { Oracle::Execution } else { Oracle::Validator };
         let targets = [plain, Target { optimise: true, ..drawn }];
-        let selection = HAS_LLVM.then(|| variant_name(Oracle::Selection, drawn));
+        let for_gpu = drawn.with_other_level(self.gpu).filter(|_| HAS_LLVM);
+        let selection = for_gpu.map(|target| variant_name(Oracle::Selection, target));
         targets.into_iter().map(|target| variant_name(quick, target)).chain(selection).collect()
     }
 
@@ -128,12 +133,18 @@ impl Subject for Compiler {
         let build = Build { target, fault: self.fault };
         explanation.culprit = Some(failure.step.clone());
         explanation.related_variants = Target::survey().map(|t| variant_name(oracle, t)).collect();
-        explanation.commands = compile_commands(trial, build, failure.kind);
+        let shows_in_ir =
+            !HAS_LLVM || (oracle, failure.kind) == (Oracle::Execution, Kind::WrongResult);
+        explanation.commands = compile_commands(trial, build, shows_in_ir);
         if failure.kind == Kind::Validator {
             explanation.attachments.extend(listing(trial, build));
         }
         #[cfg(feature = "llvm")]
-        if failure.kind == Kind::WrongResult {
+        if failure.step == crate::oracles::SIMULATION_STEP
+            && !execution::is_wrong_in_jit(trial, build)
+        {
+            culprit::in_machine_code(&mut explanation, failure, trial, build);
+        } else if failure.kind == Kind::WrongResult {
             let culprit = culprit::find(trial, build);
             explanation.culprit = culprit.map(|(place, _)| place.to_owned());
             explanation.rule = culprit.and_then(|(_, rule)| rule).map(str::to_owned);
@@ -154,8 +165,8 @@ fn listing(trial: &mut Trial, build: Build) -> Option<(String, String)> {
     })
 }
 
-fn compile_commands(trial: &Trial, build: Build, kind: Kind) -> Vec<ToolCommand> {
-    let emit = if kind == Kind::WrongResult || !HAS_LLVM { "--emit=ir" } else { "--emit=asm" };
+fn compile_commands(trial: &Trial, build: Build, shows_in_ir: bool) -> Vec<ToolCommand> {
+    let emit = if shows_in_ir { "--emit=ir" } else { "--emit=asm" };
     let command = |entry: spvhunt_compiler::EntryPoint| {
         let mut command = ToolCommand::new(["spvhunt", "compile", "reduced.spv", emit]);
         let words = &mut command.words;

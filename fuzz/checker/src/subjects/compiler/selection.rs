@@ -1,13 +1,13 @@
-//! LLVM's verifier and AMDGPU code generation.
+//! LLVM's verifier, AMDGPU code generation, and the code's results.
 
 use super::bindings::find_shader;
-use super::{Build, Target, lowering};
+use super::{Build, Target, lowering, machine};
 use crate::stop::Stop;
 use crate::tool::find_program;
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, LlvmRun, ToolCommand};
 use spvhunt_case::Pipeline;
-use spvhunt_compiler::backend::{AmdgpuModule, BackendError, Llvm, TRIPLE};
+use spvhunt_compiler::backend::{AmdgpuModule, BackendError, Linkage, Llvm, TRIPLE};
 use spvhunt_compiler::{Shader, Stage};
 
 pub(super) const BACKEND_STEP: &str = "backend";
@@ -20,8 +20,10 @@ pub(crate) const LLC_NAMES: &[&str] = &["llc-22", "llc"];
 pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Result<(), Stop> {
     let llvm = Llvm::default();
     let module = prepared(&llvm, trial, build, shaders)?;
+    let linkages = module.linkages().to_vec();
     trial.step(CODE_GENERATION_STEP);
-    module.object().map(drop).map_err(|error| stop(trial, error))
+    let object = module.object().map_err(|error| stop(trial, error))?;
+    machine::check(trial, build.target.gpu, &object, &linkages)
 }
 
 /// All entry points go into one module, which costs LLVM less than one each.
@@ -53,17 +55,22 @@ fn prepared<'c>(
     Ok(module)
 }
 
-/// The case as LLVM IR that is ready for `llc`.
-pub(crate) fn llvm_ir(trial: &mut Trial, build: Build) -> Result<String, Stop> {
-    let shaders = build.lower(trial)?;
-    let llvm = Llvm::default();
+/// A case as LLVM IR that is ready for `llc`, with what it takes to run the code.
+#[derive(Clone)]
+pub(crate) struct Prepared {
+    pub(crate) ir: String,
+    pub(crate) linkages: Vec<Linkage>,
+}
+
+pub(crate) fn llvm_ir(trial: &mut Trial, build: Build) -> Result<Prepared, Stop> {
+    let (shaders, llvm) = (build.lower(trial)?, Llvm::default());
     let module = prepared(&llvm, trial, build, &shaders)?;
     if module.skips_optimisation() {
         return Err(Stop::Unsupported(
             "a shader too large for LLVM to optimise in time".to_owned(),
         ));
     }
-    Ok(module.text())
+    Ok(Prepared { ir: module.text(), linkages: module.linkages().to_vec() })
 }
 
 /// The stage after this shader in the first pipeline that has one.
@@ -103,7 +110,7 @@ pub(super) fn explain(
     build: Build,
 ) {
     let ir = match failure.step.as_str() {
-        CODE_GENERATION_STEP => llvm_ir(trial, build),
+        CODE_GENERATION_STEP => llvm_ir(trial, build).map(|prepared| prepared.ir),
         PASSES_STEP => build
             .lower(trial)
             .and_then(|shaders| Ok(translated(&Llvm::default(), trial, build, &shaders)?.text())),

@@ -35,6 +35,11 @@ impl Target {
         Self { gpu: chosen.or(random.choice(siblings)).unwrap_or(generation), optimise }
     }
 
+    /// This target, and if the user has chosen its GPU, the other level too.
+    pub(crate) fn with_other_level(self, chosen: Option<Gpu>) -> impl Iterator<Item = Self> {
+        [self].into_iter().chain(chosen.map(|gpu| Self { gpu, optimise: !self.optimise }))
+    }
+
     /// Every generation at both levels.
     pub(crate) fn survey() -> impl Iterator<Item = Self> {
         representatives().flat_map(|gpu| [false, true].map(|optimise| Self { gpu, optimise }))
