@@ -107,7 +107,7 @@ impl InProcess {
     /// Each instruction that the simulator runs for the case, with what it wrote.
     pub(crate) fn trace(&mut self, case: &Case) -> Result<String, SetupError> {
         let traced = self.with_trial(case, Validity::Unknown, |subject, trial| {
-            trial.tally.traces = Some(Vec::new());
+            (trial.tally.traces, trial.is_observed) = (Some(Vec::new()), true);
             let variants = subject.variants(trial);
             run_variants(subject, trial, variants)?;
             let traces = trial.tally.traces.iter().flatten();

@@ -15,12 +15,20 @@ mod linked {
     use std::ptr::null_mut;
     use std::sync::Once;
 
+    // The bindings leave this one out.
+    unsafe extern "C" {
+        safe fn LLVMInitializeAMDGPUDisassembler();
+    }
+
     pub(crate) struct Disassembler(LLVMDisasmContextRef);
 
     impl Disassembler {
         pub(crate) fn new(chip: Chip, wave_size: u32) -> Self {
             static START: Once = Once::new();
-            START.call_once(|| Target::initialize_amd_gpu(&InitializationConfig::default()));
+            START.call_once(|| {
+                Target::initialize_amd_gpu(&InitializationConfig::default());
+                LLVMInitializeAMDGPUDisassembler();
+            });
             let halves = if chip.generation >= Generation::Gfx11 { ",+real-true16" } else { "" };
             let [cpu, features] = [chip.name.into(), format!("+wavefrontsize{wave_size}{halves}")]
                 .map(|text| CString::new(text).expect("no name holds a NUL"));

@@ -16,6 +16,8 @@ pub struct DeviceChoice<'a> {
     /// Part of the device's name.
     pub name: Option<&'a str>,
     pub validation: bool,
+    /// Draws will be compiled but never run, so a compute queue serves if there is one.
+    pub only_dispatches: bool,
 }
 
 /// An open device. It is never closed: it lasts as long as its worker, and closing a device that
@@ -63,7 +65,10 @@ impl Device {
         };
         let family_with = |flags| families.iter().position(|f| f.queue_flags.contains(flags));
         let drawing = family_with(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
-        let queue_family = drawing.or(family_with(vk::QueueFlags::COMPUTE));
+        let kinds = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+        let computing =
+            families.iter().position(|f| f.queue_flags & kinds == vk::QueueFlags::COMPUTE);
+        let queue_family = computing.filter(|_| choice.only_dispatches).or(drawing).or(computing);
         let queue_family = queue_family.ok_or(format!("{name} has no compute queue"))? as u32;
         let (raw, mut abilities) = abilities::create_device(
             &instance,

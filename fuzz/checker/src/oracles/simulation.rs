@@ -51,7 +51,9 @@ impl Trial<'_> {
         rasteriser: Rasteriser,
         run: &mut Run,
     ) -> Result<(), Stop> {
-        let steps = self.predict(rasteriser)?.steps() as u64;
+        self.may_execute(rasteriser)?;
+        // Without the reference, no amount of fuel is known to be enough.
+        let steps = self.predict(rasteriser).map_or(u64::MAX, |known| known.steps() as u64);
         let fuel = steps.saturating_mul(FUEL_PER_STEP).saturating_add(SPARE_FUEL);
         let mut attempt = |trial: &mut Self, estimates, garbage| {
             let mut machine =

@@ -3,6 +3,7 @@
 use super::child::{Child, Death, NoAnswer};
 use super::chips::{self, Children};
 use super::protocol::{Answer, Request};
+use super::switches;
 use crate::cause::cures_of;
 use crate::in_process::Validity;
 use crate::subjects::Setup;
@@ -124,8 +125,7 @@ impl Checker {
 
     /// Each instruction that the simulator runs, with what it wrote. Empty if it runs none.
     pub fn trace(&mut self, case: &Case) -> Result<String, SetupError> {
-        let limit = self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS);
-        match self.ask(&Request::Trace(Cow::Borrowed(case)), limit)? {
+        match self.ask_at_length(&Request::Trace(Cow::Borrowed(case)))? {
             Ok(Answer::Traced(trace)) => Ok(trace),
             Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
             Err(death) => Err(SetupError(self.verdict_on(*death).outcome.message().to_owned())),
@@ -144,6 +144,9 @@ impl Checker {
             }
         };
         explanation.related_variants.extend_from_slice(&self.setup.chips);
+        if failure.kind == Kind::WrongResult && explanation.culprit.is_none() {
+            explanation.culprit = switches::culprit(&self.settings, &self.setup, case, failure);
+        }
         let scope = Scope::Variant(failure.variant.clone());
         let cures =
             cures_of(case, failure, |case| self.check_alone(case, &scope, Validity::Unknown))?;

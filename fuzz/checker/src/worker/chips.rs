@@ -52,23 +52,23 @@ pub(super) fn select(setup: &Setup, request: &Request) -> (Vec<Option<String>>, 
         Request::Explain(_, failure) | Request::Culprit(_, failure) => {
             (named(&failure.variant), vec![])
         }
-        Request::Inspect | Request::Observe(_) => (one(first), vec![]),
+        Request::Inspect | Request::Observe(_) | Request::Trace(_) => (one(first), vec![]),
     }
 }
 
 /// Adds up the chips' verdicts. A case is unsupported only if no chip takes it.
 pub(super) fn merge(verdicts: Vec<(Option<String>, Verdict)>) -> Verdict {
-    let lacks = |(chip, verdict): &(Option<String>, Verdict)| match &verdict.outcome {
+    let note = |(chip, verdict): &(Option<String>, Verdict)| match &verdict.outcome {
         Outcome::Unsupported(what) => Some(format!("{} lacks {what}", chip.as_ref()?)),
+        Outcome::Pass(note) => Some(note.clone()).filter(|note| !note.is_empty()),
         _ => None,
     };
-    let mut notes: Vec<_> = verdicts.iter().filter_map(lacks).collect();
+    let notes: Vec<_> = verdicts.iter().filter_map(note).collect();
     let mut verdicts: Vec<_> = verdicts.into_iter().map(|(_, verdict)| verdict).collect();
     verdicts.sort_by_key(|verdict| matches!(verdict.outcome, Outcome::Unsupported(_)));
     let mut merged = verdicts.remove(0);
     verdicts.into_iter().for_each(|later| merged.absorb(later));
     if let Outcome::Pass(note) = &mut merged.outcome {
-        notes.extend(Some(note.clone()).filter(|note| !note.is_empty()));
         *note = notes.join("; ");
     }
     merged

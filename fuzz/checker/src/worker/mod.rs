@@ -6,6 +6,7 @@ mod child;
 mod chips;
 mod protocol;
 mod serve;
+mod switches;
 
 pub use checker::Checker;
 pub use child::interruption;

@@ -16,6 +16,12 @@ pub(super) struct Family {
     pub(super) radv_debug: Option<&'static str>,
 }
 
+impl Family {
+    pub(super) fn is_radv(&self) -> bool {
+        self.driver == Some(DriverId::MESA_RADV)
+    }
+}
+
 /// How a driver is told which chip to compile for.
 #[derive(Clone, Copy)]
 pub(super) struct Chips {

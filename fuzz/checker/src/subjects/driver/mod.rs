@@ -1,10 +1,11 @@
 //! Vulkan drivers: lavapipe and the machine's own device run a case; the others compile it for
-//! chips that need not be there.
+//! chips that need not be there, and RADV's dispatches are simulated.
 
 mod failures;
 mod family;
 mod files;
 mod setup;
+mod simulation;
 
 pub(crate) use failures::without_llvm_frames;
 pub(crate) use setup::Setup;
@@ -63,6 +64,8 @@ struct Driver {
     /// The one that this process was started for.
     chip: Option<String>,
     executes: bool,
+    /// Whether it is a RADV that talks to a shim, where its submissions can be caught.
+    submits: bool,
     /// `None` once it is lost, until the next case.
     device: Option<Device>,
     info: SubjectInfo,
@@ -74,6 +77,10 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
     };
     let own = config.of(settings);
     let chip = settings.gpu.clone().filter(|_| setup::has_chips(family, &own));
+    let submits = Setup::find(family, &own, chip.as_deref())?.is_radv_on_shim();
+    if submits {
+        spvhunt_simulator::drm::watch();
+    }
     let device = open_device(family, &own, settings)?;
     let probe = || device.executes(settings.timeout);
     let executes = chip.is_none()
@@ -86,7 +93,7 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
     // The layer's own spirv-opt crashes or hangs on many of them.
     let beyond_layer = settings.validation_layer.then_some(Feature::DecorationGroups);
     let info = SubjectInfo { version, features: device.features().without(beyond_layer) };
-    Ok(Box::new(Driver { family, own, chip, executes, device: Some(device), info }))
+    Ok(Box::new(Driver { family, own, chip, executes, submits, device: Some(device), info }))
 }
 
 fn open_device(
@@ -97,6 +104,8 @@ fn open_device(
     let mut choice = DeviceChoice::default();
     (choice.driver, choice.name) = (family.driver, own.device.as_deref());
     choice.validation = settings.validation_layer;
+    // On a graphics queue RADV fills images by drawing. The layer forbids some copies on any other.
+    choice.only_dispatches = family.is_radv() && !choice.validation;
     let failed = |cause: &str| SetupError(format!("{}: {cause}", family.kind));
     let device = Device::open(choice).map_err(|cause| failed(&cause))?;
     // Such a RADV goes on with ACO, whose passes would be taken for LLVM's.
@@ -197,12 +206,12 @@ impl Subject for Driver {
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
-        match (variant, self.chip.as_deref()) {
+        match (variant, self.chip.clone().as_deref()) {
             (RUN, None) if self.executes => self.execute(trial),
             (RUN, None) => Err(Stop::Unsupported("a device that runs shaders".to_owned())),
             (COMPILE, None) => self.compile(trial),
             // The checker has picked this worker by the variant, which may be another name.
-            (_, Some(_)) if variant != RUN => self.compile(trial),
+            (_, Some(chip)) if variant != RUN => self.run_for_chip(chip, trial),
             _ => Err(unknown_variant(variant)),
         }
     }

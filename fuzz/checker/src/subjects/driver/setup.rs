@@ -7,7 +7,6 @@ use super::{files, inherited};
 use crate::config::SubjectConfig;
 use crate::{SetupError, ToolCommand};
 use memchr::memmem;
-use spvhunt_vulkan::DriverId;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -57,7 +56,7 @@ impl Setup {
         let library = family.shim.and_then(|_| setup.library(family, &folders));
 
         let (mut chips, mut shim) = (family.chips, family.shim);
-        if family.driver == Some(DriverId::MESA_RADV) {
+        if family.is_radv() {
             let code = library.as_ref().and_then(|path| std::fs::read(path).ok());
             let mentions = |word| code.as_ref().is_some_and(|c| memmem::find(c, word).is_some());
             setup.amd_names = Some(AmdNames::Shim);
@@ -166,6 +165,18 @@ impl Setup {
     /// The chip that a variant means, if any. A stored finding may name one that is not listed.
     pub(crate) fn chip_of<'v>(&self, variant: &'v str) -> Option<&'v str> {
         (self.chip_variable.is_some() && variant != super::RUN).then(|| self.own_name(variant))
+    }
+
+    pub(super) fn is_radv_on_shim(&self) -> bool {
+        matches!(self.amd_names, Some(AmdNames::Shim))
+    }
+
+    /// `None` unless ACO is the compiler.
+    pub(crate) fn with_aco_switch(&self, switch: &str) -> Option<Self> {
+        let flags = self.variables.get("ACO_DEBUG").filter(|_| self.is_radv_on_shim())?;
+        let mut setup = self.clone();
+        setup.variables.insert("ACO_DEBUG".to_owned(), format!("{flags},{switch}"));
+        Some(setup)
     }
 
     fn own_name<'c>(&self, chip: &'c str) -> &'c str {

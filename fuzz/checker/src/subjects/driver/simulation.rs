@@ -1,0 +1,53 @@
+//! RADV behind its shim: the simulator runs the dispatches that the shim would drop.
+
+use super::{Driver, RUNNING};
+use crate::stop::Stop;
+use crate::trial::Trial;
+use spvhunt_case::{Pipeline, Rasteriser};
+use spvhunt_simulator::drm;
+use spvhunt_vulkan::Device;
+
+/// The shim's names for chips, and LLVM's.
+const CHIPS: [(&str, &str); 12] = [
+    ("vega10", "gfx900"),
+    ("raven", "gfx902"),
+    ("vega20", "gfx906"),
+    ("raven2", "gfx909"),
+    ("renoir", "gfx90c"),
+    ("navi21", "gfx1030"),
+    ("vangogh", "gfx1033"),
+    ("raphael_mendocino", "gfx1036"),
+    ("navi31", "gfx1100"),
+    ("navi33", "gfx1102"),
+    ("phoenix", "gfx1103"),
+    ("strix1", "gfx1150"),
+];
+
+impl Driver {
+    /// Compiles for a chip that is not there, and runs the code if the simulator can.
+    pub(super) fn run_for_chip(&mut self, chip: &str, trial: &mut Trial) -> Result<(), Stop> {
+        let (case, settings) = (trial.case, trial.settings);
+        let draws = case.pipelines.iter().any(|work| matches!(work, Pipeline::Graphics { .. }));
+        let name = CHIPS.iter().find(|row| row.0 == chip).map_or(chip, |row| row.1);
+        let obstacle = match () {
+            () if !self.family.is_radv() => return self.compile(trial),
+            () if !self.submits => Some("this Mesa has no DRM shim to submit to"),
+            () if draws => Some("a driver's draws are not simulated"),
+            () => None,
+        };
+        obstacle.inspect(|reason| trial.only_compiled(reason));
+        let Some(chip) = obstacle.is_none().then(|| trial.chip_to_simulate(name)).flatten() else {
+            return self.compile(trial);
+        };
+        if let Err(stop) = trial.may_execute(Rasteriser::Device) {
+            return self.compile(trial).and(Err(stop));
+        }
+        trial.simulate(chip, Rasteriser::Device, &mut |trial, machine| {
+            self.on_device(trial, RUNNING, |device: &Device| {
+                let run = || device.run(case, &settings.validator, settings.timeout / 2);
+                let (observed, machine, simulated) = drm::simulate(machine, run);
+                observed.map(|observed| (machine, simulated.map(|()| observed)))
+            })
+        })
+    }
+}
