@@ -39,8 +39,8 @@ impl Program {
     }
 
     #[cfg(feature = "llvm")]
-    pub(super) fn at(path: PathBuf) -> Self {
-        Self { path, environment: Vec::new() }
+    pub(super) fn at(path: PathBuf, settings: &Settings) -> Self {
+        Self { path, environment: Vec::new(), timeout: settings.timeout }
     }
 
     pub(super) fn command(&self) -> Command {

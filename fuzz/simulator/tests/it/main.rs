@@ -1,1 +1,3 @@
-
+mod examples;
+mod groups;
+mod rig;

@@ -40,7 +40,7 @@ pub(super) fn in_machine_code(
 ) {
     explanation.culprit = Some(Fault::MACHINE_CODE.to_owned());
     if let (Some(path), Ok(prepared)) = (find_program(LLC_NAMES), llvm_ir(trial, build)) {
-        let (llc, target) = (&Program::at(path), build.target);
+        let (llc, target) = (&Program::at(path, trial.settings), build.target);
         let experiment =
             Experiment { llc, target, arguments: llc_arguments(target), prepared: &prepared };
         experiment.explain(trial, failure, explanation);
