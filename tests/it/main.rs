@@ -27,6 +27,7 @@ mod reduce;
 mod reduced_findings;
 mod regressions;
 mod reproducers;
+mod simulator;
 mod stored;
 mod support;
 mod translators;

@@ -239,6 +239,7 @@ fn run_variants(
         compared: trial.tally.compared,
         uncompared: trial.tally.uncompared,
         cpu_seconds: (processes::own_cpu_seconds() - start - trial.tally.oracle_seconds).max(0.0),
+        simulator_seconds: trial.tally.simulator_seconds,
         skipped: Vec::new(),
         shared: Vec::new(),
         changed: trial.tally.changed,

@@ -70,6 +70,11 @@ pub struct Focus {
 }
 
 impl Scope {
+    /// Compiles in this variant, and simulates nothing.
+    pub fn compiling(variant: &str) -> Self {
+        Self::Seeking(variant.to_owned(), Focus { kind: Kind::Crash, max_steps: usize::MAX })
+    }
+
     /// For smaller versions of the case that had `failure` in `verdict`. One that runs far longer
     /// has mostly lost the end of a loop, so the reference gives up on it early.
     pub fn seeking(failure: &Failure, verdict: &Verdict) -> Self {

@@ -51,6 +51,8 @@ pub(crate) struct Tally {
     pub(crate) sought: BTreeSet<Kind>,
     /// The last translation whose results were wrong, with the case that it was run on.
     pub(crate) wrong_translation: Option<(Case, Module)>,
+    /// The simulator's part of `oracle_seconds`.
+    pub(crate) simulator_seconds: f64,
     pub(crate) first_mismatch: Option<Place>,
     pub(crate) observed: Option<Observed>,
     /// Why code was compiled and not run, for the message of a pass.

@@ -22,6 +22,8 @@ pub struct Verdict {
     pub uncompared: usize,
     /// Spent in the subject and in the validator of its output.
     pub cpu_seconds: f64,
+    /// Spent on running machine code in the simulator, which is not the subject's time.
+    pub simulator_seconds: f64,
     /// The slow variants that [`Scope::Quick`](crate::Scope::Quick) left out.
     pub skipped: Vec<String>,
     /// The failures that a baseline does not get right either. They are not in the outcome.
@@ -43,6 +45,7 @@ impl Verdict {
             compared: 0,
             uncompared: 0,
             cpu_seconds: 0.0,
+            simulator_seconds: 0.0,
             skipped: Vec::new(),
             shared: Vec::new(),
             changed: None,
@@ -55,6 +58,7 @@ impl Verdict {
     /// Adds the verdict of a variant that was skipped at first.
     pub fn absorb(&mut self, later: Self) {
         self.cpu_seconds += later.cpu_seconds;
+        self.simulator_seconds += later.simulator_seconds;
         self.shared.extend(later.shared);
         self.changed = self.changed.max(later.changed);
         self.sought.extend(later.sought);

@@ -7,6 +7,7 @@ use crate::commands::FrontEnd;
 use crate::stop::lacks;
 use crate::{Machine, Memory, Result, low_bits};
 use libc::{c_int, c_ulong, c_void};
+use rustix::time::{ClockId, clock_gettime};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ptr::null_mut;
@@ -43,6 +44,17 @@ struct Session {
     machine: Machine,
     front_end: FrontEnd,
     result: Result<()>,
+    seconds: f64,
+}
+
+/// What the simulator made of the submissions.
+#[non_exhaustive]
+pub struct Simulated {
+    pub machine: Machine,
+    /// After a stop, the memory that the driver's user reads back means nothing.
+    pub result: Result<()>,
+    /// Of CPU time.
+    pub seconds: f64,
 }
 
 /// The GPU's address space.
@@ -73,18 +85,19 @@ pub fn watch() {
     IS_WATCHING.store(true, Ordering::Relaxed);
 }
 
-/// Runs on `machine` whatever this thread submits during `work`. The last result is the
-/// simulator's: after a stop, the memory that `work` read back means nothing.
-pub fn simulate<T>(machine: Machine, work: impl FnOnce() -> T) -> (T, Machine, Result<()>) {
-    SESSION.set(Some(Session { machine, front_end: FrontEnd::default(), result: Ok(()) }));
-    let outcome = work();
-    let Session { machine, front_end, result } = SESSION.take().expect("it was set above");
-    let saw_nothing = result.is_ok() && front_end.dispatches == 0;
-    (
-        outcome,
+/// Runs on `machine` whatever this thread submits during `work`.
+pub fn simulate<T>(machine: Machine, work: impl FnOnce() -> T) -> (T, Simulated) {
+    SESSION.set(Some(Session {
         machine,
-        if saw_nothing { lacks("a way to see this driver's dispatches") } else { result },
-    )
+        front_end: FrontEnd::default(),
+        result: Ok(()),
+        seconds: 0.0,
+    }));
+    let outcome = work();
+    let Session { machine, front_end, result, seconds } = SESSION.take().expect("it was set above");
+    let saw_nothing = result.is_ok() && front_end.dispatches == 0;
+    let result = if saw_nothing { lacks("a way to see this driver's dispatches") } else { result };
+    (outcome, Simulated { machine, result, seconds })
 }
 
 /// # Safety
@@ -116,7 +129,8 @@ unsafe extern "C" fn ioctl(file: c_int, request: c_ulong, argument: *mut c_void)
 /// `chunks` must point at `count` pointers to a `drm_amdgpu_cs_chunk`.
 unsafe fn submit(chunks: *const *const [u32; 4], count: u32) {
     SESSION.with_borrow_mut(|session| {
-        let Some(Session { machine, front_end, result }) = session else { return };
+        let Some(Session { machine, front_end, result, seconds }) = session else { return };
+        *seconds -= thread_seconds();
         for index in 0..count as usize {
             // SAFETY: the caller vouches for the chunk.
             let [kind, _, low, high] = unsafe { chunks.add(index).read().read_unaligned() };
@@ -133,7 +147,13 @@ unsafe fn submit(chunks: *const *const [u32; 4], count: u32) {
                     .unwrap_or_else(|_| lacks("a way past its own panic"));
             }
         }
+        *seconds += thread_seconds();
     });
+}
+
+fn thread_seconds() -> f64 {
+    let time = clock_gettime(ClockId::ThreadCPUTime);
+    time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
 }
 
 impl Space {

@@ -35,6 +35,9 @@ pub struct Machine {
     pub(crate) variation: Variation,
     /// Each instruction costs 1, and 1 more for every four active lanes.
     fuel: u64,
+    /// More than any workgroup of right code can need, if that is known.
+    pub group_fuel: Option<u64>,
+    spent_in_group: u64,
     /// Images are tiled in ways that no shader sees, so their texels are kept here by position.
     pub texels: FxHashMap<Texel, [u8; 16]>,
     /// Set it to record each instruction.
@@ -64,6 +67,8 @@ impl Machine {
             chip,
             variation,
             fuel,
+            group_fuel: None,
+            spent_in_group: 0,
             texels,
             trace,
             has_estimated,
@@ -114,6 +119,7 @@ impl Machine {
         mut waves: Vec<Wave>,
         lds: &mut [u8],
     ) -> Result<()> {
+        self.spent_in_group = 0;
         // Starting a wave takes about as long as this many instructions.
         self.spend(waves.len() as u64 * u64::from(64 + shader.scratch_bytes / 1024))?;
         let first = self.waves_started;
@@ -136,9 +142,14 @@ impl Machine {
         Ok(())
     }
 
-    pub(crate) fn spend(&mut self, cost: u64) -> Result<()> {
+    fn spend(&mut self, cost: u64) -> Result<()> {
         self.fuel = self.fuel.checked_sub(cost).ok_or(Stop::OutOfFuel)?;
-        Ok(())
+        self.spent_in_group += cost;
+        if self.group_fuel.is_some_and(|most| self.spent_in_group > most) {
+            Err(Stop::Endless)
+        } else {
+            Ok(())
+        }
     }
 }
 

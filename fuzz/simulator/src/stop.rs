@@ -10,6 +10,9 @@ pub enum Stop {
     Lacks(String),
     #[error("the simulator ran out of fuel")]
     OutOfFuel,
+    /// One workgroup has used up [`Machine::group_fuel`](crate::Machine::group_fuel).
+    #[error("the machine code does not end")]
+    Endless,
     /// The code is wrong, though hardware might let it pass. The text says where.
     #[error("{0}: {1}")]
     Hazard(Hazard, String),

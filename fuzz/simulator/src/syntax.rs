@@ -141,7 +141,8 @@ impl Operand {
                 .or_else(|| within("|", "|").map(|inner| Self { absolute: true, ..inner }))
                 .or_else(|| within("sext(", ")").map(|inner| Self { sign_extend: true, ..inner }))
                 .or_else(|| within("", ".h").map(|inner| Self { high: true, ..inner }))
-                .or_else(|| within("", ".l"));
+                .or_else(|| within("", ".l"))
+                .or_else(|| within("lit(", ")"));
         };
         Some(Self::plain(value))
     }

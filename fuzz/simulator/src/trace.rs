@@ -72,9 +72,11 @@ impl Step {
             let value =
                 store.bytes.iter().rfold(0u128, |value, &byte| value << 8 | u128::from(byte));
             let place = store.offset.map_or("out".to_owned(), |offset| format!("[{offset:#x}]"));
-            effects.push(format!("{place} = {value:#x}"));
+            let is_alone =
+                self.stores.iter().all(|other| other.lane == store.lane) || shown.is_power_of_two();
+            let lane = if is_alone { String::new() } else { format!("{}:", store.lane) };
+            effects.push(format!("{place} = {lane}{value:#x}"));
         }
-        effects.dedup();
         let text =
             format!("{:6x}: {:56} ; {}", self.offset, self.instruction.text, effects.join(", "));
         text.trim_end_matches([' ', ';']).to_owned()

@@ -56,14 +56,14 @@ impl Trial<'_> {
         let steps = self.predict(rasteriser).map_or(u64::MAX, |known| known.steps() as u64);
         let fuel = steps.saturating_mul(FUEL_PER_STEP).saturating_add(SPARE_FUEL);
         let mut attempt = |trial: &mut Self, estimates, garbage| {
-            let mut machine =
-                Machine::new(chip, Variation::new(estimates, garbage), fuel.min(MOST_FUEL));
+            let mut machine = Machine::new(chip, Variation::new(estimates, garbage), MOST_FUEL);
+            machine.group_fuel = Some(fuel);
             machine.trace = trial.tally.traces.is_some().then(Trace::default);
             let (machine, ran) = run(trial, machine)?;
             trial.step(SIMULATION_STEP);
             let result = match ran {
                 Ok(observed) => trial.compare(observed, rasteriser),
-                Err(stop) => Err(judge_stop(stop, fuel <= MOST_FUEL)),
+                Err(stop) => Err(judge_stop(stop)),
             };
             let (first_mismatch, observed) =
                 (trial.tally.first_mismatch.take(), trial.tally.observed.take());
@@ -143,12 +143,11 @@ fn wrong(gist: &str, message: String) -> Failure {
     Failure::new(Kind::WrongResult, SIMULATION_STEP, gist, message).vague()
 }
 
-fn judge_stop(stop: simulator::Stop, had_ample_fuel: bool) -> Stop {
+fn judge_stop(stop: simulator::Stop) -> Stop {
     match stop {
         simulator::Stop::Hazard(hazard, _) => wrong(&hazard.to_string(), stop.to_string()).into(),
-        simulator::Stop::OutOfFuel if had_ample_fuel => {
-            wrong("mismatch", "the machine code does not end, though the module does".to_owned())
-                .into()
+        simulator::Stop::Endless => {
+            wrong("mismatch", format!("{stop}, though the module does")).into()
         }
         _ => Stop::BeyondSimulator(stop.to_string()),
     }

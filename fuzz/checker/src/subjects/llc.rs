@@ -130,6 +130,11 @@ impl Subject for Llc {
         }
     }
 
+    /// The pass that a bisection names changes as a case shrinks, so only a report looks for it.
+    fn culprit(&mut self, failure: &Failure, _: &mut Trial) -> Option<String> {
+        (failure.kind != Kind::WrongResult).then(|| failure.step.clone())
+    }
+
     fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
         let mut explanation = Explanation {
             project: LLVM_PROJECT.to_owned(),

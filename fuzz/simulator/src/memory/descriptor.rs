@@ -1,12 +1,12 @@
 //! The descriptors of buffers, images and samplers: read for an instruction, written for a loader.
 
-use super::format::Format;
+use super::format::{Format, Numeric};
 use crate::chip::Generation::{self, Gfx9, Gfx10_3, Gfx11, Gfx12};
 use crate::stop::lacks;
 use crate::{Chip, Result, field, low_bits};
 
 /// Red, green, blue and alpha from their own channels.
-const IDENTITY: u32 = 4 | 5 << 3 | 6 << 6 | 7 << 9;
+pub(super) const IDENTITY: u32 = 4 | 5 << 3 | 6 << 6 | 7 << 9;
 
 fn format_number(format: Format, chip: Chip) -> Result<u32> {
     format.number(chip.generation).map_or_else(|| lacks(format!("{format:?}")), Ok)
@@ -134,12 +134,31 @@ impl Image {
                 ((low | high << 32) >> (first % 32) & low_bits(count)) as u32
             });
         let kinds = [D1, D2, D3, Cube, D1Array, D2Array, D2Multisampled, D2MultisampledArray];
+        if words == [0; 8] {
+            // A null descriptor has no texels, so every access misses.
+            let format = Format { channels: 1, bits: 32, numeric: Numeric::Uint };
+            let (kind, extent) = (D1, [0; 3]);
+            return Ok((
+                Self { address: 0, kind, format, extent, first_layer, first_level, last_level },
+                0,
+            ));
+        }
         let Some(kind) = kinds.into_iter().find(|&kind| kind as u32 == words[3] >> 28) else {
-            return lacks("a null or invalid image descriptor");
+            return lacks("an image descriptor of no known type");
         };
         let address = u64::from(words[0]) << 8 | u64::from(words[1] & 0xff) << 40;
+        // A volume has a first slice only as a view of some slices, whose count is not halved.
+        let is_sliced =
+            generation > Gfx9 && words[5] >> if generation == Gfx12 { 4 } else { 0 } & 1 == 1;
+        let (first_layer, depth) = match kind {
+            D3 if is_sliced => {
+                (first_layer, (depth + 1).saturating_sub(first_layer) << first_level.min(16))
+            }
+            D3 => (0, depth + 1),
+            _ => (first_layer, depth + 1),
+        };
         let (format, extent) =
-            (numbered_format(format, generation)?, [width + 1, height + 1, depth + 1]);
+            (numbered_format(format, generation)?, [width + 1, height + 1, depth]);
         let image = Self { address, kind, format, extent, first_layer, first_level, last_level };
         Ok((image, field(words[3], 0, 12)))
     }

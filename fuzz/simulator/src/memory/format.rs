@@ -59,6 +59,30 @@ impl Format {
         all.find(|format| format.number(generation) == Some(number))
     }
 
+    /// From `[BUF_FMT_32_32_UINT]`, or gfx9's `[BUF_DATA_FORMAT_32_32,BUF_NUM_FORMAT_UINT]`, where
+    /// what is left out is 8 bits or UNORM.
+    pub(crate) fn named(text: &str) -> Option<Self> {
+        let words = || text.trim_matches(['[', ']']).split(['_', ',']);
+        let sizes: Vec<u32> = words().filter_map(|word| word.parse().ok()).collect();
+        let numeric = match words().next_back()? {
+            "SNORM" => Numeric::Snorm,
+            "UINT" => Numeric::Uint,
+            "SINT" => Numeric::Sint,
+            "FLOAT" => Numeric::Float,
+            "" | "UNORM" | "8" | "16" => Numeric::Unorm,
+            _ => return None,
+        };
+        let format = Self {
+            channels: sizes.len().max(1) as u32,
+            bits: sizes.first().map_or(8, |&bits| bits),
+            numeric,
+        };
+        format
+            .number(Generation::Gfx9)
+            .filter(|_| sizes.iter().all(|&bits| bits == format.bits))
+            .map(|_| format)
+    }
+
     pub fn size(self) -> usize {
         (self.channels * self.bits / 8) as usize
     }

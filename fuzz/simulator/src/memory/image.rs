@@ -3,99 +3,18 @@
 use super::Texel;
 use super::access::{MODIFIERS, read_registers};
 use super::address::Address;
-use super::descriptor::{Image, ImageKind};
+use super::descriptor::{IDENTITY, ImageKind};
 use super::format::{Format, convert};
+use super::view::{View, address_registers};
 use crate::chip::Generation;
 use crate::decode::Instruction;
 use crate::float::Rounding;
 use crate::machine::Context;
 use crate::stop::lacks;
-use crate::syntax::{Line, Value};
+use crate::syntax::Line;
 use crate::waits::Queue;
-use crate::wave::{WHOLE, Wave};
-use crate::{Register, Result, each_lane, sign_extend};
-
-/// An image, as one instruction addresses it.
-pub(super) struct View {
-    pub image: Image,
-    pub selectors: u32,
-    /// How many coordinates there are within a layer.
-    pub axes: usize,
-    pub has_layer: bool,
-    has_sample: bool,
-}
-
-impl View {
-    pub(super) fn of(context: &mut Context, line: &Line) -> Result<Self> {
-        use ImageKind::*;
-        let generation = context.machine.chip.generation;
-        let (image, selectors) = Image::read(context.wave.words(line, 2)?, generation)?;
-        // On gfx9 the descriptor decides what the address holds; later, the instruction does.
-        let dim = line.modifier("dim").unwrap_or(match image.kind {
-            D1 | D1Array => "1D",
-            D3 => "3D",
-            Cube => "CUBE",
-            D2 | D2Array => "2D",
-            D2Multisampled | D2MultisampledArray => "MSAA",
-        });
-        let axes = if dim.contains("1D") { 1 } else { 2 + usize::from(dim.contains("3D")) };
-        let has_layer =
-            dim.contains("ARRAY") || dim.contains("CUBE") || (line.has("da") && axes < 3);
-        Ok(Self { image, selectors, axes, has_layer, has_sample: dim.contains("MSAA") })
-    }
-
-    fn is_multisampled(&self) -> bool {
-        matches!(self.image.kind, ImageKind::D2Multisampled | ImageKind::D2MultisampledArray)
-    }
-
-    pub(super) fn levels(&self) -> u32 {
-        let Image { first_level, last_level, .. } = self.image;
-        if self.is_multisampled() { 1 } else { (last_level + 1).saturating_sub(first_level) }
-    }
-
-    /// The width, the height, and the depth or the count of layers, at a level of the view.
-    pub(super) fn extent(&self, level: u32) -> [u32; 3] {
-        let Image { extent, first_level, first_layer, kind, .. } = self.image;
-        let [width, height, depth] =
-            extent.map(|size| (size >> (first_level + level).min(31)).max(1));
-        [
-            width,
-            height,
-            if kind == ImageKind::D3 { depth } else { extent[2].saturating_sub(first_layer) },
-        ]
-    }
-
-    /// `None` if it is outside the image.
-    pub(super) fn texel(&self, level: u32, [x, y, z]: [u32; 3], sample: u32) -> Option<Texel> {
-        let Image { address: image, first_layer, first_level, last_level, .. } = self.image;
-        let samples = if self.is_multisampled() { 1 << last_level } else { 1 };
-        let is_inside = level < self.levels()
-            && sample < samples
-            && [x, y, z].into_iter().zip(self.extent(level)).all(|(at, size)| at < size);
-        is_inside.then(|| Texel {
-            image,
-            level: first_level + level,
-            position: [x, y, z + first_layer],
-            sample,
-        })
-    }
-}
-
-/// Reads the first `count` registers of an image instruction's address.
-pub(super) fn address_registers(
-    wave: &mut Wave,
-    line: &Line,
-    count: usize,
-) -> Result<Vec<Register>> {
-    // The text does not always tell how many registers in a row there are.
-    let registers: Vec<_> = match &line.operand(1)?.value {
-        Value::Registers(first, _) => (0..count as u16).map(|word| first.plus(word)).collect(),
-        Value::List(list) if list.len() >= count => list[..count].to_vec(),
-        _ => return line.strange(),
-    };
-    registers.iter().try_for_each(|&register| wave.read(register, 1, wave.exec(), WHOLE))?;
-    Ok(registers)
-}
+use crate::wave::WHOLE;
+use crate::{Result, each_lane, sign_extend};
 
 /// The texel, or the bytes, that each lane names.
 pub(super) enum Target {
@@ -105,7 +24,7 @@ pub(super) enum Target {
 
 impl Target {
     pub(super) fn of(context: &mut Context, line: &Line) -> Result<Self> {
-        if line.mnemonic.starts_with("buffer") {
+        if line.mnemonic.contains("buffer") {
             return Address::of(context.wave, line, "buffer", 1).map(Self::Bytes);
         }
         let (view, has_level) = (View::of(context, line)?, line.mnemonic.ends_with("mip"));
@@ -129,8 +48,12 @@ impl Target {
         Ok(Self::Texels(view, texels))
     }
 
-    fn format(&self, generation: Generation) -> Result<(Format, u32)> {
+    fn format(&self, line: &Line, generation: Generation) -> Result<(Format, u32)> {
         match self {
+            _ if line.mnemonic.starts_with("tbuffer") => {
+                let name = line.modifier("format").unwrap_or("");
+                Format::named(name).map_or_else(|| lacks(name), |format| Ok((format, IDENTITY)))
+            }
             Self::Bytes(Address::Buffer { buffer, .. }) => buffer.format(generation),
             Self::Bytes(_) => unreachable!("only a buffer is accessed with a format"),
             Self::Texels(view, _) => Ok((view.image.format, view.selectors)),
@@ -221,9 +144,9 @@ impl Context<'_> {
 }
 
 pub(crate) fn load(context: &mut Context, Instruction { line, .. }: &Instruction) -> Result<()> {
-    line.allow_only(&[MODIFIERS])?;
+    line.allow_only(&[MODIFIERS, "format"])?;
     let target = Target::of(context, line)?;
-    let (format, selectors) = target.format(context.machine.chip.generation)?;
+    let (format, selectors) = target.format(line, context.machine.chip.generation)?;
     context.deliver(line, (Queue::Vector, channels(line), format.is_integer()), |context, lane| {
         Ok(target
             .get(context, lane, format.size())?
@@ -232,9 +155,9 @@ pub(crate) fn load(context: &mut Context, Instruction { line, .. }: &Instruction
 }
 
 pub(crate) fn store(context: &mut Context, Instruction { line, .. }: &Instruction) -> Result<()> {
-    line.allow_only(&[MODIFIERS])?;
+    line.allow_only(&[MODIFIERS, "format"])?;
     let (target, generation) = (Target::of(context, line)?, context.machine.chip.generation);
-    let (format, lanes) = (target.format(generation)?.0, context.wave.exec());
+    let (format, lanes) = (target.format(line, generation)?.0, context.wave.exec());
     let (channels, halves) = (channels(line), has_halves(line));
     let bits = if halves && channels.count_ones() == 1 { 0xffff } else { WHOLE };
     let data = read_registers(context.wave, line, 0..1, bits)?;
@@ -266,10 +189,11 @@ pub(crate) fn describe(
     context: &mut Context,
     Instruction { line, .. }: &Instruction,
 ) -> Result<()> {
-    line.allow_only(&["dmask dim unorm da"])?;
+    line.allow_only(&["dmask dim unorm da a16"])?;
     let (view, level) = (View::of(context, line)?, address_registers(context.wave, line, 1)?[0]);
     context.deliver(line, (Queue::Vector, channels(line), true), |context, lane| {
-        let [width, height, depth] = view.extent(context.wave.get(level, lane).min(31));
+        let level = context.wave.get(level, lane) & if line.has("a16") { 0xffff } else { WHOLE };
+        let [width, height, depth] = view.extent(level.min(31));
         Ok([
             width,
             if view.image.kind == ImageKind::D1Array { depth } else { height },

@@ -6,6 +6,7 @@ pub(crate) mod descriptor;
 pub(crate) mod format;
 pub(crate) mod image;
 pub(crate) mod sampling;
+mod view;
 
 /// The GPU's address space, of which 48 bits count.
 pub trait Memory {

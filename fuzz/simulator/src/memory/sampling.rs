@@ -1,9 +1,11 @@
 //! Nearest sampling, and gathers.
 
 use super::descriptor::{ImageKind, Sampler, Wrap};
-use super::image::{View, address_registers, channels};
+use super::image::channels;
+use super::view::{View, address_registers};
 use crate::chip::Generation;
 use crate::decode::Instruction;
+use crate::float::Width;
 use crate::machine::Context;
 use crate::stop::lacks;
 use crate::waits::Queue;
@@ -20,27 +22,45 @@ struct Request {
 }
 
 pub(crate) fn sample(context: &mut Context, Instruction { line, .. }: &Instruction) -> Result<()> {
-    line.allow_only(&["dmask dim da d16 glc slc dlc th scope"])?;
+    line.allow_only(&["dmask dim da a16 d16 glc slc dlc th scope"])?;
     let generation = context.machine.chip.generation;
     let view = View::of(context, line)?;
     let sampler = Sampler::read(context.wave.words(line, 3)?, generation)?;
     let has = |part| line.mnemonic.split('_').any(|word| word == part);
-    // In the order of the address: the offsets, the bias, the reference, the two gradients, the
-    // position, the layer, and the level or its least value.
-    let gradient = if has("d") { view.axes } else { 0 };
+    let is_narrow = line.has("a16");
+    let gradient = (
+        if has("d") { view.axes } else { 0 },
+        has("g16") || (is_narrow && generation == Generation::Gfx9),
+    );
     let [o, b, c, layer, l] =
-        [has("o"), has("b"), has("c"), view.has_layer, has("l") || has("cl")].map(usize::from);
-    let counts = [o, b, c, gradient, gradient, view.axes, layer, l];
-    let registers = address_registers(context.wave, line, counts.iter().sum())?;
+        [has("o"), has("b"), has("c"), view.has_layer && !has("lod"), has("l") || has("cl")]
+            .map(usize::from);
+    // The parts of the address, each with its count of values and whether they are halves: the
+    // offsets, the bias, the reference, two gradients, and the position with its layer and level.
+    let parts = [
+        (o, false),
+        (b, is_narrow),
+        (c, false),
+        gradient,
+        gradient,
+        (view.axes + layer + l, is_narrow),
+    ];
+    let words = parts.map(|(count, halves)| count.div_ceil(1 + usize::from(halves)));
+    let registers = address_registers(context.wave, line, words.iter().sum())?;
     let is_cube = view.image.kind == ImageKind::Cube;
     let request = |context: &Context, lane: usize| {
-        let word = |part: usize, index: usize, lane| {
-            let start: usize = counts[..part].iter().sum();
-            (index < counts[part]).then(|| context.wave.get(registers[start + index], lane))
+        let float = |part: usize, index: usize, lane| {
+            let (start, (count, halves)) = (words[..part].iter().sum::<usize>(), parts[part]);
+            let word = |index| u64::from(context.wave.get(registers[start + index], lane));
+            (index < count).then(|| match halves {
+                true => Width(16).decode(word(index / 2) >> (16 * (index % 2)) & 0xffff),
+                false => Width(32).decode(word(index)),
+            })
         };
-        let float =
-            |part, index, lane| word(part, index, lane).map(|bits| f64::from(f32::from_bits(bits)));
-        let vector = |part, lane| [0, 1, 2].map(|axis| float(part, axis, lane).unwrap_or(0.0));
+        let vector = |part, lane| {
+            [0, 1, 2]
+                .map(|axis| float(part, axis, lane).filter(|_| axis < view.axes).unwrap_or(0.0))
+        };
         // Without gradients of its own, a lane has those of its quad.
         let length = |direction: usize| {
             let [near, far] = [0, 1 + direction].map(|step| vector(5, lane & !3 | step));
@@ -53,26 +73,33 @@ pub(crate) fn sample(context: &mut Context, Instruction { line, .. }: &Instructi
                 change.into_iter().zip(view.extent(0)).map(|(by, size)| by * f64::from(size));
             texels.fold(0.0, f64::hypot)
         };
-        let level_of_detail = match float(7, 0, lane) {
+        let level_of_detail = match float(5, view.axes + layer, lane) {
             _ if has("lz") => 0.0,
             Some(level) if has("l") => level,
             least => (length(0).max(length(1)).log2() + float(1, 0, lane).unwrap_or(0.0))
-                .max(least.unwrap_or(0.0)),
+                .max(least.unwrap_or(f64::NEG_INFINITY)),
         };
         Request {
-            offsets: word(0, 0, lane).unwrap_or(0),
+            offsets: if has("o") { context.wave.get(registers[0], lane) } else { 0 },
             reference: float(2, 0, lane),
             // On a cube's face the coordinates run from 1 to 2.
             position: vector(5, lane).map(|at| at - f64::from(u8::from(is_cube))),
-            layer: float(6, 0, lane).unwrap_or(0.0),
+            layer: float(5, view.axes, lane).unwrap_or(0.0),
             level_of_detail,
         }
     };
     let (is_gather, chosen) = (has("gather4"), channels(line));
     let queue = if generation == Generation::Gfx12 { Queue::Sample } else { Queue::Vector };
-    let shape = (queue, if is_gather { 15 } else { chosen }, view.image.format.is_integer());
+    let shape =
+        (queue, if is_gather { 15 } else { chosen }, view.image.format.is_integer() && !has("lod"));
     context.deliver(line, shape, |context, lane| {
         let request = request(context, lane);
+        if has("lod") {
+            let (lod, last) = (request.level_of_detail, view.levels().saturating_sub(1));
+            return Ok(
+                [lod.clamp(0.0, last.into()).round(), lod, 0.0, 0.0].map(|x| (x as f32).to_bits())
+            );
+        }
         if !is_gather {
             return fetch(context, &view, sampler, &request, None);
         }

@@ -66,6 +66,7 @@ pub(super) const ROWS: &[Row] = &[
     op("v_cvt_f32_ubyte2", "D = u32", |s| Double((s.a as u32 >> 16 & 255).into())),
     op("v_cvt_f32_ubyte3", "D = u32", |s| Double((s.a as u32 >> 24).into())),
     op("v_cvt_off_f32_i4", "D = S", |s| Double(s.a / 16.0)),
+    op("v_cvt_pk_u8_f32", "u32 = S u32 u32", pack_byte),
     op("v_pack_b32_f16", "S = S S | pair", |s| Double(s.a)),
     op("{s,v}_cvt_{pkrtz,pk_rtz}_f16_f32", "D = S S | pair truncate", |s| Double(s.a)),
     op("v_cvt_{pknorm,pk_norm}_i16_{f16,f32}", "D = S S | pair", |s| Double((s.a.clamp(-1.0, 1.0) * 32767.0).round_ties_even())),
@@ -160,6 +161,17 @@ fn fraction(s: &Floats) -> Real {
     let below_one = s.width.decode(s.width.encode(Double(1.0), Rounding::Nearest) - 1);
     let difference = s.rounded(add(s.a, -s.a.floor()), s.width, false);
     nan_or(&[difference], difference.min(below_one))
+}
+
+/// Rounds `a` as the mode says, and puts it into byte `b` of `c`.
+fn pack_byte(s: &Floats) -> Real {
+    let whole = match s.mode.rounding(s.width) {
+        Rounding::Nearest => s.a.round_ties_even(),
+        Rounding::Up => s.a.ceil(),
+        _ => s.a.floor(),
+    };
+    let shift = 8 * (s.b as u32 & 3);
+    Double((s.c as u32 & !(255 << shift) | u32::from(whole as u8) << shift).into())
 }
 
 /// Of an angle in turns. Folding it first keeps the zeros exact.

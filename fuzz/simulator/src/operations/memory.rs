@@ -65,8 +65,8 @@ pub(super) const ROWS: &[Row] = &[
     atomic("{buffer,global,image}_atomic_{fmin,fmin_x2,min_f32,min_num_f32,min_flt} ds_min_{,num_}{,rtn_}{f32,f64}", |a| a.float(f64::min)),
     atomic("{buffer,global,image}_atomic_{fmax,fmax_x2,max_f32,max_num_f32,max_flt} ds_max_{,num_}{,rtn_}{f32,f64}", |a| a.float(f64::max)),
 
-    ("buffer_load_{format,format_d16,d16_format}_{x,xy,xyz,xyzw} image_load{,_mip}", Meaning::Effect(image::load)),
-    ("buffer_store_{format,format_d16,d16_format}_{x,xy,xyz,xyzw} image_store{,_mip}", Meaning::Effect(image::store)),
+    ("{,t}buffer_load_{format,format_d16,d16_format}_{x,xy,xyz,xyzw} image_load{,_mip}", Meaning::Effect(image::load)),
+    ("{,t}buffer_store_{format,format_d16,d16_format}_{x,xy,xyz,xyzw} image_store{,_mip}", Meaning::Effect(image::store)),
     ("image_get_resinfo", Meaning::Effect(image::describe)),
-    ("image_{sample,gather4}{,_c}{,_l,_lz,_cl,_b,_b_cl,_d,_d_cl}{,_o}", Meaning::Effect(sampling::sample)),
+    ("image_{sample,gather4}{,_c}{,_l,_lz,_cl,_b,_b_cl,_d,_d_cl}{,_o}{,_g16} image_get_lod", Meaning::Effect(sampling::sample)),
 ];

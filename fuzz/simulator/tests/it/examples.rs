@@ -52,7 +52,18 @@ impl Example {
         let has = |parts: &[&str]| parts.iter().any(|part| self.mnemonic.contains(part));
         let file = if self.is(&["s_", "v_s_"]) { 's' } else { 'v' };
         let registers = |first: u32, count: u32| format!("{file}[{first}:{}]", first + count - 1);
-        let sizes = [("x16", 16), ("512", 16), ("x8", 8), ("256", 8), ("x4", 4), ("128", 4), ("x3", 3), ("96", 3), ("x2", 2), ("64", 2)];
+        let sizes = [
+            ("x16", 16),
+            ("512", 16),
+            ("x8", 8),
+            ("256", 8),
+            ("x4", 4),
+            ("128", 4),
+            ("x3", 3),
+            ("96", 3),
+            ("x2", 2),
+            ("64", 2),
+        ];
         let data = registers(0, sizes.iter().find(|row| has(&[row.0])).map_or(1, |row| row.1));
         let zero = if chip == "gfx1200" { "null" } else { "0" };
         let (address, store) = match self.mnemonic.split('_').next().unwrap() {
@@ -62,7 +73,13 @@ impl Example {
             "global" => ("v2, s[24:25]".to_owned(), "v2, %r, s[24:25]".to_owned()),
             _ => ("v2".to_owned(), "v2, %r".to_owned()),
         };
-        let update = if self.is(&["buffer"]) { "%s glc" } else if self.is(&["ds"]) { "%r, %s" } else { "%r, %s glc" };
+        let update = if self.is(&["buffer"]) {
+            "%s glc"
+        } else if self.is(&["ds"]) {
+            "%r, %s"
+        } else {
+            "%r, %s glc"
+        };
         let first = if has(&["_cmp"]) { "%t" } else { "%d," };
         let code = match code.contains(' ') {
             true => code.to_owned(),
@@ -93,18 +110,36 @@ impl Example {
         (scalars[53], scalars[56]) = (0xf0, 1);
         let mut unnamed = ["a", "b", "c"].into_iter();
         for input in inputs.split_whitespace() {
-            let (name, text) = input.split_once('=').unwrap_or_else(|| (unnamed.next().unwrap(), input));
+            let (name, text) =
+                input.split_once('=').unwrap_or_else(|| (unnamed.next().unwrap(), input));
             let value = match text.strip_prefix("address+") {
                 Some(offset) => address + number(offset, 64),
                 None => number(text, if name == "d" { self.result_bits } else { self.source_bits }),
             };
-            let places = [("d", 0, 2), ("a", 2, 2), ("b", 4, 2), ("c", 6, 2), ("vcc", 50, 2), ("m0", 52, 1), ("mode", 53, 1), ("scc", 54, 1), ("exec", 56, 2)];
+            let places = [
+                ("d", 0, 2),
+                ("a", 2, 2),
+                ("b", 4, 2),
+                ("c", 6, 2),
+                ("vcc", 50, 2),
+                ("m0", 52, 1),
+                ("mode", 53, 1),
+                ("scc", 54, 1),
+                ("exec", 56, 2),
+            ];
             let &(_, first, count) = places.iter().find(|row| row.0 == name).unwrap();
-            scalars[first..first + count].copy_from_slice(&[value as u32, (value >> 32) as u32][..count]);
+            scalars[first..first + count]
+                .copy_from_slice(&[value as u32, (value >> 32) as u32][..count]);
         }
-        let vectors = (0..wave_size).map(|lane| [&scalars[..8], &[0; 23], &[lane]].concat()).collect();
+        let vectors =
+            (0..wave_size).map(|lane| [&scalars[..8], &[0; 23], &[lane]].concat()).collect();
         let parameters = vec![[[0; 3], [1f32, 2.0, 4.0].map(f32::to_bits), [0; 3], [0; 3]]];
-        let ran = machine.launch(&mut memory, &shader, &Launch { scalars, vectors, lanes: 1, parameters }, &mut lds);
+        let ran = machine.launch(
+            &mut memory,
+            &shader,
+            &Launch { scalars, vectors, lanes: 1, parameters },
+            &mut lds,
+        );
         let exports = match (ran, outputs.trim()) {
             (Ok(exports), _) => exports,
             (Err(Stop::Hazard(Hazard::MissingWait, _)), "missing-wait")
@@ -125,11 +160,19 @@ impl Example {
         if text.starts_with(|c: char| c.is_alphabetic()) && !["nan", "inf"].contains(&text) {
             return Err("it runs to its end".to_owned());
         }
-        let (name, lane) = name.split_once('@').map_or((name, 0), |(n, lane)| (n, lane.parse().unwrap()));
-        let words: Vec<_> = exports.iter().filter(|e| e.lane == lane).flat_map(|e| e.values).flatten().collect();
+        let (name, lane) =
+            name.split_once('@').map_or((name, 0), |(n, lane)| (n, lane.parse().unwrap()));
+        let words: Vec<_> =
+            exports.iter().filter(|e| e.lane == lane).flat_map(|e| e.values).flatten().collect();
         let pair = |first: usize| u64::from(words[first]) | u64::from(words[first + 1]) << 32;
         let (seen, bits) = match (name, name.strip_prefix("m0x")) {
-            (_, Some(at)) => (u32::from_le_bytes(*stored[usize::from_str_radix(at, 16).unwrap()..].first_chunk().unwrap()).into(), 32),
+            (_, Some(at)) => (
+                u32::from_le_bytes(
+                    *stored[usize::from_str_radix(at, 16).unwrap()..].first_chunk().unwrap(),
+                )
+                .into(),
+                32,
+            ),
             ("scc", _) => (pair(12), 32),
             ("vcc", _) => (pair(13), 32),
             ("exec", _) => (pair(14), 32),
@@ -137,7 +180,9 @@ impl Example {
                 let is_scalar = name.starts_with('s') || self.is(&["s_", "v_s_"]);
                 let (letter, width) = name.trim_start_matches('s').split_at(1);
                 let first = 2 * "dabc".find(letter).unwrap() + if is_scalar { 8 } else { 0 };
-                let written = text.strip_prefix("0x").map_or(0, |digits| (4 * digits.len() as u32).next_power_of_two());
+                let written = text
+                    .strip_prefix("0x")
+                    .map_or(0, |digits| (4 * digits.len() as u32).next_power_of_two());
                 (pair(first), width.parse().unwrap_or(self.result_bits.max(written).max(16)))
             }
         };
@@ -166,9 +211,18 @@ fn resources(machine: &mut Machine, address: u64, bytes: &[u8]) -> Vec<u32> {
     let (chip, mut scalars) = (machine.chip(), vec![0; 58]);
     let format = |channels| Format { channels, bits: 8, numeric: Numeric::Uint };
     let (kind, extent) = (ImageKind::D2, [4, 2, 1]);
-    let image = Image { address, kind, format: format(4), extent, first_layer: 0, first_level: 0, last_level: 0 };
+    let image = Image {
+        address,
+        kind,
+        format: format(4),
+        extent,
+        first_layer: 0,
+        first_level: 0,
+        last_level: 0,
+    };
     for (number, bytes) in (0..).zip(bytes.chunks(4)) {
-        let texel = Texel { image: address, level: 0, position: [number % 4, number / 4, 0], sample: 0 };
+        let texel =
+            Texel { image: address, level: 0, position: [number % 4, number / 4, 0], sample: 0 };
         machine.texels.entry(texel).or_default()[..4].copy_from_slice(bytes);
     }
     scalars[20..24].copy_from_slice(&Buffer::raw(chip, address, 32).0);
@@ -191,16 +245,25 @@ fn each_example_holds_and_each_row_of_the_table_has_one() {
     let (mut complaints, mut ran) = (Vec::new(), BTreeSet::new());
     for (number, line) in text.concat().lines().filter(|line| !line.starts_with('#')).enumerate() {
         let (code, cases) = line.rsplit_once(" | ").unwrap();
-        let (only, code) = code.split_once(": ").filter(|(only, _)| !only.contains(' ')).unwrap_or(("", code));
+        let (only, code) =
+            code.split_once(": ").filter(|(only, _)| !only.contains(' ')).unwrap_or(("", code));
         let wave_size = if only == "wave32" { 32 } else { 64 };
-        let is_allowed = |chip: &&str| if wave_size == 32 { *chip != "gfx900" } else { chip.starts_with(only) };
-        let sources = cases.split('>').next().unwrap().split_whitespace().filter(|word| !word.contains('=')).count();
+        let is_allowed =
+            |chip: &&str| if wave_size == 32 { *chip != "gfx900" } else { chip.starts_with(only) };
+        let sources = cases
+            .split('>')
+            .next()
+            .unwrap()
+            .split_whitespace()
+            .filter(|word| !word.contains('='))
+            .count();
         let mut is_spelled_right = false;
         for (turn, code) in (number..).zip(expand(code)) {
             let example = Example::new(&code);
             let mut chips = CHIPS.into_iter().cycle().skip(turn % 4).take(4).filter(is_allowed);
             let assembled = chips.find_map(|chip| {
-                let (code, wait) = (example.code(&code, sources, chip), WAIT[usize::from(chip == "gfx1200")]);
+                let (code, wait) =
+                    (example.code(&code, sources, chip), WAIT[usize::from(chip == "gfx1200")]);
                 let whole = format!("{PROLOGUE}; {code}; {wait}; {EPILOGUE}");
                 Some((chip, object(chip, &whole)?, whole))
             });
@@ -209,7 +272,8 @@ fn each_example_holds_and_each_row_of_the_table_has_one() {
             ran.extend(whole.split("; ").map(|line| line.split(' ').next().unwrap().to_owned()));
             for case in cases.split(" / ") {
                 let result = example.run(chip, wave_size, &object, case);
-                complaints.extend(result.err().map(|why| format!("{chip}: {code} | {case}: {why}")));
+                complaints
+                    .extend(result.err().map(|why| format!("{chip}: {code} | {case}: {why}")));
             }
         }
         complaints.extend((!is_spelled_right).then(|| format!("no chip takes {code}")));

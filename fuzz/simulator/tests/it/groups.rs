@@ -8,17 +8,20 @@ fn dispatch(chip: &str, code: &str, size: u32, variation: Variation) -> (Machine
     let mut machine = Machine::new(Chip::named(chip).unwrap(), variation, 100_000);
     machine.trace = Some(Trace::default());
     let mut memory = Allocations::default();
-    let (shader, out) = (load(&object(chip, code).unwrap(), chip, 32, &mut memory), memory.add(&[0; 1024]));
+    let (shader, out) =
+        (load(&object(chip, code).unwrap(), chip, 32, &mut memory), memory.add(&[0; 1024]));
     let dispatch = Dispatch::new(shader, &[out as u32, (out >> 32) as u32], [1; 3], [size, 1, 1]);
     machine.dispatch(&mut memory, &dispatch).unwrap();
-    let words = memory.bytes(out, 1024).unwrap().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+    let words =
+        memory.bytes(out, 1024).unwrap().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
     (machine, words.collect())
 }
 
 #[test]
 fn waves_meet_at_a_barrier_and_share_lds() {
     for chip in CHIPS {
-        let barrier = if chip == "gfx1200" { "s_barrier_signal -1; s_barrier_wait -1" } else { "s_barrier" };
+        let barrier =
+            if chip == "gfx1200" { "s_barrier_signal -1; s_barrier_wait -1" } else { "s_barrier" };
         let code = format!(
             "v_lshlrev_b32 v1, 2, v0; ds_write_b32 v1, v0; {barrier}; v_xor_b32 v2, 0x1fc, v1; \
              ds_read_b32 v3, v2; s_waitcnt lgkmcnt(0); global_store_dword v1, v3, s[0:1]"
@@ -33,7 +36,10 @@ fn estimates_move_by_one_place() {
     let code = "v_rcp_f32 v1, 0x40400000; global_store_dword v0, v1, s[0:1]";
     let third = |estimates| dispatch("gfx1100", code, 1, Variation::new(estimates, Garbage::Noise));
     assert!(third(Estimates::Nearest).0.has_estimated());
-    assert_eq!([Estimates::Smaller, Estimates::Larger].map(|way| third(way).1[0]), [0x3eaa_aaaa, 0x3eaa_aaab]);
+    assert_eq!(
+        [Estimates::Smaller, Estimates::Larger].map(|way| third(way).1[0]),
+        [0x3eaa_aaaa, 0x3eaa_aaab]
+    );
 }
 
 #[test]
@@ -41,7 +47,8 @@ fn garbage_shows_only_where_an_output_depends_on_it() {
     let code = "v_and_b32 v1, 1, v5; v_and_b32 v2, 0, v6; global_store_dwordx2 v0, v[1:2], s[0:1]";
     let run = |garbage| dispatch("gfx1030", code, 1, Variation::new(Estimates::Nearest, garbage));
     let (machine, usual) = run(Garbage::Noise);
-    let matters = |&register: &Register| (register.to_string(), run(Garbage::FlippedIn(register)).1 != usual);
+    let matters =
+        |&register: &Register| (register.to_string(), run(Garbage::FlippedIn(register)).1 != usual);
     let seen = Vec::from_iter(machine.read_unwritten().iter().map(matters));
     assert_eq!(seen, [("v5".to_owned(), true), ("v6".to_owned(), false)]);
 }
@@ -52,7 +59,10 @@ fn a_slice_holds_what_one_store_came_from() {
                 s_mov_b32 s2, -1; s_mov_b32 s3, 0x31016fac; buffer_store_dword v2, v1, s[0:3], 0 offen";
     let trace = dispatch("gfx1030", code, 4, Variation::default()).0.trace.unwrap();
     let slice = trace.slice(Some((8, &[6, 0, 0, 0])));
-    assert!(slice.contains("lane 2") && slice.contains("v2 = 0x6") && !slice.contains("v9"), "{slice}");
+    assert!(
+        slice.contains("lane 2") && slice.contains("v2 = 0x6") && !slice.contains("v9"),
+        "{slice}"
+    );
     assert!(trace.to_string().contains("v2 = 0:0x0 1:0x3 2:0x6 3:0x9"), "{trace}");
 }
 
@@ -66,7 +76,8 @@ fn any_bytes_end_in_a_result_or_a_stop() {
             let mut memory = Allocations::default();
             let shader = load(&object, chip, 32, &mut memory);
             // Low register numbers get an instruction past the check of its operands.
-            let mut word = |mask: u32| (random.u32(..) & if random.bool() { mask } else { !0 }).to_le_bytes();
+            let mut word =
+                |mask: u32| (random.u32(..) & if random.bool() { mask } else { !0 }).to_le_bytes();
             let code = [word(0xffff_1f1f), word(0x0f1f_1f1f), word(0x0f0f_0f0f)].concat();
             memory.bytes(shader.address, 12).unwrap().copy_from_slice(&code);
             let mut machine = Machine::new(Chip::named(chip).unwrap(), Variation::default(), 500);

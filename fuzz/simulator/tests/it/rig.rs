@@ -19,6 +19,11 @@ pub(crate) fn object(chip: &str, code: &str) -> Option<Object> {
     Some(Object::parse(&elf).unwrap())
 }
 
-pub(crate) fn load(object: &Object, chip: &str, wave_size: u32, memory: &mut Allocations) -> Shader {
+pub(crate) fn load(
+    object: &Object,
+    chip: &str,
+    wave_size: u32,
+    memory: &mut Allocations,
+) -> Shader {
     object.load(Chip::named(chip).unwrap(), memory, |_| wave_size).remove(0)
 }

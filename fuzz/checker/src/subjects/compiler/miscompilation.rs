@@ -93,7 +93,7 @@ impl Experiment<'_> {
         let selector = if self.uses_global_isel() { "GlobalISel" } else { "SelectionDAG" };
         let first = (!is_wrong(0)).then(|| passes.partition_point(|pass| !is_wrong(pass.0)));
         match first.and_then(|first| passes.get(first)) {
-            Some((_, name)) => format!("LLVM's {name}"),
+            Some((_, name)) => format!("LLVM's {name}, with {selector}"),
             None => format!("LLVM's {selector} or a required pass"),
         }
     }

@@ -43,11 +43,14 @@ impl Driver {
             return self.compile(trial).and(Err(stop));
         }
         trial.simulate(chip, Rasteriser::Device, &mut |trial, machine| {
-            self.on_device(trial, RUNNING, |device: &Device| {
+            let (observed, simulated) = self.on_device(trial, RUNNING, |device: &Device| {
                 let run = || device.run(case, &settings.validator, settings.timeout / 2);
-                let (observed, machine, simulated) = drm::simulate(machine, run);
-                observed.map(|observed| (machine, simulated.map(|()| observed)))
-            })
+                let (observed, simulated) = drm::simulate(machine, run);
+                Ok((observed?, simulated))
+            })?;
+            trial.tally.oracle_seconds += simulated.seconds;
+            trial.tally.simulator_seconds += simulated.seconds;
+            Ok((simulated.machine, simulated.result.map(|()| observed)))
         })
     }
 }

@@ -37,7 +37,9 @@ pub(crate) fn check(
 ) -> std::result::Result<(), Stop> {
     let Some(chip) = trial.chip_to_simulate(gpu.name()) else { return Ok(()) };
     trial.simulate(chip, Rasteriser::Chained, &mut |trial, mut machine| {
+        let before = trial.tally.oracle_seconds;
         let observed = trial.as_oracle(|trial| execute(trial.case, &mut machine, elf, linkages));
+        trial.tally.simulator_seconds += trial.tally.oracle_seconds - before;
         Ok((machine, observed))
     })
 }

@@ -1,0 +1,92 @@
+//! Machine code in the simulator, through the command.
+#![cfg(feature = "llvm")]
+
+use crate::support::Sandbox;
+
+const NAN_SELECT: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/regressions/llvm-select-equal-nan.spvasm");
+const GPUS: [&str; 4] = ["gfx900", "gfx1030", "gfx1100", "gfx1200"];
+
+/// Branches, a private array, a signed shift and a value that starts as zero.
+const SHADER: &str = "#version 450
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer B { int v[64]; };
+void main() {
+    uint i = gl_LocalInvocationIndex;
+    int own[400], sum = 0;
+    for (int n = 0; n < 400; n++) own[n] = v[n & 3] - n;
+    if (i > 1) { sum = own[399 - i] >> i; v[i + 8] = sum; }
+    v[i + 4] = sum + 1;
+}";
+
+#[test]
+fn a_miscompilation_is_charged_to_llvm_with_its_evidence() {
+    let sandbox = Sandbox::new();
+    for subject in ["compiler", "llc"] {
+        let ran =
+            sandbox.expect(1, &format!("check '{NAN_SELECT}' --subject {subject} --gpu gfx1100"));
+        assert!(ran.stdout.contains("wrong-result") && ran.stdout.contains("simulated gfx1100"));
+    }
+    sandbox.expect(
+        0,
+        &format!("triage '{NAN_SELECT}' --subject compiler --gpu gfx1100 --no-known --out hunt"),
+    );
+    let (id, finding) = sandbox.findings("hunt").remove(0);
+    assert!(finding["culprit"].as_str().unwrap().starts_with("LLVM's"), "{finding}");
+    let file = |name| sandbox.read(&format!("hunt/findings/{id}/{name}"));
+    assert!(file("simulated-trace.txt").contains("v_cndmask_b32"));
+    assert!(file("lit-test.ll").contains("; CHECK: v_cndmask_b32"));
+    assert!(file("reduced.amber").contains("EXPECT"));
+    assert!(file("report.md").contains("llvm/llvm-project"));
+}
+
+#[test]
+fn each_fault_in_the_machine_code_shows_as_what_it_is() {
+    let sandbox = Sandbox::new();
+    sandbox.glslang("shader.comp", SHADER);
+    let check = "check shader.comp.spv --subject compiler --variant";
+    for gpu in GPUS {
+        assert!(sandbox.expect(0, &format!("{check} {gpu}-O2")).stdout.contains("6 of 6"));
+    }
+    for (fault, variant, message) in [
+        ("drop-wait", "gfx900-O2", "before its load was waited for"),
+        ("drop-wait", "gfx1200-O2", "before its load was waited for"),
+        ("too-few-registers", "gfx900-O0", "beyond the declared count"),
+        ("half-the-scratch", "gfx1030-O2", "outside every allocation"),
+        ("half-the-scratch", "gfx1100-O2", "outside every allocation"),
+        ("drop-exec-restore", "gfx1030-O2", "should be"),
+        ("shift-loses-sign", "gfx1100-O2", "should be"),
+    ] {
+        let ran = sandbox.expect(1, &format!("{check} {variant} --inject {fault}"));
+        assert!(ran.stdout.contains(message), "{fault}: {}", ran.stdout);
+    }
+}
+
+#[test]
+fn every_stage_of_generated_cases_runs_on_each_generation() {
+    let sandbox = Sandbox::new();
+    sandbox.expect(0, "gen --seed 2 --count 8 --out cases");
+    for (gpu, level) in GPUS.into_iter().zip(["O0", "O2"].into_iter().cycle()) {
+        let ran = sandbox
+            .expect(0, &format!("check cases --subject compiler --variant {gpu}-{level} --json"));
+        let is_compared =
+            |line: &&serde_json::Value| line["verdict"] == "pass" && line["compared"] != 0;
+        assert!(ran.json_lines().iter().filter(is_compared).count() >= 7, "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn a_pass_says_what_was_only_compiled_and_a_trace_what_was_written() {
+    let sandbox = Sandbox::new();
+    let ran =
+        sandbox.expect(0, &format!("check '{NAN_SELECT}' --subject compiler --variant gfx803-O0"));
+    assert!(ran.stdout.contains("gfx803-O0 was only compiled"), "{}", ran.stdout);
+    let trace = format!("run '{NAN_SELECT}' --subject compiler --trace --gpu");
+    let ran = sandbox.expect(0, &format!("{trace} gfx1100"));
+    assert!(
+        ran.stdout
+            .lines()
+            .any(|line| line.contains("buffer_load") && line.contains("= 0x7fc00000"))
+    );
+    assert!(sandbox.expect(2, &format!("{trace} gfx803")).stderr.contains("simulated nothing"));
+}
