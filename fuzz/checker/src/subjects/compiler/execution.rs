@@ -55,8 +55,9 @@ pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Resu
 
 /// Whether the JIT goes wrong too, which takes a wrong result in machine code off LLVM's account.
 pub(crate) fn is_wrong_in_jit(trial: &mut Trial, build: Build) -> bool {
-    let mut trial = trial.of_other(trial.case, trial.module);
-    let checked = build.lower(&mut trial).and_then(|shaders| check(&mut trial, build, &shaders));
+    let tally = std::mem::take(&mut trial.tally);
+    let checked = build.lower(trial).and_then(|shaders| check(trial, build, &shaders));
+    trial.tally = tally;
     matches!(checked, Err(Stop::Failed(_)))
 }
 
