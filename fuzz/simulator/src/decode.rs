@@ -75,6 +75,12 @@ pub(crate) fn decode(
     })
 }
 
+/// From gfx11 the text of a dot product leaves out its op_sel and op_sel_hi bits.
+fn hides_selection(line: &Line, code: &[u8]) -> bool {
+    let is_plain = || code[1] >> 3 & 15 == 8 && code[7] >> 3 & 3 == 3;
+    line.mnemonic.starts_with("v_dot") && code[3] == 0xcc && !is_plain()
+}
+
 impl Instruction {
     fn new(chip: Chip, text: String, code: &[u8]) -> Self {
         let (first, second) = text.split_once(" :: ").map_or((&*text, None), |(x, y)| (x, Some(y)));
@@ -93,6 +99,9 @@ impl Instruction {
         let action = match (plan(&line), second.map(|text| plan(&Line::parse(text)))) {
             (Ok(Action::Compute(x)), Some(Ok(Action::Compute(y)))) => Action::Compute(x.beside(y)),
             (Err(stop), _) | (_, Some(Err(stop))) => Action::Unknown(stop),
+            _ if hides_selection(&line, code) => {
+                Action::Unknown(Stop::Lacks(format!("{} with op_sel", line.mnemonic)))
+            }
             (Ok(action), None) => action,
             (Ok(_), Some(Ok(_))) => Action::Unknown(Stop::Lacks(text.clone())),
         };

@@ -45,6 +45,7 @@ struct Session {
     front_end: FrontEnd,
     result: Result<()>,
     seconds: f64,
+    on_submit: Box<dyn Fn()>,
 }
 
 /// What the simulator made of the submissions.
@@ -85,16 +86,23 @@ pub fn watch() {
     IS_WATCHING.store(true, Ordering::Relaxed);
 }
 
-/// Runs on `machine` whatever this thread submits during `work`.
-pub fn simulate<T>(machine: Machine, work: impl FnOnce() -> T) -> (T, Simulated) {
+/// Runs on `machine` whatever this thread submits during `work`. `on_submit` is told each time that
+/// the driver hands over.
+pub fn simulate<T>(
+    machine: Machine,
+    on_submit: impl Fn() + 'static,
+    work: impl FnOnce() -> T,
+) -> (T, Simulated) {
     SESSION.set(Some(Session {
         machine,
         front_end: FrontEnd::default(),
         result: Ok(()),
         seconds: 0.0,
+        on_submit: Box::new(on_submit),
     }));
     let outcome = work();
-    let Session { machine, front_end, result, seconds } = SESSION.take().expect("it was set above");
+    let Session { machine, front_end, result, seconds, .. } =
+        SESSION.take().expect("it was set above");
     let saw_nothing = result.is_ok() && front_end.dispatches == 0;
     let result = if saw_nothing { lacks("a way to see this driver's dispatches") } else { result };
     (outcome, Simulated { machine, result, seconds })
@@ -129,7 +137,10 @@ unsafe extern "C" fn ioctl(file: c_int, request: c_ulong, argument: *mut c_void)
 /// `chunks` must point at `count` pointers to a `drm_amdgpu_cs_chunk`.
 unsafe fn submit(chunks: *const *const [u32; 4], count: u32) {
     SESSION.with_borrow_mut(|session| {
-        let Some(Session { machine, front_end, result, seconds }) = session else { return };
+        let Some(Session { machine, front_end, result, seconds, on_submit }) = session else {
+            return;
+        };
+        on_submit();
         *seconds -= thread_seconds();
         for index in 0..count as usize {
             // SAFETY: the caller vouches for the chunk.

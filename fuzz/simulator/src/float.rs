@@ -122,6 +122,10 @@ pub(crate) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+pub(crate) fn signals(x: f64) -> bool {
+    x.is_nan() && x.to_bits() >> 51 & 1 == 0
+}
+
 /// The magnitude and exponent of a finite number.
 fn parts(x: f64) -> (u128, i32) {
     let (fraction, field) = (x.to_bits() & low_bits(52), (x.to_bits() >> 52 & 0x7ff) as i32);

@@ -16,9 +16,9 @@ const SPECIAL: [(&str, Register, u16); 14] = [
     ("exec", Register::EXEC, 2),
     ("scc", Register::SCC, 1),
     ("src_scc", Register::SCC, 1),
-    ("flat_scratch_lo", Register(128), 1),
-    ("flat_scratch_hi", Register(129), 1),
-    ("flat_scratch", Register(128), 2),
+    ("flat_scratch_lo", Register(127), 1),
+    ("flat_scratch_hi", Register(128), 1),
+    ("flat_scratch", Register(127), 2),
     ("null", Register::NULL, 1),
     ("null", Register(131), 1),
 ];
@@ -28,7 +28,8 @@ impl Register {
     pub(crate) const TTMP: Self = Self(108);
     pub(crate) const EXEC: Self = Self(124);
     pub(crate) const M0: Self = Self(126);
-    pub(crate) const SCC: Self = Self(127);
+    /// Before `NULL`, so that as a 64-bit source its high half is zero.
+    pub(crate) const SCC: Self = Self(129);
     /// Reads as zero at any width, and so is the last.
     pub(crate) const NULL: Self = Self(130);
     pub(crate) const V0: Self = Self(256);

@@ -9,6 +9,5 @@ mod translation;
 mod wrong_lines;
 
 pub(crate) use judge::NewerJudge;
-#[cfg(feature = "llvm")]
 pub(crate) use simulation::SIMULATION_STEP;
 pub(crate) use translation::Changes;

@@ -1,7 +1,8 @@
 //! One lane of one operation: the denormal and rounding modes, and the output modifiers.
 
 use super::{Flag, Part};
-use crate::float::{Mode, Real, Rounding, Width, scale};
+use crate::chip::Generation;
+use crate::float::{Mode, Real, Rounding, Width, scale, signals};
 use crate::machine::Context;
 use crate::operations::Formula;
 use crate::stop::lacks;
@@ -102,6 +103,14 @@ impl Part {
             *number *= 1.0 + if width.0 == 64 { error * f64::from(f32::EPSILON) } else { 0.0 };
         }
         let mut bits = width.encode(real, rounding);
+        // Until gfx12, only IEEE mode makes a signalling NaN quiet.
+        let keeps_signal = !mode.is_ieee() && context.machine.chip.generation < Generation::Gfx12;
+        let signalling = bits & !(1 << (width.fraction() - 1));
+        if matches!(real, Real::Double(x) if keeps_signal && signals(x))
+            && width.decode(signalling).is_nan()
+        {
+            bits = signalling;
+        }
         let flushes = self.always_flushes || mode.flushes_outputs(width);
         if self.scale != 0 {
             if !mode.flushes_outputs(width) || mode.is_ieee() {

@@ -139,10 +139,15 @@ fn fetch(
         } as u32;
     }
     if view.has_layer {
-        let (slice, last) = (request.layer.round_ties_even() as u32, extent[2].saturating_sub(1));
+        let (slice, last) =
+            (request.layer.round_ties_even() as i64, i64::from(extent[2].saturating_sub(1)));
         // A cube's slice is eight times the layer, plus the face.
-        position[2] =
-            if is_cube { (slice / 8).min(last / 6) * 6 + slice % 8 } else { slice.min(last) };
+        let layer = if is_cube {
+            (slice >> 3).clamp(0, last / 6) * 6 + (slice & 7)
+        } else {
+            slice.clamp(0, last)
+        };
+        position[2] = layer as u32;
     }
     let Some(texel) = view.texel(level, position, 0) else { return Ok([0; 4]) };
     let values = view.image.format.decode(&context.stored(texel)?, view.selectors);

@@ -3,7 +3,7 @@
 use super::{Formula, Row, alu};
 use crate::alu::Floats;
 use crate::float::Real::{self, Double, Estimate};
-use crate::float::{Rounding, Width, add, exponent, fma, multiply, scale};
+use crate::float::{Rounding, Width, add, exponent, fma, multiply, scale, signals};
 use std::f64::consts::TAU;
 
 const fn op(names: &'static str, signature: &'static str, f: fn(&Floats) -> Real) -> Row {
@@ -129,8 +129,7 @@ fn as_float(s: &Floats, real: Real) -> Real {
 
 /// A NaN loses to a number, unless it signals in IEEE mode. Negative zero is below zero.
 fn extreme(s: &Floats, a: f64, b: f64, prefers_first: bool) -> f64 {
-    let signals = |x: &f64| s.mode.is_ieee() && x.is_nan() && x.to_bits() >> 51 & 1 == 0;
-    match [a, b].into_iter().find(signals) {
+    match [a, b].into_iter().find(|&x| s.mode.is_ieee() && signals(x)) {
         Some(nan) => f64::from_bits(nan.to_bits() | 1 << 51),
         None if a.is_nan() => b,
         None if b.is_nan() || prefers_first => a,

@@ -39,7 +39,8 @@ impl Example {
         let last = code.rsplit("; ").find(|line| !line.starts_with("s_set_gpr")).unwrap();
         let mnemonic = last.split(' ').next().unwrap().to_owned();
         let width = |word: &str| word.strip_prefix(['b', 'u', 'i', 'f'])?.parse::<u32>().ok();
-        let widths: Vec<_> = mnemonic.split('_').filter_map(width).collect();
+        let widths: Vec<_> =
+            mnemonic.split('_').filter_map(width).filter(|&bits| bits <= 64).collect();
         let [result_bits, source_bits] = [widths.first(), widths.last()].map(|w| *w.unwrap_or(&32));
         Self { mnemonic, result_bits, source_bits }
     }

@@ -1,4 +1,4 @@
-//! Whole dispatches: barriers, variations, traces and damaged code.
+//! Whole dispatches: barriers, variations and traces.
 
 use crate::rig::{CHIPS, load, object};
 use spvhunt_simulator::*;
@@ -64,26 +64,4 @@ fn a_slice_holds_what_one_store_came_from() {
         "{slice}"
     );
     assert!(trace.to_string().contains("v2 = 0:0x0 1:0x3 2:0x6 3:0x9"), "{trace}");
-}
-
-#[test]
-fn any_bytes_end_in_a_result_or_a_stop() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut hazards = 0;
-    for chip in CHIPS {
-        let object = object(chip, ".fill 8, 4, 0").unwrap();
-        for _ in 0..5_000 {
-            let mut memory = Allocations::default();
-            let shader = load(&object, chip, 32, &mut memory);
-            // Low register numbers get an instruction past the check of its operands.
-            let mut word =
-                |mask: u32| (random.u32(..) & if random.bool() { mask } else { !0 }).to_le_bytes();
-            let code = [word(0xffff_1f1f), word(0x0f1f_1f1f), word(0x0f0f_0f0f)].concat();
-            memory.bytes(shader.address, 12).unwrap().copy_from_slice(&code);
-            let mut machine = Machine::new(Chip::named(chip).unwrap(), Variation::default(), 500);
-            let ran = machine.dispatch(&mut memory, &Dispatch::new(shader, &[], [1; 3], [2, 1, 1]));
-            hazards += usize::from(matches!(ran, Err(Stop::Hazard(..))));
-        }
-    }
-    assert!(hazards > 100, "only {hazards} ran far enough to go wrong");
 }

@@ -1,11 +1,13 @@
 //! RADV behind its shim: the simulator runs the dispatches that the shim would drop.
 
 use super::{Driver, RUNNING};
+use crate::oracles::SIMULATION_STEP;
 use crate::stop::Stop;
-use crate::trial::Trial;
+use crate::trial::{Activity, Trial};
 use spvhunt_case::{Pipeline, Rasteriser};
 use spvhunt_simulator::drm;
 use spvhunt_vulkan::Device;
+use std::fs::File;
 
 /// The shim's names for chips, and LLVM's.
 const CHIPS: [(&str, &str); 12] = [
@@ -43,9 +45,18 @@ impl Driver {
             return self.compile(trial).and(Err(stop));
         }
         trial.simulate(chip, Rasteriser::Device, &mut |trial, machine| {
+            // LLVM's disassembler can crash on a bad encoding, and that is no crash of the driver.
+            let (file, variant) = (
+                trial.activity.file.map(File::try_clone).transpose()?,
+                trial.activity.variant.clone(),
+            );
+            let on_submit = move || {
+                let (variant, step) = (variant.clone(), SIMULATION_STEP.to_owned());
+                Activity { file: file.as_ref(), variant, step, in_oracle: true }.publish();
+            };
             let (observed, simulated) = self.on_device(trial, RUNNING, |device: &Device| {
                 let run = || device.run(case, &settings.validator, settings.timeout / 2);
-                let (observed, simulated) = drm::simulate(machine, run);
+                let (observed, simulated) = drm::simulate(machine, on_submit, run);
                 Ok((observed?, simulated))
             })?;
             trial.tally.oracle_seconds += simulated.seconds;
