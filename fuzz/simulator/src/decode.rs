@@ -75,10 +75,10 @@ pub(crate) fn decode(
     })
 }
 
-/// From gfx11 the text of a dot product leaves out its op_sel and op_sel_hi bits.
+/// The text of some dot products leaves out their op_sel and op_sel_hi bits.
 fn hides_selection(line: &Line, code: &[u8]) -> bool {
     let is_plain = || code[1] >> 3 & 15 == 8 && code[7] >> 3 & 3 == 3;
-    line.mnemonic.starts_with("v_dot") && code[3] == 0xcc && !is_plain()
+    line.mnemonic.starts_with("v_dot") && code[3] >= 0xcc && !is_plain()
 }
 
 impl Instruction {
