@@ -125,3 +125,26 @@ fn a_format_must_allow_access_without_its_name() {
     assert_eq!(read["message"], "R32G32B32A32_SFLOAT as STORAGE_READ_WITHOUT_FORMAT");
     assert_eq!(on_swiftshader("imageStore(a, ivec2(0), vec4(1))")["compared"], 4);
 }
+
+#[cfg(feature = "llvm")]
+#[test]
+#[ignore = "needs `make current`"]
+fn radv_runs_its_dispatches_in_the_simulator() {
+    let sandbox = sandbox("");
+    let stored =
+        |name| format!("'{}/corpus/regressions/{name}.spvasm'", env!("CARGO_MANIFEST_DIR"));
+    for gpu in ["vega10", "navi21", "navi31", "gfx1201"] {
+        let line = line(
+            &sandbox,
+            &format!("{} --subject radv --gpu {gpu}", stored("llvm-select-equal-nan")),
+        );
+        assert!(line["verdict"] == "pass" && line["compared"] == 2, "{line}");
+    }
+    let wrong = format!("check {} --subject radv --gpu navi31", stored("radv-narrow-signed-shift"));
+    assert!(sandbox.expect(1, &wrong).stdout.contains("simulated gfx1100"));
+    let draw = line(
+        &sandbox,
+        &format!("{} --subject radv --gpu navi31", stored("lavapipe-cull-distance")),
+    );
+    assert!(draw["message"].to_string().contains("draws are not simulated"), "{draw}");
+}

@@ -74,7 +74,8 @@ fn check(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> (Vec<Value>, Strin
 /// of those bugs are known in its release.
 pub(crate) fn replay(sandbox: &Sandbox, subject: &str) -> usize {
     let mut replayed = 0;
-    for (bug, ..) in entries().into_iter().filter(|(_, keys, _)| keys["subject"] == subject) {
+    let is_own = |named: &Value| *named == subject || named[0] == subject;
+    for (bug, ..) in entries().into_iter().filter(|(_, keys, _)| is_own(&keys["subject"])) {
         let name = &bug.name;
         let (taken_for, version) = check(sandbox, &bug, &format!("--subject {subject}"));
         if !bug.is_in(&version) {

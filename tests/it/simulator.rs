@@ -7,7 +7,7 @@ const NAN_SELECT: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/regressions/llvm-select-equal-nan.spvasm");
 const GPUS: [&str; 4] = ["gfx900", "gfx1030", "gfx1100", "gfx1200"];
 
-/// Branches, a private array, a signed shift and a value that starts as zero.
+/// A divergent branch, a private array and a signed shift.
 const SHADER: &str = "#version 450
 layout(local_size_x = 4) in;
 layout(binding = 0) buffer B { int v[64]; };
@@ -51,7 +51,7 @@ fn each_fault_in_the_machine_code_shows_as_what_it_is() {
     for (fault, variant, message) in [
         ("drop-wait", "gfx900-O2", "before its load was waited for"),
         ("drop-wait", "gfx1200-O2", "before its load was waited for"),
-        ("too-few-registers", "gfx900-O0", "beyond the declared count"),
+        ("too-few-registers", "gfx900-O2", "beyond the declared count"),
         ("half-the-scratch", "gfx1030-O2", "outside every allocation"),
         ("half-the-scratch", "gfx1100-O2", "outside every allocation"),
         ("drop-exec-restore", "gfx1030-O2", "should be"),

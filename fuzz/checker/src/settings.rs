@@ -1,5 +1,6 @@
 //! What to check, and within what limits.
 
+use crate::verdict::SIMULATED_DISPATCH;
 use crate::{Failure, Kind, Verdict};
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{FeatureSet, ValidatorOptions};
@@ -67,12 +68,17 @@ pub enum Scope {
 pub struct Focus {
     pub(crate) kind: Kind,
     pub(crate) max_steps: usize,
+    /// A simulated result must stay in memory, where a script for real hardware can check it.
+    pub(crate) only_dispatches: bool,
 }
 
 impl Scope {
     /// Compiles in this variant, and simulates nothing.
     pub fn compiling(variant: &str) -> Self {
-        Self::Seeking(variant.to_owned(), Focus { kind: Kind::Crash, max_steps: usize::MAX })
+        Self::Seeking(
+            variant.to_owned(),
+            Focus { kind: Kind::Crash, max_steps: usize::MAX, only_dispatches: false },
+        )
     }
 
     /// For smaller versions of the case that had `failure` in `verdict`. One that runs far longer
@@ -80,7 +86,11 @@ impl Scope {
     pub fn seeking(failure: &Failure, verdict: &Verdict) -> Self {
         // After a crash there is no count of steps.
         let max_steps = if verdict.steps == 0 { usize::MAX } else { 4 * verdict.steps + 10_000 };
-        Self::Seeking(failure.variant.clone(), Focus { kind: failure.kind, max_steps })
+        let only_dispatches = failure.step == SIMULATED_DISPATCH;
+        Self::Seeking(
+            failure.variant.clone(),
+            Focus { kind: failure.kind, max_steps, only_dispatches },
+        )
     }
 }
 

@@ -12,6 +12,10 @@ pub(crate) const UNKNOWN_VARIANT: &str = "the variant ";
 /// A signature that keeps no more than this, such as `rejected: error: *`, fits many bugs.
 const FEW_WORDS: usize = 2;
 
+/// The steps in which machine code runs.
+pub(crate) const SIMULATED_DISPATCH: &str = "a simulated dispatch";
+pub(crate) const SIMULATED_DRAW: &str = "a simulated draw";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verdict {
@@ -208,6 +212,11 @@ pub enum Kind {
 }
 
 impl Failure {
+    #[cfg(feature = "llvm")]
+    pub(crate) fn is_simulated(&self) -> bool {
+        [SIMULATED_DISPATCH, SIMULATED_DRAW].contains(&self.step.as_str())
+    }
+
     /// A failure that the first line of `gist` identifies. Its variant is filled in later.
     pub(crate) fn new(kind: Kind, step: &str, gist: &str, message: String) -> Self {
         let signature = format!("{kind}: {}", crate::signature::normalise(gist));

@@ -9,5 +9,4 @@ mod translation;
 mod wrong_lines;
 
 pub(crate) use judge::NewerJudge;
-pub(crate) use simulation::SIMULATION_STEP;
 pub(crate) use translation::Changes;

@@ -2,11 +2,10 @@
 
 use crate::stop::Stop;
 use crate::trial::Trial;
+use crate::verdict::{SIMULATED_DISPATCH, SIMULATED_DRAW};
 use crate::{Failure, Kind};
-use spvhunt_case::{Observed, Place, Rasteriser};
+use spvhunt_case::{Observed, Pipeline, Place, Rasteriser};
 use spvhunt_simulator::{self as simulator, Chip, Estimates, Garbage, Machine, Trace, Variation};
-
-pub(crate) const SIMULATION_STEP: &str = "the simulated machine code";
 
 /// No step of the reference takes more than this, even a 64-bit division without optimisation.
 const FUEL_PER_STEP: u64 = 2_000;
@@ -38,6 +37,10 @@ impl Attempt {
 }
 
 impl Trial<'_> {
+    pub(crate) fn draws(&self) -> bool {
+        self.case.pipelines.iter().any(|work| matches!(work, Pipeline::Graphics { .. }))
+    }
+
     /// The chip of this name, if its code is to be run. If there is none, the verdict says so.
     pub(crate) fn chip_to_simulate(&mut self, name: &str) -> Option<Chip> {
         let chip = Chip::named(name).map_err(|stop| self.only_compiled(stop)).ok();
@@ -51,6 +54,10 @@ impl Trial<'_> {
         rasteriser: Rasteriser,
         run: &mut Run,
     ) -> Result<(), Stop> {
+        if self.draws() && self.focus.is_some_and(|focus| focus.only_dispatches) {
+            return Err(Stop::Unsupported("a draw in place of a dispatch".to_owned()));
+        }
+        let step = if self.draws() { SIMULATED_DRAW } else { SIMULATED_DISPATCH };
         self.may_execute(rasteriser)?;
         // Without the reference, no amount of fuel is known to be enough.
         let steps = self.predict(rasteriser).map_or(u64::MAX, |known| known.steps() as u64);
@@ -60,10 +67,10 @@ impl Trial<'_> {
             machine.group_fuel = Some(fuel);
             machine.trace = trial.tally.traces.is_some().then(Trace::default);
             let (machine, ran) = run(trial, machine)?;
-            trial.step(SIMULATION_STEP);
+            trial.step(step);
             let result = match ran {
                 Ok(observed) => trial.compare(observed, rasteriser),
-                Err(stop) => Err(judge_stop(stop)),
+                Err(stop) => Err(judge_stop(stop, step)),
             };
             let (first_mismatch, observed) =
                 (trial.tally.first_mismatch.take(), trial.tally.observed.take());
@@ -111,7 +118,8 @@ impl Trial<'_> {
         }
         if let Some(cause) = cause {
             let message = format!("an output depends on {cause}\n{}", failure.message);
-            *failure = wrong("an output depends on a register that was never written", message);
+            *failure =
+                wrong(step, "an output depends on a register that was never written", message);
         }
         failure.message += &format!("\n(simulated {}; not confirmed on hardware)", chip.name());
         Err(Stop::Failed(failure))
@@ -139,15 +147,17 @@ impl Trial<'_> {
     }
 }
 
-fn wrong(gist: &str, message: String) -> Failure {
-    Failure::new(Kind::WrongResult, SIMULATION_STEP, gist, message).vague()
+fn wrong(step: &str, gist: &str, message: String) -> Failure {
+    Failure::new(Kind::WrongResult, step, gist, message).vague()
 }
 
-fn judge_stop(stop: simulator::Stop) -> Stop {
+fn judge_stop(stop: simulator::Stop, step: &str) -> Stop {
     match stop {
-        simulator::Stop::Hazard(hazard, _) => wrong(&hazard.to_string(), stop.to_string()).into(),
+        simulator::Stop::Hazard(hazard, _) => {
+            wrong(step, &hazard.to_string(), stop.to_string()).into()
+        }
         simulator::Stop::Endless => {
-            wrong("mismatch", format!("{stop}, though the module does")).into()
+            wrong(step, "mismatch", format!("{stop}, though the module does")).into()
         }
         _ => Stop::BeyondSimulator(stop.to_string()),
     }

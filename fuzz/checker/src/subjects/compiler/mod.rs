@@ -26,8 +26,6 @@ pub(super) use target::{Target, chosen_gpu};
 
 use super::support::unknown_variant;
 use crate::config::Config;
-#[cfg(feature = "llvm")]
-use crate::oracles::SIMULATION_STEP;
 use crate::stop::Stop;
 use crate::subject::Subject;
 use crate::trial::Trial;
@@ -132,7 +130,7 @@ impl Subject for Compiler {
     /// As for `llc`, only a report looks for the pass of LLVM that makes machine code wrong.
     #[cfg(feature = "llvm")]
     fn culprit(&mut self, failure: &Failure, trial: &mut Trial) -> Option<String> {
-        (failure.step != SIMULATION_STEP).then(|| self.explain(failure, trial).culprit)?
+        (!failure.is_simulated()).then(|| self.explain(failure, trial).culprit)?
     }
 
     fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {
@@ -148,7 +146,7 @@ impl Subject for Compiler {
             explanation.attachments.extend(listing(trial, build));
         }
         #[cfg(feature = "llvm")]
-        if failure.step == SIMULATION_STEP && !execution::is_wrong_in_jit(trial, build) {
+        if failure.is_simulated() && !execution::is_wrong_in_jit(trial, build) {
             culprit::in_machine_code(&mut explanation, failure, trial, build);
         } else if failure.kind == Kind::WrongResult {
             let culprit = culprit::find(trial, build);

@@ -1,10 +1,10 @@
 //! RADV behind its shim: the simulator runs the dispatches that the shim would drop.
 
 use super::{Driver, RUNNING};
-use crate::oracles::SIMULATION_STEP;
 use crate::stop::Stop;
 use crate::trial::{Activity, Trial};
-use spvhunt_case::{Pipeline, Rasteriser};
+use crate::verdict::SIMULATED_DISPATCH;
+use spvhunt_case::Rasteriser;
 use spvhunt_simulator::drm;
 use spvhunt_vulkan::Device;
 use std::fs::File;
@@ -29,12 +29,11 @@ impl Driver {
     /// Compiles for a chip that is not there, and runs the code if the simulator can.
     pub(super) fn run_for_chip(&mut self, chip: &str, trial: &mut Trial) -> Result<(), Stop> {
         let (case, settings) = (trial.case, trial.settings);
-        let draws = case.pipelines.iter().any(|work| matches!(work, Pipeline::Graphics { .. }));
         let name = CHIPS.iter().find(|row| row.0 == chip).map_or(chip, |row| row.1);
         let obstacle = match () {
             () if !self.family.is_radv() => return self.compile(trial),
             () if !self.submits => Some("this Mesa has no DRM shim to submit to"),
-            () if draws => Some("a driver's draws are not simulated"),
+            () if trial.draws() => Some("a driver's draws are not simulated"),
             () => None,
         };
         obstacle.inspect(|reason| trial.only_compiled(reason));
@@ -51,7 +50,7 @@ impl Driver {
                 trial.activity.variant.clone(),
             );
             let on_submit = move || {
-                let (variant, step) = (variant.clone(), SIMULATION_STEP.to_owned());
+                let (variant, step) = (variant.clone(), SIMULATED_DISPATCH.to_owned());
                 Activity { file: file.as_ref(), variant, step, in_oracle: true }.publish();
             };
             let (observed, simulated) = self.on_device(trial, RUNNING, |device: &Device| {
