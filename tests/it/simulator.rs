@@ -31,9 +31,9 @@ fn a_miscompilation_is_charged_to_llvm_with_its_evidence() {
         0,
         &format!("triage '{NAN_SELECT}' --subject compiler --gpu gfx1100 --no-known --out hunt"),
     );
-    let (id, finding) = sandbox.findings("hunt").remove(0);
+    let (folder, finding) = sandbox.findings("hunt").remove(0);
     assert!(finding["culprit"].as_str().unwrap().starts_with("LLVM's"), "{finding}");
-    let file = |name| sandbox.read(&format!("hunt/findings/{id}/{name}"));
+    let file = |name| sandbox.read(&format!("{folder}/{name}"));
     assert!(file("simulated-trace.txt").contains("v_cndmask_b32"));
     assert!(file("lit-test.ll").contains("; CHECK: v_cndmask_b32"));
     assert!(file("reduced.amber").contains("EXPECT"));

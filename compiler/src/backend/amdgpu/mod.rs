@@ -10,8 +10,8 @@ mod linkage;
 mod lowering;
 mod memory;
 mod record;
-mod size;
 mod sabotage;
+mod size;
 mod stage;
 mod varyings;
 
