@@ -148,3 +148,12 @@ fn radv_runs_its_dispatches_in_the_simulator() {
     );
     assert!(draw["message"].to_string().contains("draws are not simulated"), "{draw}");
 }
+
+#[test]
+#[ignore = "needs `make current`"]
+fn the_regressions_of_current_releases_are_their_own_bugs() {
+    let simulated = cfg!(feature = "llvm").then_some("radv");
+    for subject in ["spirv-opt", "spirv-cross", "lavapipe"].into_iter().chain(simulated) {
+        assert!(crate::known_bugs::replay(&sandbox(""), subject) > 0, "{subject}");
+    }
+}

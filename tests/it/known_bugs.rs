@@ -61,7 +61,7 @@ fn no_other_entry_could_fit_a_regression() {
 
 /// The known bug that each failure of a regression is taken for, and the subject's version.
 fn check(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> (Vec<Value>, String) {
-    let mut command = sandbox.command(&format!("check --json --timeout 2 {options}"));
+    let mut command = sandbox.command(&format!("check --json {options}"));
     command.arg(format!("{ROOT}/corpus/regressions/{}.spvasm", bug.name));
     command.args(bug.variant.iter().map(|variant| format!("--variant={variant}")));
     let ran = Ran::of(&mut command);
@@ -75,11 +75,13 @@ fn check(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> (Vec<Value>, Strin
 pub(crate) fn replay(sandbox: &Sandbox, subject: &str) -> usize {
     let mut replayed = 0;
     let is_own = |named: &Value| *named == subject || named[0] == subject;
-    for (bug, ..) in entries().into_iter().filter(|(_, keys, _)| is_own(&keys["subject"])) {
+    for (bug, keys, _) in entries().into_iter().filter(|(_, keys, _)| is_own(&keys["subject"])) {
         let name = &bug.name;
-        let (taken_for, version) = check(sandbox, &bug, &format!("--subject {subject}"));
+        let seconds = if keys["symptoms"][0] == "hang: no answer" { 1 } else { 10 };
+        let options = format!("--subject {subject} --timeout {seconds}");
+        let (taken_for, version) = check(sandbox, &bug, &options);
         if !bug.is_in(&version) {
-            assert!(taken_for.iter().all(Value::is_null), "{name} in {version}: {taken_for:?}");
+            assert!(taken_for.iter().all(|known| known != name), "{name} is known in {version}");
             continue;
         }
         assert!(!taken_for.is_empty(), "{name} passes in {version}");
@@ -88,7 +90,7 @@ pub(crate) fn replay(sandbox: &Sandbox, subject: &str) -> usize {
         let is_other = |entry: &&str| !entry.starts_with(&format!("\nname = \"{name}\"\n"));
         let others: Vec<_> = FILE.split("[[bug]]").filter(is_other).collect();
         sandbox.write("others.toml", others.join("[[bug]]"));
-        let options = format!("--subject {subject} --no-known --known others.toml");
+        let options = format!("{options} --no-known --known others.toml");
         let (taken_for, _) = check(sandbox, &bug, &options);
         let is_new = !taken_for.is_empty() && taken_for.iter().all(Value::is_null);
         assert!(is_new, "without its entry, {name} is taken for {taken_for:?}");

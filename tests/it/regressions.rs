@@ -81,6 +81,32 @@ fn entry_points_out_of_the_order_of_their_functions_pass() {
     assert!(matches!(outcome, Outcome::Pass(_)), "{outcome:?}");
 }
 
+/// naga writes the shortest literal that gives the float, and glslang folds it as a double.
+#[test]
+fn a_sum_of_float_constants_passes_through_glslang() {
+    let outcome = on_naga(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %colour
+        OpExecutionMode %main OriginUpperLeft
+        OpDecorate %colour Location 0
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %three = OpConstant %float 3
+        %less = OpConstant %float -3.49549556
+        %pointer = OpTypePointer Output %float
+        %colour = OpVariable %pointer Output
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        %sum = OpFAdd %float %three %less
+        OpStore %colour %sum
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    assert!(matches!(outcome, Outcome::Pass(_)), "{outcome:?}");
+}
+
 #[test]
 fn a_limit_that_naga_states_is_no_finding() {
     let outcome = on_naga(

@@ -141,11 +141,33 @@ fn isolate(
         lead.evidence.cures = None;
         return Ok(Some(lead));
     }
+    if let Some(lead) = leave_out_in_turn(checker, case, failure, cures, suspects)? {
+        return Ok(Some(lead));
+    }
+    // Another bug's cure has taken the trigger out too, as it may where both rewrite one site.
+    let Some(cured) = with_cures(case, suspects.iter().copied()) else { return Ok(None) };
+    let after = checker.check_valid(&cured, &scope)?;
+    if after.repeat_of(failure).is_some() || (is_wrong_result && !after.rules_out(failure.kind)) {
+        return Ok(None);
+    }
+    leave_out_in_turn(checker, case, failure, suspects, suspects)
+}
+
+/// Takes the suspects out of `cures`, which together remove the failure, until it comes back.
+fn leave_out_in_turn(
+    checker: &mut Checker,
+    case: &Case,
+    failure: &Failure,
+    cures: &[&Cure],
+    suspects: &[&Cure],
+) -> Result<Option<Lead>, SetupError> {
+    let (scope, mut cures) = (Scope::Variant(failure.variant.clone()), cures.to_vec());
     for suspect in suspects {
-        let rest = with_cures(case, cures.iter().copied().filter(|cure| cure.name != suspect.name));
+        cures.retain(|cure| cure.name != suspect.name);
+        let rest = with_cures(case, cures.iter().copied());
         let rest = rest.as_ref().unwrap_or(case);
         let Some(again) = checker.check_valid(rest, &scope)?.repeat_of(failure) else { continue };
-        let is_cure = match suspect.placebo(rest).filter(|_| is_wrong_result) {
+        let is_cure = match suspect.placebo(rest).filter(|_| failure.kind == Kind::WrongResult) {
             Some(placebo) => !checker.check_valid(&placebo, &scope)?.failures().is_empty(),
             None => true,
         };

@@ -78,13 +78,24 @@ pub(crate) fn basic_failure(
     case: &Case,
     seen: &Failure,
 ) -> Result<Option<Failure>, SetupError> {
-    let everywhere = (seen.kind != Kind::Hang).then_some(Scope::Every);
-    for scope in everywhere.into_iter().chain([Scope::Variant(seen.variant.clone())]) {
-        if let Some(failure) = checker.check(case, &scope)?.repeat_of(seen) {
-            return Ok(Some(failure));
-        }
+    let own = |checker: &mut Checker| {
+        Ok(checker.check(case, &Scope::Variant(seen.variant.clone()))?.repeat_of(seen))
+    };
+    if seen.kind == Kind::Hang {
+        return own(checker);
     }
-    Ok(None)
+    let Some(basic) = checker.check(case, &Scope::Every)?.repeat_of(seen) else {
+        return own(checker);
+    };
+    // A wrong translation may pass through several culprits, but each crash has its own.
+    if basic.variant != seen.variant
+        && !matches!(seen.kind, Kind::WrongResult | Kind::Interface)
+        && let Some(own) = own(checker)?
+        && checker.culprit(case, &own)? != checker.culprit(case, &basic)?
+    {
+        return Ok(Some(own));
+    }
+    Ok(Some(basic))
 }
 
 /// Starts again with a stricter test if a fresh worker does not fail on the result, or

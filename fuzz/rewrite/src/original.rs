@@ -24,24 +24,36 @@ pub(crate) struct Original<'m> {
 
 impl<'m> Original<'m> {
     pub(crate) fn new(module: &'m Module, specialisation: &BTreeMap<u32, u64>) -> Self {
-        let globals = module.types_global_values.iter().filter(|each| each.op().is_constant());
-        let mut constants: FxHashSet<_> = globals.filter_map(|each| each.result_id).collect();
+        let globals = module.types_global_values.iter();
+        let constants = globals.filter(|each| each.op().is_constant() || each.op() == Op::Undef);
+        let mut original = Self {
+            module,
+            reflection: Reflection::new(module, specialisation),
+            definitions: Definitions::new(module),
+            constants: constants.filter_map(|each| each.result_id).collect(),
+            structures: OnceCell::new(),
+        };
         for (_, each) in module.body() {
-            let mut operands = each.ids().skip(usize::from(each.op() == Op::ExtInst)).peekable();
-            if each.op() != Op::Variable
-                && operands.peek().is_some()
-                && operands.all(|id| constants.contains(&id))
-            {
-                constants.extend(each.result_id);
+            if original.computes_a_constant(each) {
+                original.constants.extend(each.result_id);
             }
         }
-        let reflection = Reflection::new(module, specialisation);
-        Self {
-            module,
-            reflection,
-            definitions: Definitions::new(module),
-            constants,
-            structures: OnceCell::new(),
+        original
+    }
+
+    fn computes_a_constant(&self, instruction: &Instruction) -> bool {
+        let is_constant = |id| self.is_constant(id);
+        match instruction.op() {
+            Op::Variable => false,
+            Op::Undef => true,
+            Op::ExtInst => instruction.ids().skip(1).all(is_constant),
+            // Only the vectors that it takes lanes from count.
+            Op::VectorShuffle => (2..instruction.operands.len()).all(|at| {
+                let first = instruction.id_at(0).and_then(|first| self.lanes(first));
+                let is_of_second = instruction.literal_at(at) >= first.map(|(_, lanes)| lanes);
+                instruction.id_at(usize::from(is_of_second)).is_some_and(is_constant)
+            }),
+            _ => instruction.ids().next().is_some() && instruction.ids().all(is_constant),
         }
     }
 

@@ -29,7 +29,7 @@ impl<'m> Original<'m> {
             let (at, old) = body.next().expect("the copy has the same instructions");
             let (code, variables) = (Vec::new(), &mut variables);
             let mut site = Site { original: self, at, old, new, module, code, variables };
-            if rule(&mut site).is_none() || site.new == *old {
+            if rule(&mut site).is_none() || (site.code.is_empty() && site.new == *old) {
                 return block.push(old.clone());
             }
             changed = true;
@@ -107,14 +107,20 @@ impl Site<'_, '_> {
         Some(())
     }
 
+    /// Stores a value in a new variable, and answers that.
+    pub(crate) fn store(&mut self, ty: Word, value: Word) -> Word {
+        let (declaration, variable) = local_variable(self.module, ty);
+        self.variables.push((self.at.function, declaration));
+        self.code.push(statement(Op::Store, [variable, value]));
+        variable
+    }
+
     /// Passes an operand through a variable, where a constant folder does not see it.
     pub(crate) fn hide_operand(&mut self, index: usize) -> Option<()> {
         let value = self.old.id_at(index)?;
         let ty = self.original.definitions.type_of(value)?;
         self.original.fits_a_variable(ty).then_some(())?;
-        let (declaration, variable) = local_variable(self.module, ty);
-        self.variables.push((self.at.function, declaration));
-        self.code.push(statement(Op::Store, [variable, value]));
+        let variable = self.store(ty, value);
         let loaded = self.module.emit(&mut self.code, Op::Load, ty, &[variable]);
         self.set_operand(index, loaded)
     }

@@ -1,12 +1,12 @@
-//! Each cure on generated cases.
+//! Each cure on the stored regressions and on generated cases.
 
 use spvhunt_case::{Case, FeatureSet, Rasteriser, ValidatorOptions, validate};
 use spvhunt_reference::{Prediction, predict};
 use spvhunt_rewrite::Cure;
 
-/// How many cases each cure must change, of at most how many.
+/// A cure is tried until it has changed this many cases, or they run out.
 const WANTED: usize = 8;
-const CASES: u64 = 1000;
+const CASES: u64 = 400;
 
 fn prediction(case: &Case) -> Option<Prediction> {
     predict(case, &case.module().unwrap(), Rasteriser::Chained).ok()
@@ -23,16 +23,16 @@ fn assert_same_meaning(before: &Case, after: &Case, what: &str) {
 #[test]
 fn a_cure_keeps_the_meaning_and_leaves_nothing_to_cure() {
     let mut wanted: Vec<_> = Cure::ALL.iter().map(|cure| (cure, WANTED)).collect();
-    for index in 0..CASES {
+    let stored =
+        spvhunt_corpus::regressions().into_iter().map(|(name, case)| (name.to_owned(), case));
+    let generate = |index| spvhunt_generator::generate_seeded(1, index, FeatureSet::ALL).case;
+    let generated = (0..CASES).map(|index| (format!("case {index}"), generate(index)));
+    for (name, case) in generated.chain(stored) {
         wanted.retain(|&(_, left)| left > 0);
-        if wanted.is_empty() {
-            break;
-        }
-        let case = spvhunt_generator::generate_seeded(1, index, FeatureSet::ALL).case;
         for (cure, left) in &mut wanted {
             let Some(cured) = cure.apply(&case) else { continue };
             *left -= 1;
-            let what = format!("{} on case {index}", cure.name);
+            let what = format!("{} on {name}", cure.name);
             assert_same_meaning(&case, &cured, &what);
             assert!(cure.apply(&cured).is_none(), "{what} leaves its trigger");
             if let Some(placebo) = cure.placebo(&case) {

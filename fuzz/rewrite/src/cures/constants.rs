@@ -1,9 +1,8 @@
 //! Constants in the forms that constant folders get wrong.
 
-use crate::original::Original;
 use crate::site::Site;
 use spvhunt_spirv::spirv::Op;
-use spvhunt_spirv::{InstructionExt, Module, id_operands};
+use spvhunt_spirv::{InstructionExt, id_operands};
 
 /// Builds a vector from the lanes of a shorter constant vector, in place of that vector.
 pub(super) fn constant_in_vector(site: &mut Site) -> Option<()> {
@@ -45,16 +44,4 @@ pub(super) fn null_in_select(site: &mut Site) -> Option<()> {
 pub(super) fn shift(site: &mut Site) -> Option<()> {
     site.only(&[Op::ShiftLeftLogical])?;
     site.original.is_constant(site.old.result_id?).then(|| site.hide_operand(0))?
-}
-
-/// In a module with specialisation constants, hides each constant that a part is taken from.
-pub(super) fn specialised_extract(original: &Original) -> Option<Module> {
-    let scalars = [Op::SpecConstant, Op::SpecConstantTrue, Op::SpecConstantFalse];
-    original.module.types_global_values.iter().find(|global| scalars.contains(&global.op()))?;
-    original.rewrite(|site| {
-        site.only(&[Op::CompositeExtract])?;
-        let composite = site.old.id_at(0)?;
-        let is_computed = original.definitions.position(composite).is_some();
-        (is_computed && original.is_constant(composite)).then(|| site.hide_operand(0))?
-    })
 }

@@ -1,10 +1,12 @@
 //! Declarations, put in the form that most modules have.
 
 use crate::original::Original;
-use spvhunt_case::{ScalarType, Stage};
+use spvhunt_case::ScalarType::{Sint, Uint};
+use spvhunt_case::Stage;
+use spvhunt_case::reflect::Type;
 use spvhunt_spirv::dr::{Function, Instruction, Operand};
 use spvhunt_spirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass, Word};
-use spvhunt_spirv::{InstructionExt, Module, new_block, statement};
+use spvhunt_spirv::{InstructionExt, Module, instruction, new_block, statement};
 use std::collections::BTreeSet;
 
 /// Makes LocalSize say what the WorkgroupSize constant does.
@@ -43,24 +45,33 @@ pub(super) fn local_undef(original: &Original) -> Option<Module> {
 /// Decorates a vertex stage's integer outputs as Flat, which only the next stage's input heeds.
 pub(super) fn flat_output(original: &Original) -> Option<Module> {
     let reflection = &original.reflection;
-    let is_picked = |&variable: &Word| {
-        let has = |decoration| reflection.decoration(variable, None, decoration).is_some();
-        let Some((StorageClass::Output, ty)) = reflection.variable(variable) else { return false };
-        let lanes = reflection.type_of(ty).lanes();
-        matches!(lanes, Some((ScalarType::Sint(_) | ScalarType::Uint(_), _)))
-            && has(Decoration::Location)
-            && !has(Decoration::Flat)
-    };
-    let (mut outputs, mut of_fragments) = (BTreeSet::new(), BTreeSet::new());
+    let (mut outputs, mut of_others) = (BTreeSet::new(), BTreeSet::new());
     for entry in reflection.entry_points() {
-        match entry.stage {
-            Stage::Vertex => outputs.extend(entry.listed.into_iter().filter(is_picked)),
-            Stage::Fragment => of_fragments.extend(entry.listed),
-            _ => {}
+        for variable in entry.listed {
+            let Some((class, ty)) = reflection.variable(variable) else { continue };
+            let places = match reflection.type_of(ty) {
+                Type::Struct(members) => {
+                    (0..).zip(members).map(|(n, of)| (ty, Some(n), of)).collect()
+                }
+                _ => vec![(variable, None, ty)],
+            };
+            match (entry.stage, class) {
+                (Stage::Vertex, StorageClass::Output) => outputs.extend(places),
+                _ => of_others.extend(places),
+            }
         }
     }
     let mut module = original.module.clone();
-    outputs.difference(&of_fragments).for_each(|&id| module.decorate(id, Decoration::Flat, None));
+    for &(id, member, ty) in outputs.difference(&of_others) {
+        let has = |decoration| reflection.decoration(id, member, decoration).is_some();
+        let is_integer = matches!(reflection.type_of(ty).lanes(), Some((Sint(_) | Uint(_), _)));
+        if is_integer && has(Decoration::Location) && !has(Decoration::Flat) {
+            let op = if member.is_some() { Op::MemberDecorate } else { Op::Decorate };
+            let target = [Operand::IdRef(id)].into_iter().chain(member.map(Operand::LiteralBit32));
+            let operands = target.chain([Decoration::Flat.into()]).collect();
+            module.annotations.push(instruction(op, None, None, operands));
+        }
+    }
     (module.annotations.len() > original.module.annotations.len()).then_some(module)
 }
 

@@ -49,7 +49,7 @@ impl Cure {
         cure("default-literal", "a literal of the default", |m| {
             m.rewrite(switches::default_literal)
         }),
-        cure("shared-case", "a shared case before a fall-through", switches::shared_case),
+        cure("empty-case", "an empty case that falls through", switches::empty_case),
         cure("continue-operands", "a body's value in a continue construct", continuing::spill),
         cure("phi-in-loop", "a one-input phi in a loop", |m| m.rewrite(operations::phi_in_loop)),
         cure("phi-after-loop", "a one-input phi after a loop", |m| {
@@ -59,7 +59,6 @@ impl Cure {
         cure("outer-product", "OpOuterProduct", |m| m.rewrite(operations::outer_product)),
         cure("wide-shift", "a 64-bit shift amount", |m| m.rewrite(operations::wide_shift)),
         cure("wide-lane-index", "a 64-bit lane index", |m| m.rewrite(operations::wide_lane_index)),
-        cure("narrow-exponent", "a narrow exponent", |m| m.rewrite(operations::narrow_exponent)),
         cure("wide-increment", "a 64-bit atomic increment", |m| {
             m.rewrite(operations::wide_increment)
         }),
@@ -72,7 +71,6 @@ impl Cure {
         }),
         cure("null-in-select", "a select of null lanes", |m| m.rewrite(constants::null_in_select)),
         cure("constant-shift", "a left shift of constants", |m| m.rewrite(constants::shift)),
-        cure("specialised-extract", "an extract from a constant", constants::specialised_extract),
         cure("fetch-offset", "a fetch with an offset", |m| m.rewrite(images::fetch_offset)),
         cure("array-layer", "a sampled layer to round", |m| m.rewrite(images::array_layer)),
         cure("workgroup-size", "an overridden LocalSize", declarations::workgroup_size),

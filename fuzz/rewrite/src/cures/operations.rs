@@ -1,9 +1,9 @@
 //! Single instructions, said in other words.
 
 use crate::site::Site;
-use spvhunt_case::ScalarType::{Sint, Uint};
+use spvhunt_case::ScalarType::Uint;
 use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::{GlslStd450Op, MemoryAccess, Op};
+use spvhunt_spirv::spirv::{MemoryAccess, Op};
 use spvhunt_spirv::{InstructionExt, instruction};
 
 pub(super) fn phi_in_loop(site: &mut Site) -> Option<()> {
@@ -40,28 +40,24 @@ pub(super) fn outer_product(site: &mut Site) -> Option<()> {
 
 pub(super) fn wide_shift(site: &mut Site) -> Option<()> {
     site.only(&[Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic])?;
-    resize_operand(site, 1, |bits| bits == 64)
+    narrow_operand(site, 1)
 }
 
 pub(super) fn wide_lane_index(site: &mut Site) -> Option<()> {
     site.only(&[Op::VectorExtractDynamic, Op::VectorInsertDynamic])?;
-    resize_operand(site, site.old.operands.len().checked_sub(1)?, |bits| bits == 64)
+    narrow_operand(site, site.old.operands.len().checked_sub(1)?)
 }
 
-pub(super) fn narrow_exponent(site: &mut Site) -> Option<()> {
-    site.original.glsl(site.old).filter(|&op| op == GlslStd450Op::Ldexp)?;
-    let exponent = site.old.id_at(3)?;
-    let (_, lanes) = site.original.lanes(exponent).filter(|(scalar, _)| scalar.bits() < 32)?;
-    let widened = site.emit(Op::SConvert, (Sint(32), lanes), &[exponent]);
-    site.set_operand(3, widened)
-}
-
-/// Makes 32 bits of an integer operand that must be small and not negative.
-fn resize_operand(site: &mut Site, index: usize, is_picked: fn(u32) -> bool) -> Option<()> {
+/// Makes 32 bits of a 64-bit operand that must be small and not negative.
+fn narrow_operand(site: &mut Site, index: usize) -> Option<()> {
     let value = site.old.id_at(index)?;
-    let (_, lanes) = site.original.lanes(value).filter(|(scalar, _)| is_picked(scalar.bits()))?;
-    let resized = site.emit(Op::UConvert, (Uint(32), lanes), &[value]);
-    site.set_operand(index, resized)
+    let (_, lanes) = site.original.lanes(value).filter(|(scalar, _)| scalar.bits() == 64)?;
+    // Not every constant folder can convert one.
+    if site.original.is_constant(value) {
+        site.hide_operand(index)?;
+    }
+    let narrowed = site.emit(Op::UConvert, (Uint(32), lanes), &[site.new.id_at(index)?]);
+    site.set_operand(index, narrowed)
 }
 
 pub(super) fn wide_increment(site: &mut Site) -> Option<()> {

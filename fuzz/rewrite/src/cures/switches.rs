@@ -6,7 +6,7 @@ use crate::structure::Switch;
 use spvhunt_case::ScalarType::{Bool, Sint};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{InstructionExt, Module, instruction, new_block, statement};
+use spvhunt_spirv::{At, InstructionExt, Module, instruction, new_block, statement};
 use std::cell::RefCell;
 
 pub(super) fn wide_selector(original: &Original) -> Option<Module> {
@@ -17,8 +17,29 @@ pub(super) fn default_in_a_chain(original: &Original) -> Option<Module> {
     renumber(original, |switch, _| switch.default_falls_through() || switch.falls_into_default())
 }
 
-pub(super) fn shared_case(original: &Original) -> Option<Module> {
-    renumber(original, |switch, _| switch.shares_a_target() && !switch.fall_throughs.is_empty())
+/// A literal that shares its target with another, or with the default, is an empty case too.
+pub(super) fn empty_case(original: &Original) -> Option<Module> {
+    let is_shared = |switch: &Switch, _| switch.shares_a_target() || switch.default_has_a_literal();
+    let Some(unshared) = renumber(original, is_shared) else {
+        return original.rewrite(fill_case);
+    };
+    let filled = Original::new(&unshared, &Default::default()).rewrite(fill_case);
+    filled.or(Some(unshared))
+}
+
+/// Gives a store to a case that falls through, if its first block has none.
+fn fill_case(site: &mut Site) -> Option<()> {
+    let At { function, block, index } = site.at;
+    let block = &site.original.module.functions[function].blocks[block];
+    (index + 1 == block.instructions.len()).then_some(())?;
+    let switches = site.original.structure(function).switches.values();
+    switches
+        .flat_map(|switch| &switch.fall_throughs)
+        .find(|edge| Some(edge.0) == block.label_id())?;
+    block.instructions.iter().all(|each| each.op() != Op::Store).then_some(())?;
+    let (ty, zero) = (Sint(32).intern(site.module, 1), site.constant((Sint(32), 1), 0));
+    site.store(ty, zero);
+    Some(())
 }
 
 /// Leaves out each literal that leads to the default's block.

@@ -73,6 +73,18 @@ pub(super) fn of_function(
     };
     let has_plain_break =
         |of: Loop| original.definitions.flow(function).predecessors(of.merge).iter().any(is_jump);
+    let breaks_from_switch = |of: Loop| {
+        let dominates = |first, second| structure.flow.dominates(first, second);
+        let mut switches =
+            structure.switches.iter().filter(|each| structure.is_in_loop(of, *each.0));
+        switches.any(|(&header, switch)| {
+            let is_after = |block| {
+                structure.flow.block(switch.merge).is_some_and(|merge| dominates(merge, block))
+            };
+            let mut exits = structure.flow.predecessors(of.merge).iter();
+            exits.any(|&exit| dominates(header, exit) && !is_after(exit))
+        })
+    };
     let is_reachable = |block| original.definitions.flow(function).is_reachable(block);
     that_hold([
         ("a case falls through", any_switch(|switch| !switch.fall_throughs.is_empty())),
@@ -85,6 +97,7 @@ pub(super) fn of_function(
             any_loop(&|each| each.continue_target == each.header),
         ),
         ("a loop never reaches its merge block", any_loop(&|each| !is_reachable(each.merge))),
+        ("a loop is left from inside a switch", any_loop(&breaks_from_switch)),
         ("a loop never repeats", any_loop(&|each| !is_reachable(each.continue_target))),
         ("a loop is left by an unconditional branch", any_loop(&has_plain_break)),
         ("a loop's phi takes a value of an inner loop", any_loop(&takes_from_inner)),

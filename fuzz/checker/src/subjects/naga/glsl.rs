@@ -10,8 +10,11 @@ use crate::stop::Stop;
 use crate::trial::Trial;
 use naga::back::glsl::{self, Options, PipelineOptions, Version, Writer, WriterFlags};
 use naga::{AddressSpace, EntryPoint, ShaderStage};
+use regex_lite::{Captures, Regex};
 use spvhunt_case::Stage;
 use spvhunt_case::reflect::Reflection;
+use std::borrow::Cow;
+use std::sync::LazyLock;
 
 /// OpenGL has no sets, so each binding gets a number of its own.
 fn flat_bindings(module: &naga::Module) -> glsl::BindingMap {
@@ -56,6 +59,17 @@ fn write(input: &Validated, entry: &EntryPoint, trial: &mut Trial) -> Result<Str
     Ok(text)
 }
 
+/// glslang folds constants as doubles, and does not first round a literal to its type. So it gets
+/// all the digits of the float that naga meant.
+fn with_exact_floats(text: &str) -> Cow<'_, str> {
+    static FLOAT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\b\d+(?:\.\d+(?:e-?\d+)?|e-?\d+)\b").expect("the pattern is constant")
+    });
+    FLOAT.replace_all(text, |literal: &Captures| {
+        format!("{:?}", f64::from(literal[0].parse::<f32>().expect("the pattern is a float's")))
+    })
+}
+
 pub(super) fn write_all(input: &Validated, trial: &mut Trial) -> Result<(), Stop> {
     require(input, glsl::supported_capabilities())?;
     input.module.entry_points.iter().try_for_each(|entry| write(input, entry, trial).map(drop))
@@ -70,7 +84,8 @@ pub(super) fn check_all(
     let changes = changes(input);
     for (index, entry) in input.module.entry_points.iter().enumerate() {
         let text = write(input, entry, trial)?;
-        let words = glslang.compile(trial, &text, stage_of(entry), client(trial))?;
+        let words =
+            glslang.compile(trial, &with_exact_floats(&text), stage_of(entry), client(trial))?;
         // OpenGL's samplers and plain uniforms have no counterpart among the case's inputs.
         let uses = input.info.get_entry_point(index);
         let stays_vulkan = input.module.global_variables.iter().all(|(handle, variable)| {

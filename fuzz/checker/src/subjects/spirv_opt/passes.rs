@@ -83,6 +83,10 @@ pub(super) fn with_preconditions<'a>(list: &[&'a str]) -> Vec<&'a str> {
 
 /// The passes that `--help` lists for `-O` or `-Os`.
 pub(super) fn recipe(help: &str, flag: &str) -> Vec<String> {
+    // A pass has a section too, and the next list after it is not its own.
+    if flag.starts_with("--") {
+        return Vec::new();
+    }
     let section = help.lines().skip_while(|line| line.split_whitespace().next() != Some(flag));
     let is_pass =
         |line: &&str| line.starts_with("\t\t") || line.trim_start_matches(' ').starts_with('\t');
@@ -102,6 +106,7 @@ mod tests {
         assert_eq!(offered(HELP), ["--ccp", "--merge-return", "--scalar-replacement"]);
         assert_eq!(recipe(HELP, "-O"), ["--wrap-opkill", "--ccp"]);
         assert_eq!(recipe(HELP, "-Os"), ["--vector-dce"]);
+        assert!(recipe(HELP, "--ccp").is_empty());
     }
 
     #[test]
