@@ -94,6 +94,25 @@ fn a_long_run_of_loads_and_stores_is_kept_from_llvms_optimiser() {
 
 #[cfg(feature = "llvm")]
 #[test]
+fn a_shader_of_over_2000_instructions_is_kept_from_llvms_optimiser() {
+    let sandbox = Sandbox::new();
+    for (steps, is_optimised) in [(900, true), (1100, false)] {
+        let step = |n| {
+            format!("%m{n} = OpIMul %uint %x{n} %x{n} %x{} = OpBitwiseXor %uint %m{n} %x0\n", n + 1)
+        };
+        let body = format!(
+            "%at = OpAccessChain %to_uint %buffer %v0 %v0 %x0 = OpLoad %uint %at
+             {} OpStore %at %x{steps}",
+            (0..steps).map(step).collect::<String>()
+        );
+        sandbox.write("long.spvasm", shader("", &body, ""));
+        let ran = sandbox.expect(0, "compile long.spvasm --emit llvm");
+        assert_eq!(!ran.stderr.contains("-O0"), is_optimised, "{steps}: {}", ran.stderr);
+    }
+}
+
+#[cfg(feature = "llvm")]
+#[test]
 fn calls_that_multiply_are_refused_before_llvm_sees_them() {
     let function = |n| {
         let body = match n {

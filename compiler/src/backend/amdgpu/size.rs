@@ -6,8 +6,9 @@ use crate::ir::{Block, Op, Shader};
 const MAX_INSTRUCTIONS: u64 = 50_000;
 const MAX_BLOCKS: u64 = 2048;
 /// Past any of these, LLVM's optimiser can take minutes where its plain code generation takes a
-/// second. Its scheduler's time is cubic in the memory accesses of a block.
-const MAX_OPTIMISED_INSTRUCTIONS: u64 = 4000;
+/// second. Its register allocator is slow on a long shader, and its scheduler's time is cubic in
+/// the memory accesses of a block.
+const MAX_OPTIMISED_LENGTH: u64 = 2000;
 const MAX_OPTIMISED_BLOCKS: u64 = 512;
 const MAX_OPTIMISED_ACCESSES: usize = 320;
 
@@ -16,6 +17,8 @@ const MAX_OPTIMISED_ACCESSES: usize = 320;
 pub(super) struct Size {
     instructions: u64,
     blocks: u64,
+    /// The instructions of the longest shader.
+    length: u64,
     /// In the block that has the most.
     accesses: usize,
 }
@@ -34,7 +37,9 @@ impl Size {
             };
             ops.filter(is_access).count()
         };
-        self.instructions += function.values().count() as u64;
+        let length = function.values().count() as u64;
+        self.instructions += length;
+        self.length = self.length.max(length);
         self.blocks += function.blocks.len() as u64;
         self.accesses = function.blocks.iter().map(accesses).fold(self.accesses, usize::max);
         within_limit(self.instructions, MAX_INSTRUCTIONS, "instructions for LLVM")?;
@@ -42,7 +47,7 @@ impl Size {
     }
 
     pub(super) fn is_too_large_to_optimise(self) -> bool {
-        self.instructions > MAX_OPTIMISED_INSTRUCTIONS
+        self.length > MAX_OPTIMISED_LENGTH
             || self.blocks > MAX_OPTIMISED_BLOCKS
             || self.accesses > MAX_OPTIMISED_ACCESSES
     }
