@@ -60,6 +60,8 @@ fn each_chip_gets_a_device_of_its_own() {
     assert_eq!([&on("gfx600")["verdict"], &on("gfx1100")["verdict"]], ["unsupported", "pass"]);
     let unknown = sandbox.expect(2, "check frexp-dvec4.spvasm --subject radv --gpu navi99");
     assert!(unknown.stderr.contains("navi99"), "{}", unknown.stderr);
+    let unknown = sandbox.expect(2, "check frexp-dvec4.spvasm --subject honeykrisp --variant m9");
+    assert!(unknown.stderr.contains("m9"), "{}", unknown.stderr);
 }
 
 #[test]

@@ -66,6 +66,13 @@ fn a_misspelt_placeholder_is_refused_and_a_scripts_braces_are_not() {
 }
 
 #[test]
+fn an_error_in_the_configuration_shows_a_character_that_cannot_be_seen() {
+    let sandbox = Sandbox::new();
+    sandbox.write("spvhunt.toml", "[subject.mine]\ncommand =\u{a0}['true', '{input}']");
+    assert_refused(&sandbox, &format!("check {CASE} --subject mine"), r"command =\u{a0}[");
+}
+
+#[test]
 fn an_option_that_no_subject_takes_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("spvhunt.toml", "[subject.mine]\ncommand = ['true', '{input}']");

@@ -13,6 +13,7 @@ use std::time::Duration;
 use toml::Spanned;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_QUOTED_CHARS: usize = 60;
 /// A worker cannot start in less.
 const MIN_MEMORY_MIB: u64 = 64;
 /// What a `command` may have in braces.
@@ -113,7 +114,10 @@ impl Config {
         }
         let mut config = Self::parse(&text, kinds).map_err(|(offset, message)| {
             let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-            failed(format!("line {line}: {message}"))
+            // Escaped, so that a character that does not show, such as a no-break space, does.
+            let source = text.lines().nth(line - 1).unwrap_or("").trim_ascii();
+            let quoted: String = source.chars().take(MAX_QUOTED_CHARS).collect();
+            failed(format!("line {line}: {message}, in {quoted:?}"))
         })?;
         config.folder = std::path::absolute(path)?;
         config.folder.pop();

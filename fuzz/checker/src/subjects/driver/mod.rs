@@ -206,6 +206,10 @@ impl Subject for Driver {
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        let has_one_chip = self.family.chips.variable.is_none() && self.own.chip_variable.is_none();
+        if has_one_chip && self.chip.as_deref().is_some_and(|chip| chip != variant) {
+            return Err(unknown_variant(variant));
+        }
         match (variant, self.chip.clone().as_deref()) {
             (RUN, None) if self.executes => self.execute(trial),
             (RUN, None) => Err(Stop::Unsupported("a device that runs shaders".to_owned())),
