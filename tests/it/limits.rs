@@ -74,12 +74,15 @@ fn shader(constants: &str, body: &str, functions: &str) -> String {
 #[cfg(feature = "llvm")]
 #[test]
 fn a_long_run_of_loads_and_stores_is_kept_from_llvms_optimiser() {
-    let constants: String = (0..500).map(|n| format!("%c{n} = OpConstant %uint {n}\n")).collect();
+    // A buffer with no stated size has 256 words.
+    let constants: String = (0..256).map(|n| format!("%c{n} = OpConstant %uint {n}\n")).collect();
     let step = |n| {
         format!(
-            "%p{n} = OpAccessChain %to_uint %buffer %v0 %v{n} %v{0} = OpLoad %uint %p{n}
-             %q{n} = OpAccessChain %to_uint %buffer %v0 %c{n} OpStore %q{n} %v{0}\n",
-            n + 1
+            "%i{n} = OpBitwiseAnd %uint %v{n} %c255 %p{n} = OpAccessChain %to_uint %buffer %v0 %i{n}
+             %v{0} = OpLoad %uint %p{n} %q{n} = OpAccessChain %to_uint %buffer %v0 %c{1}
+             OpStore %q{n} %v{0}\n",
+            n + 1,
+            n % 256
         )
     };
     let sandbox = Sandbox::new();
@@ -89,7 +92,7 @@ fn a_long_run_of_loads_and_stores_is_kept_from_llvms_optimiser() {
     // The others spill registers.
     assert!(ran.stdout.matches("buffer_store_dword").count() >= 500);
     let ran = sandbox.expect(0, "check long.spvasm --subject compiler --variant gfx1030-O2");
-    assert!(ran.stdout.contains("pass"), "{}", ran.stdout);
+    assert!(ran.stdout.contains("1 pass"), "{}", ran.stdout);
 }
 
 #[cfg(feature = "llvm")]
