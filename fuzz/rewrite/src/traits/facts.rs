@@ -68,11 +68,8 @@ pub(super) fn of_function(
             any_loop(&|inner| is_inner(inner) && structure.is_in_loop(inner, at.block))
         })
     };
-    let is_jump = |&block: &usize| {
-        blocks[block].instructions.last().is_some_and(|last| last.op() == Op::Branch)
-    };
-    let has_plain_break =
-        |of: Loop| original.definitions.flow(function).predecessors(of.merge).iter().any(is_jump);
+    let breaks_from_body =
+        |of: Loop| structure.flow.predecessors(of.merge).iter().any(|&exit| exit != of.header);
     let breaks_from_switch = |of: Loop| {
         let dominates = |first, second| structure.flow.dominates(first, second);
         let mut switches =
@@ -99,7 +96,7 @@ pub(super) fn of_function(
         ("a loop never reaches its merge block", any_loop(&|each| !is_reachable(each.merge))),
         ("a loop is left from inside a switch", any_loop(&breaks_from_switch)),
         ("a loop never repeats", any_loop(&|each| !is_reachable(each.continue_target))),
-        ("a loop is left by an unconditional branch", any_loop(&has_plain_break)),
+        ("a loop is left from another block than its header", any_loop(&breaks_from_body)),
         ("a loop's phi takes a value of an inner loop", any_loop(&takes_from_inner)),
         ("a value is used after its loop", any_loop(&escapes)),
         ("a continue construct uses a value of the loop's body", any_loop(&feeds_continue)),
