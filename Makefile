@@ -20,7 +20,8 @@ lint: setup
 	cargo fmt --check
 	$(WITH_SETUP) cargo clippy --workspace --all-targets --locked $$FEATURE_FLAGS -- -D warnings
 
-# No public item of the first release may go or change.
+# No public item of the first release may go or change. One build folder serves all the crates.
+compat: export CARGO_BUILD_BUILD_DIR := $(CURDIR)/target/compat
 compat: setup
 	cargo semver-checks --version &>/dev/null || cargo install --locked cargo-semver-checks
 	$(WITH_SETUP) cargo semver-checks $(RELEASED:%=-p spvhunt-%) --baseline-rev ee76478 --release-type minor
