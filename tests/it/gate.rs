@@ -81,3 +81,15 @@ fn another_build_of_spvhunt_is_a_baseline_for_naga() {
     assert_ne!(ran.json_lines()[0]["shared"], json!([]));
     assert!(sandbox.path("started").exists());
 }
+
+#[test]
+fn a_failure_in_a_variant_that_the_baseline_lacks_is_no_regression() {
+    let sandbox = Sandbox::new();
+    sandbox.script("old", r#"[ "$1" = --help ] && echo --ccp && exit; exec spirv-opt "$@""#);
+    sandbox.script("new", r#"[ "$2" = --vector-dce ] && kill -SEGV $$; exec spirv-opt "$@""#);
+    let subject = |name| format!("[subject.{name}]\nkind = 'spirv-opt'\nprogram = './{name}'\n");
+    sandbox.write("spvhunt.toml", subject("old") + &subject("new"));
+    let check = "check frexp-dvec4.spvasm --subject new --variant=--vector-dce --baseline";
+    sandbox.expect(0, &format!("{check} old"));
+    sandbox.expect(1, &format!("{check} spirv-opt"));
+}

@@ -123,6 +123,12 @@ pub(crate) fn setup(settings: &Settings) -> Result<Setup, SetupError> {
     driver::setup(settings, &load_config(settings.config.as_deref())?)
 }
 
+pub(crate) fn is_like_baseline(settings: &Settings) -> Result<bool, SetupError> {
+    let config = load_config(settings.config.as_deref())?;
+    let kind = config.kind_of(&settings.subject);
+    Ok(settings.baseline.as_ref().is_some_and(|baseline| config.kind_of(baseline) == kind))
+}
+
 /// Another build of spvhunt that is to be the worker: the only way to run a second linked naga.
 pub(crate) fn other_build(settings: &Settings) -> Result<Option<PathBuf>, SetupError> {
     let config = load_config(settings.config.as_deref())?;

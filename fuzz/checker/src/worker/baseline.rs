@@ -18,7 +18,7 @@ impl Checker {
             return Ok(verdict);
         };
         for failure in std::mem::take(failures) {
-            let is_new = baseline.gets_right(case, &failure)?;
+            let is_new = baseline.gets_right(case, &failure, self.baseline_is_alike)?;
             if is_new { &mut *failures } else { &mut verdict.shared }.push(failure);
         }
         if failures.is_empty() {
@@ -33,20 +33,22 @@ impl Checker {
         let Some(baseline) = &mut self.baseline else { return Ok(Vec::new()) };
         let mut fixed = Vec::new();
         for failure in baseline.check_valid(case, scope)?.failures() {
-            fixed.extend(self.gets_right(case, failure)?.then(|| failure.clone()));
+            fixed.extend(
+                self.gets_right(case, failure, self.baseline_is_alike)?.then(|| failure.clone()),
+            );
         }
         Ok(fixed)
     }
 
-    /// Whether this subject is free of the other's failure.
-    fn gets_right(&mut self, case: &Case, failure: &Failure) -> Result<bool, SetupError> {
-        let scope = Scope::Variant(failure.variant.clone());
-        let mut verdict = self.check_alone(case, &scope, Validity::Trusted)?;
-        // It may lack only the variant, such as a pass that the change adds.
-        if let Outcome::Unsupported(_) = verdict.outcome {
-            verdict = self.check_alone(case, &Scope::Every, Validity::Trusted)?;
-            return Ok(verdict.rules_out(failure.kind) && verdict.outcome.message().is_empty());
-        }
-        Ok(verdict.rules_out(failure.kind))
+    /// Whether this subject is free of the other's failure. One that lacks the variant, such as a
+    /// pass, has not shown that.
+    fn gets_right(
+        &mut self,
+        case: &Case,
+        failure: &Failure,
+        is_alike: bool,
+    ) -> Result<bool, SetupError> {
+        let scope = if is_alike { Scope::Variant(failure.variant.clone()) } else { Scope::Every };
+        Ok(self.check_alone(case, &scope, Validity::Trusted)?.rules_out(failure.kind))
     }
 }

@@ -28,6 +28,8 @@ pub struct Checker {
     setup: Setup,
     children: Children,
     pub(super) baseline: Option<Box<Self>>,
+    /// The baseline is the same kind of subject, so their variants mean the same.
+    pub(super) baseline_is_alike: bool,
     retired_cpu_seconds: f64,
     subject_cpu_seconds: f64,
 }
@@ -39,6 +41,7 @@ impl Checker {
             Self::start(Settings { subject, fault: None, baseline: None, ..settings.clone() })
         });
         let baseline = baseline.transpose()?.map(Box::new);
+        let baseline_is_alike = subjects::is_like_baseline(&settings)?;
         subjects::apply_limits(&mut settings)?;
         let mut setup = subjects::setup(&settings)?;
         let (children, info) = chips::start_all(&settings, &mut setup)?;
@@ -48,6 +51,7 @@ impl Checker {
             setup,
             children,
             baseline,
+            baseline_is_alike,
             retired_cpu_seconds: 0.0,
             subject_cpu_seconds: 0.0,
         })
