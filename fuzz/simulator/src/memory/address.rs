@@ -153,7 +153,8 @@ impl Context<'_> {
             2 => records > 0,
             _ => offset + scalar + length <= records.into(),
         };
-        if !is_swizzled {
+        // ACO reads constants through a descriptor whose swizzle bits are an address's sign.
+        if !is_swizzled || (index.is_none() && !adds_lane) {
             return Ok(is_inside.then(|| buffer.base() + scalar + record * stride + offset));
         }
         // This is how scratch memory is reached until gfx11: the lanes' words are interleaved.
