@@ -63,6 +63,19 @@ fn each_fault_in_the_machine_code_shows_as_what_it_is() {
 }
 
 #[test]
+fn an_output_that_depends_on_garbage_names_the_register() {
+    let sandbox = Sandbox::new();
+    let source =
+        "layout(binding = 0) buffer B { ivec4 v; }; void main() { v = ivec4(1, 2, 3, 0); }";
+    sandbox.glslang("zero.comp", &format!("#version 450\n{source}"));
+    let ran = sandbox.expect(
+        1,
+        "check zero.comp.spv --subject compiler --variant gfx1030-O2 --inject drop-zeroing",
+    );
+    assert!(ran.stdout.contains("depends on v3, which was never written"), "{}", ran.stdout);
+}
+
+#[test]
 fn every_stage_of_generated_cases_runs_on_each_generation() {
     let sandbox = Sandbox::new();
     sandbox.expect(0, "gen --seed 2 --count 8 --out cases");

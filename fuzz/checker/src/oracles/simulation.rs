@@ -132,10 +132,9 @@ impl Trial<'_> {
         };
         let stored = self.tally.first_mismatch.zip(self.tally.observed.as_ref()).and_then(
             |wrong| match wrong {
-                (Place::Memory { descriptor, offset }, seen) => Some((
-                    offset as u64,
-                    seen.memory.get(&descriptor)?.get(offset as usize..)?.to_vec(),
-                )),
+                (Place::Memory { descriptor, offset }, seen) => {
+                    Some((offset as u64, seen.memory.get(&descriptor)?.get(offset..)?.to_vec()))
+                }
                 (place, seen) => Some((0, seen.outputs.get(&place)?.to_le_bytes().to_vec())),
             },
         );

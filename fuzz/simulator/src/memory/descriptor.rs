@@ -184,7 +184,7 @@ pub struct Sampler {
 impl Sampler {
     pub fn descriptor(self, chip: Chip) -> [u32; 4] {
         let most_levels = if chip.generation == Gfx12 { 0x1fff << 13 } else { 0xfff << 12 };
-        [self.wrap as u32 * 0o111 | self.compare << 12, most_levels, 1 << 26, 0]
+        [(self.wrap as u32 * 0o111) | self.compare << 12, most_levels, 1 << 26, 0]
     }
 
     pub(crate) fn read(words: [u32; 4], generation: Generation) -> Result<Self> {
