@@ -138,7 +138,7 @@ for old in "$home"/root-* "$home"/debs/*; do
 done
 
 mkdir -p "$home/bin"
-for program in usr/bin/{spirv-{as,cross,dis,opt,reduce,val},glslang,glslangValidator} "usr/lib/$llvm/bin/llc"; do
+for program in usr/bin/{spirv-{as,cross,dis,opt,reduce,val},glslang,glslangValidator} "usr/lib/$llvm/bin/"{llc,llvm-reduce}; do
     wrap "$program"
 done
 {

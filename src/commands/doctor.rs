@@ -13,7 +13,7 @@ const CURRENT: [(&str, &str, &str); 4] = [
     ("Mesa", "26.2", "25.2"),
     ("SPIRV-Tools", "2026.4", "2025.3"),
     ("SPIRV-Cross", "1.4.357", "1.4.321"),
-    ("LLVM", "22", "21.0"),
+    ("LLVM", "23", "21.0"),
 ];
 
 /// List the subjects, their versions, and how to install those that are missing
@@ -98,7 +98,10 @@ mod tests {
     fn the_current_releases_are_those_of_the_findings() {
         let findings = include_str!("../../docs/findings.md");
         for (project, current, _) in CURRENT {
-            assert!(findings.contains(&format!("{project} {current}")), "{project} {current}");
+            let names_it = |row: &str| {
+                row.starts_with(&format!("| {project} ")) && row.contains(&format!(" {current} |"))
+            };
+            assert!(findings.lines().any(names_it), "{project} {current}");
         }
     }
 }

@@ -1,0 +1,12 @@
+; llc, LLVM 23, selection. At -O0 GlobalISel cannot select the shift that makes the high half of a
+; sign extension to 64 bits.
+; It fails with "cannot select: G_ASHR".
+; RUN: llc -mtriple=amdgcn-- -mcpu=gfx1030 -O0 -global-isel < %s | FileCheck %s
+
+; CHECK-LABEL: main:
+define amdgpu_vs void @main(i32 %x, ptr addrspace(5) %p) {
+  %unused = bitcast float 0.0 to i32
+  %wide = sext i32 %x to i64
+  store i64 %wide, ptr addrspace(5) %p
+  ret void
+}
