@@ -155,7 +155,10 @@ fn radv_runs_its_dispatches_in_the_simulator() {
 #[ignore = "needs `make current`"]
 fn the_regressions_of_current_releases_are_their_own_bugs() {
     let simulated = cfg!(feature = "llvm").then_some("radv");
-    for subject in ["spirv-opt", "spirv-cross", "lavapipe"].into_iter().chain(simulated) {
+    for subject in ["spirv-opt", "spirv-cross", "lavapipe", "nvk", "turnip", "honeykrisp"]
+        .into_iter()
+        .chain(simulated)
+    {
         assert!(crate::known_bugs::replay(&sandbox(""), subject) > 0, "{subject}");
     }
 }
