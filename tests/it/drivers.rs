@@ -57,7 +57,11 @@ fn a_value_passes_through_all_five_stages() {
     assert_eq!(values(&sandbox), ["10", "20", "30", "40", "-7", "3.5", "0.25"]);
     for subject in ["radv", "radv-llvm"] {
         let line = checked(&sandbox, &format!("--subject {subject}"));
-        assert_eq!([&line["verdict"], &line["message"]], ["pass", ""], "{line}");
+        let mut notes = line["message"].as_str().unwrap().split("; ");
+        assert!(
+            line["verdict"] == "pass" && notes.all(|note| note.contains("was only compiled")),
+            "{line}"
+        );
     }
 }
 

@@ -26,13 +26,16 @@ impl fmt::Display for Status {
     }
 }
 
-/// Runs a finding's reduced case in the variant that failed.
+/// Runs a finding's reduced case in the variant that failed. A command stands in for any variant.
 pub fn recheck(
     checker: &mut Checker,
     finding: &Finding,
     reduced: &Case,
 ) -> Result<(Status, Verdict), SetupError> {
-    let verdict = checker.check(reduced, &Scope::Variant(finding.failure.variant.clone()))?;
+    let mut verdict = checker.check(reduced, &Scope::Variant(finding.failure.variant.clone()))?;
+    if verdict.lacks_variant() && checker.settings().traits()?.is_command {
+        verdict = checker.check(reduced, &Scope::Every)?;
+    }
     let status = match verdict.outcome {
         _ if verdict.repeat_of(&finding.failure).is_some() => Status::StillFailing,
         Outcome::Finding(_) => Status::Changed,

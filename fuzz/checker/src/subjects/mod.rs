@@ -93,6 +93,7 @@ pub struct SubjectTraits {
     pub takes_fault: bool,
     pub takes_gpu: bool,
     pub is_driver: bool,
+    pub is_command: bool,
 }
 
 impl Settings {
@@ -101,7 +102,12 @@ impl Settings {
         let &(kind, _, keys) = kind_of(self, &load_config(self.config.as_deref())?)?;
         let takes_fault = ["compiler", "llc"].contains(&kind);
         let takes_gpu = takes_fault || keys.contains(&"chips");
-        Ok(SubjectTraits { takes_fault, takes_gpu, is_driver: keys.contains(&"manifest") })
+        Ok(SubjectTraits {
+            takes_fault,
+            takes_gpu,
+            is_driver: keys.contains(&"manifest"),
+            is_command: kind == COMMAND,
+        })
     }
 }
 
