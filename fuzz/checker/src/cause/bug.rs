@@ -185,6 +185,12 @@ impl KnownBug {
                 .is_some_and(|refined| refined.starts_with(&failure.signature))
     }
 
+    /// Whether the symptom alone points to this bug, as neither a vague one nor a whole kind does.
+    pub(super) fn is_told_by(&self, failure: &Failure) -> bool {
+        let mut own = self.symptoms.iter().filter(|symptom| !symptom.ends_with(": *"));
+        failure.specific && own.any(|symptom| fits(symptom, &failure.signature))
+    }
+
     pub(super) fn has_symptom(&self, signature: &str) -> bool {
         self.symptoms.iter().any(|symptom| fits(symptom, signature))
     }

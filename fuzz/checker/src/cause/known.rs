@@ -152,12 +152,13 @@ impl KnownFindings {
     }
 
     pub fn identify(&self, evidence: &Evidence) -> Standing<'_> {
-        let closest =
-            self.with_symptom(evidence).min_by_key(|(_, all)| (all.first().copied(), all.len()));
+        // A symptom that many bugs share is no likeness by itself.
+        let alike = self.with_symptom(evidence).filter(|(bug, differences)| {
+            !differences.contains(&Difference::Trigger) || bug.is_told_by(&evidence.failure)
+        });
+        let closest = alike.min_by_key(|(_, all)| (all.first().copied(), all.len()));
         match closest.as_ref().map(|(bug, differences)| (bug, differences.first())) {
             Some((bug, None)) => Standing::Known(bug),
-            // A symptom that many bugs share is no likeness by itself.
-            Some((_, Some(Difference::Trigger))) if !evidence.failure.specific => Standing::New,
             Some((bug, Some(difference))) => Standing::Resembles(bug, difference.describe()),
             None => Standing::New,
         }
