@@ -21,6 +21,8 @@ const CAUSES: &[(&str, Kind)] = &[
         Kind::Selection,
     ),
     (r"(?m)(Do not know how to .*)", Kind::Selection),
+    // LLVM's verifier gives the rule that is broken, then the value, and last the same error for all.
+    (r"(?ms)^([A-Z][^\n]*)\n(?:  |ptr |%).*^LLVM ERROR: Broken function found", Kind::Validator),
     (r"(?m)(LLVM ERROR: .*)", Kind::Crash),
     (r"(?s)NIR validation failed.*?error: ([^\n]*)", Kind::Validator),
     (r"(?s)ACO ERROR:\s*(?:In file [^\n]*\s*)?([^\n:]*)", Kind::Crash),
@@ -217,6 +219,13 @@ mod tests {
         };
         assert_eq!(signature(&output("hash")).0, "crash: stack overflow in visit");
         assert_eq!(signature(&output("hash")), signature(&output("visit")));
+    }
+
+    #[test]
+    fn llvms_verifier_is_known_by_the_rule_that_is_broken() {
+        let output = "WARNING: noise\nInvalid bitcast\n  %26 = bitcast half %22 to float\n\
+            in function main\nLLVM ERROR: Broken function found, compilation aborted!\n";
+        assert_eq!(signature(output).0, "validator: Invalid bitcast");
     }
 
     #[test]
