@@ -12,6 +12,8 @@ hunt: setup
 current:
 	@scripts/current.sh
 
+# Keeping track of what to reuse slows a first build by a quarter.
+test: export CARGO_INCREMENTAL ?= 0
 test: TEST_PACKAGES := chromium
 test: setup
 	$(WITH_SETUP) cargo test --workspace --locked $$FEATURE_FLAGS
