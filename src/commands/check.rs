@@ -8,14 +8,16 @@ use crate::stages::StageArgs;
 use crate::{EXIT_ERROR, EXIT_FINDING};
 use anyhow::{Result, ensure};
 use spvhunt_case::{Case, FileError};
-use spvhunt_checker::{Checker, Failure, KnownFindings, Outcome, Scope, Standing, Verdict};
-use spvhunt_triage::{finding_folders, leads};
+use spvhunt_checker::{Checker, Failure, Kind, KnownFindings, Outcome, Scope, Standing, Verdict};
+use spvhunt_triage::{Lead, finding_folders, leads};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 /// A failure that could be a known bug is reduced for this long at most, to tell.
-const REDUCTION_LIMIT: Duration = Duration::from_secs(30);
+const REDUCTION_LIMIT: Duration = Duration::from_secs(120);
+/// A hang's reduction nearly always takes all the time that it is given.
+const HANG_LIMIT: Duration = Duration::from_secs(30);
 
 /// Run files through subjects with every oracle, or check stored findings again
 #[derive(clap::Args)]
@@ -186,7 +188,9 @@ fn identify<'k>(
             .collect());
     }
     let leads = leads(checker, known, case, verdict, scope)?.into_iter();
-    leads
-        .map(|lead| Ok((lead.failure.clone(), lead.standing(checker, known, REDUCTION_LIMIT)?)))
-        .collect()
+    let identify = |lead: Lead| {
+        let limit = if lead.failure.kind == Kind::Hang { HANG_LIMIT } else { REDUCTION_LIMIT };
+        Ok((lead.failure.clone(), lead.standing(checker, known, limit)?))
+    };
+    leads.map(identify).collect()
 }
