@@ -18,14 +18,17 @@ spvhunt=${SPVHUNT:-$(dirname -- "$0")/../target/debug/spvhunt}
 least_percent=90
 
 # The variant that is named after a GPU and a level is code generation for every entry point.
+# Only then does it run the code, so a module that the reference or the simulator gives up on has compiled.
+readonly COMPILED='"verdict":"pass"|"verdict":"inconclusive".*"message":"(reference:|the simulator) '
 status=0
 for gpu in "$@"; do
     verdicts=$("$spvhunt" check --subject compiler --variant "$gpu-O${LEVEL:-2}" --json -- "$folder") ||
         [[ -n $verdicts ]]
     count() { grep -c "\"verdict\":\"$1\"" <<<"$verdicts" || true; }
-    total=$(count '[a-z-]*') compiled=$(count pass) findings=$(count finding)
+    total=$(count '[a-z-]*') findings=$(count finding)
+    compiled=$(grep -cE "$COMPILED" <<<"$verdicts" || true)
     echo "$gpu: $compiled of $total modules compiled"
-    sed -nE '/"verdict":"pass"/d; s/.*"message":"(([^"\\]|\\.)*)".*/\1/p' <<<"$verdicts" |
+    sed -nE "/$COMPILED/d"'; s/.*"message":"(([^"\\]|\\.)*)".*/\1/p' <<<"$verdicts" |
         sort | uniq -c | sort -rn
     grep '"verdict":"finding"' <<<"$verdicts" || true
     if ((findings > 0 || 100 * compiled < least_percent * total)); then
