@@ -7,7 +7,7 @@ use crate::campaign::{Campaign, State};
 use crate::settle::lock;
 use anyhow::Result;
 use spvhunt_case::{Case, FeatureSet, coverage_hashes, validate};
-use spvhunt_checker::{Checker, Outcome, Scope, Verdict};
+use spvhunt_checker::{Checker, KnownBug, Outcome, Scope, Verdict};
 use spvhunt_triage::{Lead, Sighting, leads};
 use std::time::Instant;
 
@@ -38,17 +38,15 @@ impl Job<'_> {
         let leads = leads(checker, &campaign.plan.known, &case, &verdict, &scope)?;
         let is_valid = !matches!(verdict.outcome, Outcome::InvalidInput(_));
         let fixes = if is_valid { checker.fixes(&case, &scope)? } else { Vec::new() };
+        let bugs: Vec<_> = leads.iter().map(|lead| lead.known(&campaign.plan.known)).collect();
+        let missing = bugs.iter().map(|bug| bug.filter(|bug| bug.missing_feature));
+        let mut counted = verdict.clone();
+        if let Some([feature, ..]) = missing.collect::<Option<Vec<_>>>().as_deref() {
+            counted.outcome = Outcome::Unsupported(feature.note.clone());
+        }
 
         let mut state = lock(&campaign.state);
         let name = &campaign.plan.subjects[subject].subject;
-        let missing =
-            |lead: &Lead| lead.known(&campaign.plan.known).filter(|bug| bug.missing_feature);
-        let mut counted = verdict.clone();
-        if let Some([feature, ..]) =
-            leads.iter().map(missing).collect::<Option<Vec<_>>>().as_deref()
-        {
-            counted.outcome = Outcome::Unsupported(feature.note.clone());
-        }
         state.tally.count(name, case.instruction_count(), &counted);
         state.tally.subject(name).unvalidated += u64::from(is_unvalidated);
         for fixed in fixes {
@@ -80,7 +78,9 @@ impl Job<'_> {
                 state.tally.subject(name).avoided.insert(feature.to_string(), symptom);
             }
         }
-        leads.into_iter().try_for_each(|lead| self.follow(&mut state, subject, lead))?;
+        for (lead, bug) in leads.into_iter().zip(bugs) {
+            self.follow(&mut state, subject, lead, bug)?;
+        }
         let seconds = start.elapsed().as_secs_f64();
         state.searches[subject].seconds += seconds;
         state.search_seconds += seconds;
@@ -144,18 +144,23 @@ impl Job<'_> {
     }
 
     /// Counts a lead whose bug is clear, and offers any other to the backlog.
-    fn follow(&self, state: &mut State, subject: usize, lead: Lead) -> Result<()> {
+    fn follow(
+        &self,
+        state: &mut State,
+        subject: usize,
+        lead: Lead,
+        bug: Option<&KnownBug>,
+    ) -> Result<()> {
         let campaign = self.campaign;
         let (settings, known) = (&campaign.plan.subjects[subject], &campaign.plan.known);
         let tally = state.tally.subject(&settings.subject);
-        if let Some(feature) = lead.known(known).filter(|bug| bug.missing_feature) {
+        if let Some(feature) = bug.filter(|bug| bug.missing_feature) {
             *tally.missing_features.entry(feature.note.clone()).or_default() += 1;
             return Ok(());
         }
         let mut folder = lock(&campaign.folder);
         let suspects = folder.suspects(&settings.subject, &lead, known);
-        let is_conclusive =
-            lead.known(known).is_some() || (lead.failure.specific && !lead.is_cured());
+        let is_conclusive = bug.is_some() || (lead.failure.specific && !lead.is_cured());
         let culprit = lead.evidence.culprit().map(str::to_owned);
         let mut sighting = Sighting::alone(settings.clone(), lead.failure, lead.case);
         (sighting.found_after_seconds, sighting.suspects) = (campaign.seconds(), suspects.names);
