@@ -1,9 +1,11 @@
 //! Finding and reading the files that a command is given.
 
+use crate::options::ValidatorArgs;
 use anyhow::{Result, bail, ensure};
-use spvhunt_case::{Case, FileError, is_case_file, with_id_names};
+use spvhunt_case::{Case, FileError, SourceOptions, is_case_file, is_shader_source, with_id_names};
 use spvhunt_checker::Validator;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use walkdir::WalkDir;
 
 /// `path` if it is no folder, else the files in and below it that `wanted` accepts, sorted.
@@ -43,35 +45,51 @@ pub(crate) fn ensure_distinct(input: &Path, output: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Whether a folder's file is a module, a script or a shader's source.
+pub(crate) fn is_case(path: &Path) -> bool {
+    is_case_file(path) || is_shader_source(path)
+}
+
 /// The case files at `path`. A folder with none is an error, since checking nothing would pass.
 pub(crate) fn case_files(path: &Path) -> Result<Vec<PathBuf>> {
-    let found = files(path, is_case_file)?;
+    let found = files(path, is_case)?;
     ensure!(
         !found.is_empty(),
-        "{}: no .spv, .spvasm or .amber file in this folder",
+        "{}: no .spv, .spvasm or .amber file in this folder, and no shader source",
         path.display()
     );
     Ok(found)
 }
 
-/// Reads a case that spirv-val must accept. The inner error is the file's own.
-pub(crate) fn load_valid(
-    path: &Path,
-    validator: &mut Validator,
-) -> Result<Result<Case, FileError>> {
-    Ok(match Case::load(path) {
-        Ok(case) => validator
-            .validate(&case.words)?
-            .map_err(|why| FileError::new(path, in_source_terms(&why.to_string(), path, &case)))
-            .map(|()| case),
-        unread => unread,
-    })
+/// Reads cases that spirv-val must accept.
+pub(crate) struct Loader {
+    sources: SourceOptions,
+    validator: Validator,
+}
+
+impl Loader {
+    pub(crate) fn start(options: &ValidatorArgs, timeout: Option<Duration>) -> Result<Self> {
+        let validator = Validator::start(options.options()?, timeout)?;
+        Ok(Self { sources: options.sources()?, validator })
+    }
+
+    /// The inner error is the file's own.
+    pub(crate) fn load(&mut self, path: &Path) -> Result<Result<Case, FileError>> {
+        Ok(match Case::load_with(path, &self.sources) {
+            Ok(case) => self
+                .validator
+                .validate(&case.words)?
+                .map_err(|why| FileError::new(path, in_source_terms(&why.to_string(), path, &case)))
+                .map(|()| case),
+            unread => unread,
+        })
+    }
 }
 
 /// A message about the case in `path`, with the names that its text gives to ids.
 pub(crate) fn in_source_terms(message: &str, path: &Path, case: &Case) -> String {
     let text = Some(path)
-        .filter(|path| path.is_file())
+        .filter(|path| path.is_file() && is_case_file(path))
         .and_then(|path| std::fs::read_to_string(path).ok());
     text.map_or(message.to_owned(), |text| with_id_names(message, &case.words, &text))
 }

@@ -1,14 +1,16 @@
 //! Options that several commands share.
 
+use crate::inputs::Loader;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
-use spvhunt_case::ValidatorOptions;
-use spvhunt_checker::{KnownFindings, Settings, Validator};
+use spvhunt_case::{SourceOptions, ValidatorOptions};
+use spvhunt_checker::{KnownFindings, Settings, compile_wgsl};
 use spvhunt_compiler::{Fault, Gpu};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const DEFAULT_SUBJECTS: [&str; 2] = ["compiler", "naga"];
+const SOURCES: &str = "Shader sources";
 const DEFAULT_CONFIG: &str = "spvhunt.toml";
 
 #[derive(Args, Default)]
@@ -83,9 +85,9 @@ impl SubjectArgs {
         Ok(all)
     }
 
-    /// spirv-val, within the time limit.
-    pub(crate) fn start_validator(&self) -> Result<Validator> {
-        Ok(Validator::start(self.validator.options()?, self.timeout)?)
+    /// Its spirv-val keeps to the time limit.
+    pub(crate) fn loader(&self) -> Result<Loader> {
+        Loader::start(&self.validator, self.timeout)
     }
 
     /// Overrides `settings` with what was given. The fault is always the one given here.
@@ -140,9 +142,29 @@ pub(crate) struct ValidatorArgs {
     /// Allow what DXC writes before legalisation
     #[arg(long)]
     before_hlsl_legalization: bool,
+    /// Also look here for the files that a source includes
+    #[arg(short = 'I', long = "include", value_name = "DIR", help_heading = SOURCES)]
+    include_folders: Vec<PathBuf>,
+    /// Define a macro in GLSL and HLSL
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]", help_heading = SOURCES)]
+    macros: Vec<String>,
 }
 
 impl ValidatorArgs {
+    /// Sources are compiled for the environment in which they are validated.
+    pub(crate) fn sources(&self) -> Result<SourceOptions> {
+        for folder in &self.include_folders {
+            ensure!(folder.is_dir(), "-I {}: no such folder", folder.display());
+        }
+        ensure!(self.macros.iter().all(|name| !name.is_empty()), "-D needs a name");
+        let mut options = SourceOptions::default();
+        options.include_folders.clone_from(&self.include_folders);
+        options.macros.clone_from(&self.macros);
+        options.target_env = self.options()?.target_env;
+        options.wgsl = Some(compile_wgsl);
+        Ok(options)
+    }
+
     pub(crate) fn options(&self) -> Result<ValidatorOptions> {
         let options = ValidatorOptions {
             target_env: self.target_env.clone(),

@@ -1,10 +1,11 @@
 //! Making a case of a user's shaders: separate stage files, and specialisation values.
 
-use crate::inputs::{ensure_distinct, load_valid};
+use crate::inputs::{Loader, ensure_distinct};
 use anyhow::{Context, Result, bail};
 use spvhunt_case::reflect::{Reflection, Type};
-use spvhunt_case::{Case, FileError, ScalarType, inputs_path, link};
-use spvhunt_checker::Validator;
+use spvhunt_case::{
+    Case, FileError, ScalarType, SourceOptions, inputs_path, link, separate_bindings,
+};
 use spvhunt_spirv::spirv::Decoration;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -24,10 +25,10 @@ pub(crate) struct StageArgs {
 }
 
 impl StageArgs {
-    pub(crate) fn linked(&self, files: &[PathBuf], mut validator: Validator) -> Result<Case> {
-        let words = |file: &PathBuf| Ok(load_valid(file, &mut validator)??.words);
+    pub(crate) fn linked(&self, files: &[PathBuf], mut loader: Loader) -> Result<Case> {
+        let words = |file: &PathBuf| Ok(loader.load(file)??.words);
         let modules = files.iter().map(words).collect::<Result<Vec<_>>>()?;
-        let linked = link(&modules).context("cannot link")?;
+        let linked = separate_bindings(&link(&modules).context("cannot link")?, false)?;
         let case = self.specialised(Case::from_module(linked)?)?;
         if let Some(path) = &self.save {
             for file in files {
@@ -39,8 +40,9 @@ impl StageArgs {
         Ok(case)
     }
 
-    pub(crate) fn load(&self, file: &Path) -> Result<Case, FileError> {
-        self.specialised(Case::load(file)?).map_err(|error| FileError::new(file, error))
+    pub(crate) fn load(&self, file: &Path, sources: &SourceOptions) -> Result<Case, FileError> {
+        self.specialised(Case::load_with(file, sources)?)
+            .map_err(|error| FileError::new(file, error))
     }
 
     fn specialised(&self, mut case: Case) -> Result<Case> {

@@ -27,6 +27,10 @@ fn main() {
         }
     };
     println!("cargo::rustc-env=SPIRV_TOOLS_VERSION={version}");
+    println!(
+        "cargo::rustc-env=GLSLANG_BESIDE_TOOLS={}",
+        include.with_file_name("bin/glslang").display()
+    );
     // The checker looks for glslang in these.
     println!("cargo::metadata=include={}", include.display());
     println!("cargo::metadata=libraries={}", libraries.display());

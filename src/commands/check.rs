@@ -27,7 +27,7 @@ Examples:
   spvhunt check hunt                   is each finding fixed, still failing, changed or untested?
   git bisect run sh -c 'ninja -C build || exit 125; spvhunt check --bisect hunt/findings/ID'")]
 pub(crate) struct Check {
-    /// .spv, .spvasm and .amber files, folders of them, or findings folders
+    /// .spv, .spvasm and .amber files, GLSL, HLSL and WGSL, folders of them, or findings folders
     #[arg(value_name = "FILE|DIR", required_unless_present = "bisect")]
     paths: Vec<PathBuf>,
     /// Print one JSON object for each file and subject
@@ -76,7 +76,7 @@ impl Check {
 impl Run<'_> {
     fn check_each(&mut self) -> Result<u8> {
         let Check { paths, variant, stages, subjects, baseline, .. } = self.options;
-        let mut status = 0;
+        let (mut status, sources) = (0, subjects.validator.sources()?);
         for path in paths {
             if let Some(findings) = finding_folders(path)? {
                 ensure!(
@@ -92,7 +92,7 @@ impl Run<'_> {
             }
             self.start()?;
             for file in case_files(path)? {
-                status = status.max(match stages.load(&file) {
+                status = status.max(match stages.load(&file, &sources) {
                     Ok(case) => self.check_case(&file, &case)?,
                     Err(error) => self.refuse(error)?,
                 });
@@ -112,7 +112,7 @@ impl Run<'_> {
     fn check_linked(&mut self) -> Result<u8> {
         let Check { paths, stages, subjects, .. } = self.options;
         let files = paths.iter().map(|path| case_files(path)).collect::<Result<Vec<_>>>()?.concat();
-        let case = stages.linked(&files, subjects.start_validator()?)?;
+        let case = stages.linked(&files, subjects.loader()?)?;
         let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         self.start()?;
         self.check_case(Path::new(&names.join(" + ")), &case)

@@ -1,13 +1,13 @@
 //! `spvhunt cmin`.
 
-use crate::inputs::{case_files, files, load_valid};
+use crate::inputs::{Loader, case_files, files, is_case};
 use crate::options::{ValidatorArgs, default_jobs};
 use anyhow::{Context, Result, ensure};
 use spvhunt_case::{
-    Case, FileError, ValidatorOptions, coverage_hashes, find_inputs, inputs_path, is_case_file,
+    Case, FileError, SourceOptions, coverage_hashes, find_inputs, inputs_path, is_case_file,
 };
-use spvhunt_checker::Validator;
 use spvhunt_compiler::{Observer, Options, PassRun, Shader};
+use spvhunt_spirv::words_to_bytes;
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::fs;
@@ -45,7 +45,7 @@ type Item = (usize, BTreeSet<Feature>);
 
 impl Cmin {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let validator = self.validator.options()?;
+        let sources = self.validator.sources()?;
         let mut found = Vec::new();
         for folder in &self.folders {
             ensure!(folder.exists(), "{}: no such folder", folder.display());
@@ -53,7 +53,7 @@ impl Cmin {
         }
         self.check_out()?;
         let (mut paths, mut items, mut left_out) = (Vec::new(), Vec::new(), 0);
-        for (path, measured) in found.iter().zip(measure_all(&found, &validator)?) {
+        for (path, measured) in found.iter().zip(measure_all(&found, &self.validator)?) {
             match measured {
                 Ok(item) => {
                     paths.push(path.as_path());
@@ -66,7 +66,7 @@ impl Cmin {
             }
         }
         let kept = spvhunt_corpus::minimise(&items);
-        copy_cases(kept.iter().map(|&index| paths[index]), &self.out)?;
+        copy_cases(kept.iter().map(|&index| paths[index]), &sources, &self.out)?;
 
         let features_before = count_features(items.iter());
         let features_after = count_features(kept.iter().map(|&index| &items[index]));
@@ -101,7 +101,7 @@ impl Cmin {
             ensure!(!is_inside, "{shown}: it lies in {}, which is never changed", folder.display());
         }
         ensure!(!out.exists() || out.is_dir(), "{shown}: not a folder");
-        let is_free = !out.exists() || files(&out, is_case_file)?.is_empty();
+        let is_free = !out.exists() || files(&out, is_case)?.is_empty();
         ensure!(is_free, "{shown}: it holds cases already; name a new or empty folder");
         Ok(())
     }
@@ -111,16 +111,10 @@ fn count_features<'i>(items: impl Iterator<Item = &'i Item>) -> usize {
     items.flat_map(|(_, features)| features).collect::<HashSet<_>>().len()
 }
 
-fn measure_all(
-    paths: &[PathBuf],
-    options: &ValidatorOptions,
-) -> Result<Vec<Result<Item, FileError>>> {
+fn measure_all(paths: &[PathBuf], options: &ValidatorArgs) -> Result<Vec<Result<Item, FileError>>> {
     let measure_share = |share: &[PathBuf]| -> Result<Vec<_>> {
-        let mut validator = Validator::start(options.clone(), None)?;
-        share
-            .iter()
-            .map(|path| Ok(load_valid(path, &mut validator)?.map(|case| measure(&case))))
-            .collect()
+        let mut loader = Loader::start(options, None)?;
+        share.iter().map(|path| Ok(loader.load(path)?.map(|case| measure(&case)))).collect()
     };
     std::thread::scope(|scope| {
         let shares = paths.chunks(paths.len().div_ceil(default_jobs()).max(1));
@@ -159,7 +153,11 @@ impl Observer for Fired {
 }
 
 /// Names must differ before the extension too, since that part names the inputs file.
-fn copy_cases<'p>(paths: impl Iterator<Item = &'p Path>, out: &Path) -> Result<()> {
+fn copy_cases<'p>(
+    paths: impl Iterator<Item = &'p Path>,
+    sources: &SourceOptions,
+    out: &Path,
+) -> Result<()> {
     fs::create_dir_all(out).with_context(|| format!("{}: cannot write", out.display()))?;
     let mut taken = HashSet::new();
     for path in paths {
@@ -175,9 +173,22 @@ fn copy_cases<'p>(paths: impl Iterator<Item = &'p Path>, out: &Path) -> Result<(
             names.find(|name| is_free(inputs_path(&out.join(name)))).expect("the names never end"),
         );
         let inputs = find_inputs(path).map(|from| (from, inputs_path(&copy)));
-        for (from, to) in inputs.into_iter().chain([(path.to_owned(), copy)]) {
+        for (from, to) in inputs.into_iter().chain([(path.to_owned(), copy.clone())]) {
             let bytes = fs::read(&from).with_context(|| from.display().to_string())?;
             spvhunt_case::write_atomically(&to, bytes)?;
+        }
+        // A source that needs its headers, its macros or its name is kept as a module.
+        if !is_case_file(path) {
+            let mut plain = SourceOptions::default();
+            plain.wgsl = sources.wgsl;
+            let words = Case::load_with(path, sources)?.words;
+            if !Case::load_with(&copy, &plain).is_ok_and(|case| case.words == words) {
+                fs::remove_file(&copy)?;
+                spvhunt_case::write_atomically(
+                    &copy.with_extension("spv"),
+                    words_to_bytes(&words),
+                )?;
+            }
         }
     }
     Ok(())

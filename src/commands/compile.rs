@@ -1,11 +1,10 @@
 //! `spvhunt compile`.
 
-use crate::inputs::{ensure_distinct, load_valid};
+use crate::inputs::{Loader, ensure_distinct};
 use crate::options::{ValidatorArgs, fault, seconds};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use spvhunt_case::write_atomically;
-use spvhunt_checker::Validator;
 use spvhunt_compiler::{Error, Fault, Gpu, Observer, Options, PassRun, Shader, Stage, lower};
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -22,7 +21,7 @@ Examples:
 Exit status: 0 done; 1 an unsupported feature, or a bug in the compiler; 2 bad usage or bad input.
 A fatal error in LLVM aborts the program.")]
 pub(crate) struct Compile {
-    /// A .spv, .spvasm or .amber file
+    /// A .spv, .spvasm or .amber file, or GLSL, HLSL or WGSL
     file: PathBuf,
     /// The entry point's name, if the module has several
     #[arg(long, value_name = "NAME")]
@@ -97,9 +96,7 @@ impl Compile {
             self.output.as_ref().and_then(|path| path.extension()).is_some_and(|e| e == "o");
         let emit = self.emit.unwrap_or(if names_object { Emit::Obj } else { Emit::Asm });
         self.check_output(emit)?;
-        let mut validator = Validator::start(self.validator.options()?, self.timeout)?;
-        let case = load_valid(&self.file, &mut validator)??;
-        drop(validator);
+        let case = Loader::start(&self.validator, self.timeout)?.load(&self.file)??;
         let file = self.file.display();
         let module = case.module().with_context(|| file.to_string())?;
         let mut options = Options::default();

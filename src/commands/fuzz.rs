@@ -2,7 +2,7 @@
 
 use crate::EXIT_FINDING;
 use crate::campaign::{self, Limit, Plan, Shard};
-use crate::inputs::{case_files, load_valid};
+use crate::inputs::case_files;
 use crate::options::{BaselineArgs, KnownArgs, SubjectArgs, default_jobs, seconds};
 use crate::summary::conclude;
 use anyhow::{Result, ensure};
@@ -94,10 +94,10 @@ impl Fuzz {
     fn corpus(&self) -> Result<Vec<Case>> {
         let mut cases = Vec::new();
         for folder in &self.corpus {
-            let mut validator = self.subjects.start_validator()?;
+            let mut loader = self.subjects.loader()?;
             let before = cases.len();
             for file in case_files(folder)? {
-                match load_valid(&file, &mut validator)? {
+                match loader.load(&file)? {
                     // A mutant no longer meets an Amber file's expectations.
                     Ok(case) => cases.push(Case { expectations: Vec::new(), ..case }),
                     Err(error) => eprintln!("spvhunt: skipping {error}"),

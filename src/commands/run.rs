@@ -1,7 +1,7 @@
 //! `spvhunt run`.
 
 use crate::changes::changes;
-use crate::inputs::{in_source_terms, load_valid};
+use crate::inputs::in_source_terms;
 use crate::options::SubjectArgs;
 use anyhow::{Result, bail, ensure};
 use spvhunt_case::{Case, Observed, Rasteriser};
@@ -20,7 +20,7 @@ const REFERENCE: &str = "reference";
 #[command(after_help = "Examples:\n  spvhunt run test.amber --subject lavapipe\n  \
     spvhunt run test.amber --subject compiler --gpu gfx1100 --trace")]
 pub(crate) struct Run {
-    /// A .spv, .spvasm or .amber file
+    /// A .spv, .spvasm or .amber file, or GLSL, HLSL or WGSL
     file: PathBuf,
     /// First print each instruction of the simulated machine code, with what it wrote
     #[arg(long)]
@@ -31,7 +31,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let case = load_valid(&self.file, &mut self.subjects.start_validator()?)??;
+        let case = self.subjects.loader()?.load(&self.file)??;
         let file = self.file.display();
         // The reference knows which scalars are written, and their types.
         let module = case.module()?;

@@ -1,13 +1,13 @@
 //! `spvhunt triage`.
 
 use crate::EXIT_ERROR;
-use crate::inputs::files;
+use crate::inputs::{files, is_case};
 use crate::interrupt::{Interrupt, unless_interrupted};
 use crate::options::{KnownArgs, SubjectArgs};
 use crate::settle::{REDUCTION_LIMIT, State, Turn, lock};
 use crate::summary::{announce, conclude};
 use anyhow::{Context, Result};
-use spvhunt_case::{Case, FileError, is_case_file};
+use spvhunt_case::{Case, FileError};
 use spvhunt_checker::{Checker, KnownFindings, Outcome, Scope};
 use spvhunt_triage::{Folder, Sighting, cases_of_artifact, finding_folders, is_artifact, leads};
 use std::collections::BTreeSet;
@@ -69,7 +69,7 @@ impl Triage {
         let mut status = 0;
         unless_interrupted(gatherer.take_up_pending())?;
         let mut examine = |path: &PathBuf| {
-            for file in files(path, |file| is_case_file(file) || is_artifact(file))? {
+            for file in files(path, |file| is_case(file) || is_artifact(file))? {
                 if let Some(error) = gatherer.examine(&file)? {
                     eprintln!("spvhunt: {error}");
                     status = EXIT_ERROR;
@@ -124,8 +124,10 @@ impl Gatherer<'_> {
     }
 
     fn examine_on(&self, file: &Path, checker: &mut Checker) -> Result<Option<FileError>> {
-        let cases = match is_case_file(file) {
-            true => Case::load(file).map(|case| vec![case]),
+        let cases = match is_case(file) {
+            true => {
+                Case::load_with(file, &self.options.validator.sources()?).map(|case| vec![case])
+            }
             false => cases_of_artifact(file, checker),
         };
         let cases = match cases {

@@ -22,6 +22,7 @@
 //! ```
 
 mod amber;
+mod bindings;
 mod bytes;
 mod case;
 mod coverage;
@@ -38,8 +39,10 @@ mod pairs;
 pub mod reflect;
 mod scalar;
 mod seeded;
+mod source;
 mod tools;
 
+pub use bindings::separate_bindings;
 pub use case::{Case, Pipeline, Stage, StageEntry};
 pub use coverage::{coverage, coverage_hashes};
 pub use draw::{DeviceDraw, VertexAttribute};
@@ -55,6 +58,7 @@ pub use inputs::{Descriptor, Inputs, Resource, Slot, Varying};
 pub use link::{LinkError, link};
 pub use observed::{Observed, Place, Rasteriser};
 pub use scalar::ScalarType;
+pub use source::{SourceOptions, WgslCompiler, is_shader_source};
 pub use tools::{
     SPIRV_TOOLS_VERSION, ToolError, ValidatorOptions, assemble, assemble_as, disassemble, validate,
 };

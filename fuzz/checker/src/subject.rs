@@ -2,7 +2,7 @@
 
 use crate::stop::Stop;
 use crate::trial::Trial;
-use crate::{Explanation, Failure, Kind, SetupError, SubjectInfo, panics};
+use crate::{Explanation, Failure, Kind, SetupError, SubjectInfo, WgslSource, panics};
 use spvhunt_case::Rasteriser;
 
 /// A compiler under test. It lives in a worker process, and may panic, abort or hang.
@@ -22,6 +22,11 @@ pub(crate) trait Subject {
 
     /// Whether a campaign runs this variant only on novel cases and a sample of the rest.
     fn is_slow(&self, _variant: &str) -> bool {
+        false
+    }
+
+    /// Whether it starts from a case's WGSL, and not from the SPIR-V that naga made of that.
+    fn reads_wgsl(&self) -> bool {
         false
     }
 
@@ -54,6 +59,10 @@ pub(crate) fn run_variant(
     variant.clone_into(&mut trial.activity.variant);
     trial.activity.in_oracle = false;
     trial.step(variant);
+    let untranslated = WgslSource::of(trial.module).and_then(|source| source.untranslated);
+    if let Some(why) = untranslated.filter(|_| !subject.reads_wgsl()) {
+        return Err(Stop::Unsupported(format!("SPIR-V for this WGSL, which naga fails on: {why}")));
+    }
     panics::catch(|| subject.run(variant, trial)).unwrap_or_else(|panic| {
         let message = format!("panicked at {}:{}:\n{}", panic.file, panic.line, panic.message);
         if trial.activity.in_oracle {

@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use spvhunt_case::{Case, FileError, find_inputs, inputs_path, is_amber_file, write_atomically};
+use spvhunt_case::{
+    Case, FileError, find_inputs, inputs_path, is_amber_file, is_shader_source, write_atomically,
+};
 use spvhunt_reducer::Progress;
 use spvhunt_reference::DeviceClaims;
 use std::os::unix::fs::MetadataExt;
@@ -28,7 +30,12 @@ impl<'p> Keeper<'p> {
         let is_special = output.metadata().is_ok_and(|existing| !existing.is_file());
         ensure!(!is_special, "{shown}: not a file; the output is replaced at each step");
         let place = resolve(output).with_context(|| format!("{shown}: cannot write"))?;
-        let own_inputs = find_inputs(&resolve(input)?).unwrap_or(inputs_path(&resolve(input)?));
+        // A source leaves `a.inputs.json` to a module of the same name.
+        let unwritten = match is_shader_source(input) {
+            true => resolve(input)?.with_added_extension("inputs.json"),
+            false => inputs_path(&resolve(input)?),
+        };
+        let own_inputs = find_inputs(&resolve(input)?).unwrap_or(unwritten);
         let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
         let is_same =
             |a: &Path, b: &Path| a == b || identity(a).is_some_and(|a| Some(a) == identity(b));

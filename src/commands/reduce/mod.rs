@@ -27,7 +27,7 @@ Examples:
   spvhunt reduce big.spv -o small.spvasm --subject naga
   spvhunt reduce big.spv -o small.spv -- ./is-interesting.sh")]
 pub(crate) struct Reduce {
-    /// A .spv, .spvasm or .amber file, which is never changed
+    /// A .spv, .spvasm or .amber file, or GLSL, HLSL or WGSL; it is never changed
     file: PathBuf,
     /// Always holds the best case so far, with its inputs beside it
     #[arg(short, long, value_name = "FILE")]
@@ -53,7 +53,7 @@ pub(crate) struct Reduce {
 
 impl Reduce {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let case = Case::load(&self.file)?;
+        let case = Case::load_with(&self.file, &self.subjects.validator.sources()?)?;
         let validator = self.validator(&case)?;
         if is_amber_file(&self.output) {
             let shown = self.output.display();

@@ -1,9 +1,10 @@
-//! Reading and writing cases: `.amber`, and `.spv` or `.spvasm` with an optional inputs file.
+//! Reading and writing cases: `.amber`, and a module or a source with an optional inputs file.
 
 mod inputs_file;
 mod text;
 
-use crate::{Case, amber, assemble, disassemble};
+use crate::source::{self, Language};
+use crate::{Case, SourceOptions, amber, assemble, disassemble};
 use spvhunt_spirv::{DecodeError, MAX_MODULE_BYTES, words_from_bytes, words_to_bytes};
 use std::cmp::Ordering;
 use std::ffi::{OsStr, OsString};
@@ -13,7 +14,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-/// A file that could not be read or written, in one line.
+/// A file that could not be read or written, in one line unless it is a compiler's message.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
 #[non_exhaustive]
@@ -84,7 +85,10 @@ pub fn find_inputs(path: &Path) -> Option<PathBuf> {
                     .with_added_extension(path.extension().unwrap_or_default()),
             )
     };
-    let starts = spellings.into_iter().filter(is_own).flat_map(|spell| [stem, name].map(spell));
+    // Beside `a.spv`, the inputs that have only its stem are not those of `a.frag`.
+    let has_twin = || ["spv", "spvasm"].iter().any(|other| exists(&path.with_extension(other)));
+    let first = if Language::is_named_by(path) && has_twin() { name } else { stem };
+    let starts = spellings.into_iter().filter(is_own).flat_map(|spell| [first, name].map(spell));
     let names =
         starts.flat_map(|start| ENDINGS.map(|end| OsString::from_iter([&*start, end.as_ref()])));
     names.map(|name| path.with_file_name(name)).find(exists)
@@ -123,6 +127,11 @@ impl Case {
     /// Reads a case. A file with an unknown extension is read as a binary module, and a module
     /// with no inputs beside it gets seeded ones.
     pub fn load(path: &Path) -> Result<Self, FileError> {
+        Self::load_with(path, &SourceOptions::default())
+    }
+
+    /// As [`Case::load`], with the options for a shader's source.
+    pub fn load_with(path: &Path, options: &SourceOptions) -> Result<Self, FileError> {
         let bytes = read(path)?;
         let plain = || text::plain(&bytes).map_err(|cause| FileError::new(path, cause));
         let misread = |error: &dyn Display, other: Option<&str>| match other {
@@ -138,6 +147,13 @@ impl Case {
                     ..FileError::new(path, error)
                 })?;
                 scripted.insert(case).words.clone()
+            }
+            // Some builds give a module the name of its source.
+            Format::Binary if Language::is_named_by(path) && words_from_bytes(&bytes).is_err() => {
+                source::compile_file(&bytes, path, options).map_err(|error| FileError {
+                    cause: error.message,
+                    ..FileError::new(path, "")
+                })?
             }
             Format::Binary => words_from_bytes(&bytes).map_err(|error| {
                 let is_other = error == DecodeError::NotSpirv;
@@ -181,7 +197,7 @@ impl Case {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, FileError> {
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_MODULE_BYTES as u64 + 1).read_to_end(&mut bytes))

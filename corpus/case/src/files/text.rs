@@ -34,7 +34,7 @@ pub(super) fn other_format(bytes: &[u8]) -> Option<&'static str> {
     } else if has("0x07230203,") {
         "it is a module in hexadecimal text, as from glslang -x; write a binary without that option"
     } else if text.trim_start_matches('\u{feff}').lines().any(|line| line.starts_with("#version")) {
-        "it is GLSL source; compile it first, as with glslang -V"
+        "it is GLSL source; name it by its stage, such as .frag"
     } else {
         return None;
     })

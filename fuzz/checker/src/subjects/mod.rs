@@ -13,6 +13,7 @@ mod spirv_opt;
 mod support;
 
 pub(crate) use driver::{Setup, without_llvm_frames};
+pub use naga::{WgslSource, compile_wgsl};
 
 use crate::config::{COMMAND, Config};
 use crate::subject::Subject;

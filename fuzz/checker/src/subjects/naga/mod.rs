@@ -5,8 +5,11 @@ mod features;
 mod frexp;
 mod glsl;
 mod read;
+mod source;
 mod version;
 mod write;
+
+pub use source::{WgslSource, compile_wgsl};
 
 use super::support::unknown_variant;
 use crate::config::Config;
@@ -26,6 +29,7 @@ const GLSLANG: &str = "glslang";
 const HLSL: &str = "hlsl";
 const MSL: &str = "msl";
 const FREXP: &str = "wgsl-frexp";
+const SOURCE_FILE: &str = "reduced.wgsl";
 
 struct Naga {
     glslang: Option<Glslang>,
@@ -40,7 +44,7 @@ pub(super) fn open(_: &Settings, _: &Config) -> Result<Box<dyn Subject>, SetupEr
 
 impl Naga {
     fn input(&mut self, trial: &mut Trial) -> Result<Rc<Validated>, Stop> {
-        self.input.get_or_insert_with(|| read::spirv(trial).map(Rc::new)).clone()
+        self.input.get_or_insert_with(|| read::input(trial).map(Rc::new)).clone()
     }
 
     fn specialised(&mut self, trial: &mut Trial) -> Result<Rc<Validated>, Stop> {
@@ -113,7 +117,8 @@ impl Subject for Naga {
     }
 
     fn variants(&self, trial: &Trial) -> Vec<String> {
-        let frexp = frexp::applies(trial.module).then_some(FREXP);
+        let is_spirv = WgslSource::of(trial.module).is_none();
+        let frexp = (is_spirv && frexp::applies(trial.module)).then_some(FREXP);
         let glslang = self.glslang.as_ref().map(|_| GLSLANG);
         let variants = [SPIRV, WGSL, GLSL, HLSL, MSL].into_iter().chain(frexp).chain(glslang);
         variants.map(str::to_owned).collect()
@@ -121,6 +126,10 @@ impl Subject for Naga {
 
     fn is_slow(&self, variant: &str) -> bool {
         variant == GLSLANG && self.glslang.as_ref().is_some_and(Glslang::is_slow)
+    }
+
+    fn reads_wgsl(&self) -> bool {
+        true
     }
 
     fn begin_case(&mut self) {
@@ -137,7 +146,21 @@ impl Subject for Naga {
             Err(stop) if variant == FREXP => return frexp::check(trial).and(Err(stop)),
             input => input?,
         };
+        let source = WgslSource::of(trial.module);
+        let untranslated = source.as_ref().and_then(|source| source.untranslated.as_ref());
         match (variant, &self.glslang) {
+            // This is how the case's own module was made, so there is nothing to compare.
+            (SPIRV, _) if source.is_some() => {
+                let words = write::spirv(&input, trial)?;
+                trial.validate_output(&words)
+            }
+            (WGSL, _) if untranslated.is_some() => {
+                let text = write::wgsl(&input, trial)?;
+                read::wgsl(&text, trial).map(drop)
+            }
+            (GLSLANG, _) if untranslated.is_some() => {
+                Err(Stop::Unsupported("SPIR-V to compare with".to_owned()))
+            }
             (SPIRV, _) => {
                 let words = write::spirv(&input, trial)?;
                 trial.check_translation(&words, &Changes::default())
@@ -172,7 +195,9 @@ impl Subject for Naga {
         let written = attachments.first().filter(|_| failure.kind == Kind::WrongResult);
         let wrong_lines =
             written.and_then(|(name, text)| self.wrong_lines(variant, (name, text), trial));
+        let source = WgslSource::of(trial.module);
         let naga = |from: &str, to: &str| {
+            let from = if source.is_some() && from == "reduced.spv" { SOURCE_FILE } else { from };
             let mut words = vec!["naga".to_owned(), "--keep-coordinate-space".to_owned()];
             if variant != FREXP && to != "output.wgsl" {
                 let overrides = read::override_values(trial).into_iter();
@@ -210,6 +235,7 @@ impl Subject for Naga {
                 .take(1)
                 .collect();
         }
+        attachments.splice(0..0, source.map(|source| (SOURCE_FILE.to_owned(), source.text)));
         Explanation {
             project: "naga (gfx-rs/wgpu)".to_owned(),
             culprit: self.culprit(failure, trial),

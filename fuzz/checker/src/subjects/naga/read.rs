@@ -1,9 +1,10 @@
 //! naga's readers, each followed by its validator.
 
-use super::errors::{input_refusal, refusal, validation_refusal};
+use super::errors::{chain, input_refusal, refusal, validation_refusal};
+use super::source::missing_overrides;
 use crate::stop::Stop;
 use crate::trial::Trial;
-use crate::{Failure, Kind};
+use crate::{Failure, Kind, WgslSource};
 use naga::back::pipeline_constants::process_overrides;
 use naga::front::spv::Error;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -26,8 +27,17 @@ pub(super) struct Validated {
     pub(super) info: ModuleInfo,
 }
 
-/// Reads the case's module.
-pub(super) fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
+/// Reads the case's WGSL if it has any, else its module.
+pub(super) fn input(trial: &mut Trial) -> Result<Validated, Stop> {
+    let Some(source) = WgslSource::of(trial.module) else { return spirv(trial) };
+    // Nothing but naga has judged this text, so its refusal is no bug.
+    wgsl(&source.text, trial).map_err(|stop| match stop {
+        Stop::Failed(failure) => Stop::Invalid(failure.message),
+        other => other,
+    })
+}
+
+fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
     trial.step("spv-in");
     let options = naga::front::spv::Options {
         adjust_coordinate_space: false,
@@ -89,9 +99,17 @@ pub(super) fn specialise(input: Rc<Validated>, trial: &mut Trial) -> Result<Rc<V
     if values.iter().any(|(_, value)| value.is_nan() || value.abs() > 2f64.powi(53)) {
         return Err(Stop::Unsupported("an override that is no finite double".to_owned()));
     }
-    let constants = values.into_iter().map(|(id, value)| (id.to_string(), value)).collect();
-    let (module, info) = process_overrides(module, info, None, &constants)
-        .map_err(|error| refusal(trial, Kind::Rejected, &error))?;
+    let is_wgsl = WgslSource::of(trial.module).is_some();
+    let constants = match is_wgsl {
+        true => missing_overrides(module),
+        false => values.into_iter().map(|(id, value)| (id.to_string(), value)).collect(),
+    };
+    let (module, info) =
+        process_overrides(module, info, None, &constants).map_err(|error| match is_wgsl {
+            // WGSL makes a bad value for an override an error of the pipeline.
+            true => Stop::Inconclusive(format!("its overrides do not fit: {}", chain(&error))),
+            false => refusal(trial, Kind::Rejected, &error),
+        })?;
     Ok(Rc::new(Validated { module: module.into_owned(), info: info.into_owned() }))
 }
 

@@ -2,9 +2,9 @@
 
 use super::errors::{chain, refusal};
 use super::read::{Validated, validate};
-use crate::Kind;
 use crate::stop::Stop;
 use crate::trial::Trial;
+use crate::{Kind, WgslSource};
 use naga::back::{hlsl, msl, spv, wgsl};
 use naga::valid::Capabilities;
 
@@ -38,7 +38,16 @@ pub(super) fn options(file: &str, trial: &Trial) -> Vec<String> {
 }
 
 fn spirv_version(trial: &Trial) -> (u8, u8) {
-    (1, if uses_subgroups(trial) { 3 } else { 0 })
+    match WgslSource::of(trial.module) {
+        Some(_) => trial.module.version(),
+        None => (1, if uses_subgroups(trial) { 3 } else { 0 }),
+    }
+}
+
+pub(super) fn spirv_options(lang_version: (u8, u8)) -> spv::Options<'static> {
+    // The other flags change results on purpose.
+    let flags = spv::WriterFlags::LABEL_VARYINGS;
+    spv::Options { flags, lang_version, ..spv::Options::default() }
 }
 
 pub(super) fn spirv(input: &Validated, trial: &mut Trial) -> Result<Vec<u32>, Stop> {
@@ -53,10 +62,7 @@ pub(super) fn spirv_with_lines(
 ) -> Result<Vec<u32>, Stop> {
     trial.step(SPIRV_STEP);
     require(input, spv::supported_capabilities())?;
-    // The other flags change results on purpose.
-    let mut options =
-        spv::Options { flags: spv::WriterFlags::LABEL_VARYINGS, ..spv::Options::default() };
-    options.lang_version = spirv_version(trial);
+    let mut options = spirv_options(spirv_version(trial));
     options.flags.set(spv::WriterFlags::DEBUG, wgsl.is_some());
     let (file_name, language) = ("output.wgsl", spv::SourceLanguage::WGSL);
     options.debug_info =
