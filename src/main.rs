@@ -11,6 +11,7 @@ macro_rules! eprintln {
 mod campaign;
 mod changes;
 mod commands;
+mod input_search;
 mod inputs;
 mod interrupt;
 mod options;

@@ -18,7 +18,7 @@ pub(crate) struct Size {
     words: usize,
     runs: u64,
     input_items: usize,
-    nonzero_inputs: usize,
+    input_complexity: u64,
     bound: u32,
     /// Favours small constants and early values.
     word_sum: u64,
@@ -29,10 +29,12 @@ impl Size {
         let inputs = &case.inputs;
         let resources = inputs.resources.values().filter_map(Resource::bytes);
         let mut input_items = inputs.resources.len() + inputs.specialisation.len();
-        let (mut runs, mut nonzero_inputs) = (0, 0);
+        let (mut runs, mut input_complexity) = (0, 0);
         for bytes in resources.chain([&inputs.push_constants[..]]) {
             input_items += bytes.len();
-            nonzero_inputs += bytes.iter().filter(|&&byte| byte != 0).count();
+            let word =
+                |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+            input_complexity += bytes.chunks(4).map(word).map(complexity).sum::<u64>();
         }
         for pipeline in &case.pipelines {
             match pipeline {
@@ -42,6 +44,7 @@ impl Size {
                 Pipeline::Graphics { stages, vertices, attributes } => {
                     runs += stages.len() as u64 + u64::from(*vertices);
                     input_items += attributes.len();
+                    input_complexity += attributes.values().copied().map(complexity).sum::<u64>();
                 }
             }
         }
@@ -57,7 +60,7 @@ impl Size {
             words: case.words.len(),
             runs,
             input_items: input_items + case.expectations.len(),
-            nonzero_inputs,
+            input_complexity,
             bound: module.bound(),
             word_sum: case.words.iter().skip(5).map(|&word| u64::from(word)).sum(),
         }
@@ -67,6 +70,12 @@ impl Size {
     pub(crate) fn is_shorter_than(&self, other: &Self) -> bool {
         (self.instructions, self.in_functions) < (other.instructions, other.in_functions)
     }
+}
+
+/// Lower for a value with a shorter run of significant bits, and then for a smaller one.
+pub(crate) fn complexity(bits: u64) -> u64 {
+    let length = bits.checked_ilog2().map_or(0, |highest| highest + 1);
+    u64::from(length.saturating_sub(bits.trailing_zeros()) * 64 + length)
 }
 
 pub(crate) fn is_row_major(annotation: &Instruction) -> bool {

@@ -2,6 +2,7 @@
 
 mod avoidance;
 mod backlog;
+mod input_budget;
 mod job;
 mod keeper;
 mod novelty;
@@ -18,6 +19,7 @@ use anyhow::{Result, anyhow};
 use avoidance::Avoidance;
 use backlog::Backlog;
 use indicatif::ProgressBar;
+use input_budget::InputBudget;
 use job::Job;
 use novelty::Novelty;
 use resume::Resume;
@@ -66,6 +68,7 @@ struct Search {
     taken: u64,
     seconds: f64,
     avoidance: Avoidance,
+    input_budget: InputBudget,
     novelty: Novelty,
     steering: Steering,
 }

@@ -2,6 +2,7 @@
 
 use super::line::{Line, Printer};
 use super::recheck;
+use crate::input_search::{TRIES, tries_for};
 use crate::inputs::{case_files, in_source_terms};
 use crate::options::{BaselineArgs, KnownArgs, SubjectArgs};
 use crate::stages::StageArgs;
@@ -10,6 +11,7 @@ use anyhow::{Result, ensure};
 use spvhunt_case::{Case, FileError};
 use spvhunt_checker::{Checker, Failure, Kind, KnownFindings, Outcome, Scope, Standing, Verdict};
 use spvhunt_triage::{Lead, finding_folders, leads};
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -93,7 +95,7 @@ impl Run<'_> {
             self.start()?;
             for file in case_files(path)? {
                 status = status.max(match stages.load(&file, &sources) {
-                    Ok(case) => self.check_case(&file, &case)?,
+                    Ok(case) => self.check_case(&file, &case, tries_for(&file))?,
                     Err(error) => self.refuse(error)?,
                 });
             }
@@ -115,14 +117,15 @@ impl Run<'_> {
         let case = stages.linked(&files, subjects.loader()?)?;
         let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         self.start()?;
-        self.check_case(Path::new(&names.join(" + ")), &case)
+        self.check_case(Path::new(&names.join(" + ")), &case, TRIES)
     }
 
-    fn check_case(&mut self, file: &Path, case: &Case) -> Result<u8> {
+    fn check_case(&mut self, file: &Path, case: &Case, tries: usize) -> Result<u8> {
         let scope = self.options.variant.clone().map_or(Scope::Every, Scope::Variant);
         let (mut status, mut has_variant) = (0, false);
         for checker in &mut self.checkers {
-            let mut verdict = checker.check(case, &scope)?;
+            let (mut verdict, searched) = checker.search(case, &scope, tries)?;
+            let case = &*searched;
             has_variant |= !verdict.lacks_variant();
             match &mut verdict.outcome {
                 Outcome::InvalidInput(cause) => {
@@ -144,6 +147,9 @@ impl Run<'_> {
             let fixed = checker.fixes(case, &scope)?;
             let mut line = Line::new(file, checker, &verdict, &bugs);
             line.fixed.extend(fixed.iter().map(|failure| &*failure.signature));
+            if let Cow::Owned(failing) = &searched {
+                line.inputs = Some(serde_json::from_str(&failing.inputs_json())?);
+            }
             self.printer.print(&line)?;
         }
         if let Some(variant) = &self.options.variant {

@@ -20,6 +20,11 @@ pub(super) struct Line<'a> {
     message: &'a str,
     compared: usize,
     uncompared: usize,
+    /// Runs on other inputs in which something was compared.
+    other_sets: usize,
+    /// The inputs file on which a module that has none failed, if its first inputs did not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) inputs: Option<serde_json::Value>,
     /// The signatures of the case's further failures.
     also: Vec<&'a str>,
     /// For a finding, whether each bug in the case is a known one.
@@ -55,6 +60,8 @@ impl<'a> Line<'a> {
             message: outcome.message(),
             compared: 0,
             uncompared: 0,
+            other_sets: 0,
+            inputs: None,
             also: Vec::new(),
             known: None,
             bugs: Vec::new(),
@@ -87,6 +94,7 @@ impl<'a> Line<'a> {
             variant: first.map(|failure| &*failure.variant),
             compared: verdict.compared,
             uncompared: verdict.uncompared,
+            other_sets: verdict.other_sets,
             also: verdict.failures().iter().skip(1).map(|failure| &*failure.signature).collect(),
             known: first
                 .map(|_| !bugs.is_empty() && bugs.iter().all(|bug| bug.1.known().is_some())),
@@ -110,6 +118,12 @@ impl<'a> Line<'a> {
             };
             writeln!(out, ": {signature} [{variant}]{}", label(signature))?;
             self.message.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+            if self.inputs.is_some() {
+                writeln!(
+                    out,
+                    "    on inputs that were searched for; `reduce` or --json gives them"
+                )?;
+            }
             for other in &self.also {
                 writeln!(out, "    also {other}{}", label(other))?;
             }

@@ -1,6 +1,7 @@
 //! `spvhunt triage`.
 
 use crate::EXIT_ERROR;
+use crate::input_search::tries_for;
 use crate::inputs::{files, is_case};
 use crate::interrupt::{Interrupt, unless_interrupted};
 use crate::options::{KnownArgs, SubjectArgs};
@@ -134,12 +135,13 @@ impl Gatherer<'_> {
             Ok(cases) => cases,
             Err(error) => return Ok(Some(error)),
         };
+        let tries = if is_case(file) { tries_for(file) } else { 0 };
         for case in cases.iter().take_while(|_| !self.interrupt.is_raised()) {
-            let verdict = checker.check(case, &Scope::Every)?;
+            let (verdict, case) = checker.search(case, &Scope::Every, tries)?;
             if let Outcome::InvalidInput(cause) = &verdict.outcome {
                 return Ok(Some(FileError::new(file, format!("not valid: {cause}"))));
             }
-            for lead in leads(checker, &self.known, case, &verdict, &Scope::Every)? {
+            for lead in leads(checker, &self.known, &case, &verdict, &Scope::Every)? {
                 let sighting = Sighting::alone(checker.settings().clone(), lead.failure, lead.case);
                 if lock(&self.folder).is_new(&sighting) {
                     self.settle(checker, &sighting)?;

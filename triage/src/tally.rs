@@ -43,6 +43,8 @@ pub struct SubjectTally {
     pub triage_seconds: f64,
     pub compared: u64,
     pub uncompared: u64,
+    /// Runs on other inputs than a case's own in which something was compared.
+    pub other_sets: u64,
     /// Cases on which a slow oracle did not run.
     pub skipped: u64,
     /// Generated cases that gave no finding and that spirv-val did not see.
@@ -101,6 +103,7 @@ impl Tally {
         tally.cpu_seconds += verdict.cpu_seconds;
         tally.compared += verdict.compared as u64;
         tally.uncompared += verdict.uncompared as u64;
+        tally.other_sets += verdict.other_sets as u64;
         tally.shared += verdict.shared.len() as u64;
         tally.changed += u64::from(verdict.changed == Some(true));
         tally.skipped += u64::from(!verdict.skipped.is_empty());
@@ -182,6 +185,7 @@ impl SubjectTally {
         self.cpu_seconds += other.cpu_seconds;
         self.compared += other.compared;
         self.uncompared += other.uncompared;
+        self.other_sets += other.other_sets;
         self.skipped += other.skipped;
         self.unvalidated += other.unvalidated;
         self.triage_seconds += other.triage_seconds;

@@ -1,6 +1,6 @@
 //! A subject in this process: running its variants and adding their results up to a verdict.
 
-use crate::oracles::NewerJudge;
+use crate::oracles::{InputSearch, NewerJudge};
 use crate::stop::Stop;
 use crate::subject::{Subject, run_variant};
 use crate::trial::{Activity, Tally, Trial};
@@ -21,6 +21,9 @@ pub(crate) enum Validity {
     Unknown,
     Trusted,
 }
+
+/// How many other sets of inputs to try.
+pub(crate) type Tries = usize;
 
 /// A checker with no worker. It survives a subject's panic, but not an abort or a hang.
 pub struct InProcess {
@@ -62,7 +65,7 @@ impl InProcess {
     }
 
     pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
-        self.check_with(case, scope, Validity::Unknown)
+        self.check_with(case, scope, Validity::Unknown, 0)
     }
 
     /// Runs the variants of a fuzz target.
@@ -79,8 +82,17 @@ impl InProcess {
         case: &Case,
         scope: &Scope,
         validity: Validity,
+        tries: Tries,
     ) -> Result<Verdict, SetupError> {
         let result = self.with_trial(case, validity, |subject, trial| {
+            let search = InputSearch::new(case, tries);
+            let trial = &mut Trial {
+                search: (tries > 0 && case.expectations.is_empty()).then_some(&search),
+                activity: trial.activity.clone(),
+                tally: Tally::default(),
+                predictions: Vec::new(),
+                ..*trial
+            };
             if let Scope::Seeking(_, focus) = scope {
                 trial.focus = Some(*focus);
             }
@@ -162,6 +174,7 @@ impl InProcess {
             scratch: &self.scratch,
             newer_judge: &self.newer_judge,
             focus: None,
+            search: None,
             is_observed: false,
             activity,
             tally: Tally::default(),
@@ -212,6 +225,7 @@ fn run_variants(
                 inconclusive.get_or_insert((reason, true));
             }
             Err(Stop::Failed(failure)) => {
+                trial.tally.has_wrong_result |= failure.kind == Kind::WrongResult;
                 if failures.iter().all(|earlier| earlier.signature != failure.signature) {
                     failures.push(Failure { variant: variant.clone(), ..*failure });
                 }
@@ -243,6 +257,9 @@ fn run_variants(
         skipped: Vec::new(),
         shared: Vec::new(),
         changed: trial.tally.changed,
+        other_sets: trial.tally.other_sets,
+        search_seconds: trial.tally.search_seconds,
+        failing_inputs: trial.tally.failing_inputs.take().map(Box::new),
         steps: trial.tally.steps,
         beyond_reference,
         sought: trial.tally.sought.clone(),

@@ -47,4 +47,4 @@ pub use subjects::{SubjectTraits, WgslSource, compile_wgsl, subject_names};
 pub use targets::FuzzTarget;
 pub use validator::{Refusal, Validator};
 pub use verdict::{Failure, Kind, Outcome, Verdict};
-pub use worker::{Checker, WORKER_ARGUMENT, interruption, serve};
+pub use worker::{Checker, Searched, WORKER_ARGUMENT, interruption, serve};

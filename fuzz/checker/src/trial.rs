@@ -1,6 +1,6 @@
 //! One case on its way through a subject. The oracles add their methods in `oracles/`.
 
-use crate::oracles::NewerJudge;
+use crate::oracles::{InputSearch, NewerJudge};
 use crate::settings::Focus;
 use crate::stop::Stop;
 use crate::{Failure, Kind, Settings, processes};
@@ -27,6 +27,7 @@ pub(crate) struct Trial<'a> {
     pub(crate) scratch: &'a Path,
     pub(crate) newer_judge: &'a NewerJudge,
     pub(crate) focus: Option<Focus>,
+    pub(crate) search: Option<&'a InputSearch<'a>>,
     /// The user wants to see what the subject computes.
     pub(crate) is_observed: bool,
     pub(crate) activity: Activity<'a>,
@@ -39,6 +40,16 @@ pub(crate) struct Trial<'a> {
 pub(crate) struct Tally {
     pub(crate) compared: usize,
     pub(crate) uncompared: usize,
+    /// How often results were held to a prediction.
+    pub(crate) judgements: usize,
+    /// A variant has given a wrong result, so the inputs that show it must stay.
+    pub(crate) has_wrong_result: bool,
+    /// Runs on other inputs than the case's own in which something was compared.
+    pub(crate) other_sets: usize,
+    /// The case with the other inputs on which it failed.
+    pub(crate) failing_inputs: Option<Case>,
+    /// CPU time spent on finding other inputs and running them.
+    pub(crate) search_seconds: f64,
     /// Of the reference's longest run on the input.
     pub(crate) steps: usize,
     /// CPU time in our oracles, which is not the subject's.
@@ -69,22 +80,38 @@ pub(crate) struct Activity<'a> {
     pub(crate) step: String,
     /// An oracle is running, so a crash is not the subject's.
     pub(crate) in_oracle: bool,
+    /// The case that follows the record is running, in place of the one that was sent.
+    pub(crate) on_other_inputs: bool,
 }
 
 impl Activity<'_> {
     pub(crate) fn publish(&self) {
         let Some(file) = self.file else { return };
         let owner = if self.in_oracle { "oracle" } else { "subject" };
-        let record = format!("{owner}\0{}\0{}\0", self.variant, self.step);
+        let inputs = if self.on_other_inputs { "other" } else { "own" };
+        let record = format!("{owner}\0{inputs}\0{}\0{}\0", self.variant, self.step);
         // Without the record a crash is inconclusive, which is the safe side.
         let _ = file.write_all_at(&record.as_bytes()[..record.len().min(ACTIVITY_BYTES)], 0);
     }
 
-    pub(crate) fn read(record: &[u8]) -> Self {
+    pub(crate) fn publish_inputs(&self, case: &Case) {
+        if let (Some(file), Ok(bytes)) = (self.file, postcard::to_stdvec(case)) {
+            // Without them a crash does not repeat, and is not reported.
+            let _ = file.write_all_at(&bytes, ACTIVITY_BYTES as u64);
+        }
+        self.publish();
+    }
+
+    /// Also gives the case with the other inputs that were running.
+    pub(crate) fn read(file: &[u8]) -> (Self, Option<Case>) {
+        let (record, inputs) = file.split_at(file.len().min(ACTIVITY_BYTES));
         let record = String::from_utf8_lossy(record);
         let mut fields = record.split('\0').map(str::to_owned);
         let mut next = || fields.next().unwrap_or_default();
-        Self { file: None, in_oracle: next() != "subject", variant: next(), step: next() }
+        let (in_oracle, on_other_inputs) = (next() != "subject", next() == "other");
+        let activity =
+            Self { file: None, in_oracle, on_other_inputs, variant: next(), step: next() };
+        (activity, postcard::from_bytes(inputs).ok().filter(|_| on_other_inputs))
     }
 }
 

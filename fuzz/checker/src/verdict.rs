@@ -2,6 +2,7 @@
 
 use crate::signature::{common_words, fits};
 use serde::{Deserialize, Serialize};
+use spvhunt_case::Case;
 use std::collections::BTreeSet;
 
 /// Starts the reason of an inconclusive outcome in which only the results went unjudged.
@@ -34,6 +35,12 @@ pub struct Verdict {
     pub shared: Vec<Failure>,
     /// Whether the module that the subject wrote differs from its input, if it wrote one.
     pub changed: Option<bool>,
+    /// How many runs on other inputs than the case's own were compared, in all variants together.
+    pub other_sets: usize,
+    /// The CPU time spent on finding and running them.
+    pub search_seconds: f64,
+    /// The case with the other inputs on which it failed.
+    pub(crate) failing_inputs: Option<Box<Case>>,
     /// Of the reference on the case, if it ran.
     pub(crate) steps: usize,
     /// It is inconclusive only in that the results went unjudged.
@@ -53,6 +60,9 @@ impl Verdict {
             skipped: Vec::new(),
             shared: Vec::new(),
             changed: None,
+            other_sets: 0,
+            search_seconds: 0.0,
+            failing_inputs: None,
             steps: 0,
             beyond_reference: false,
             sought: BTreeSet::new(),
@@ -63,6 +73,9 @@ impl Verdict {
     pub fn absorb(&mut self, later: Self) {
         self.cpu_seconds += later.cpu_seconds;
         self.simulator_seconds += later.simulator_seconds;
+        self.other_sets += later.other_sets;
+        self.search_seconds += later.search_seconds;
+        self.failing_inputs = self.failing_inputs.take().or(later.failing_inputs);
         self.shared.extend(later.shared);
         self.changed = self.changed.max(later.changed);
         self.sought.extend(later.sought);

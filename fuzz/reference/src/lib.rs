@@ -41,6 +41,7 @@ mod pipeline;
 mod prediction;
 mod program;
 mod rules;
+mod search;
 mod stop;
 mod trace;
 mod value;
@@ -53,6 +54,7 @@ pub use float::FloatFormat;
 pub use prediction::{
     Allowed, Comparison, DeviceClaims, Mismatch, Prediction, check_expectations_alone,
 };
+pub use search::{InputSet, search_inputs};
 pub use stop::Stop;
 
 use spvhunt_case::Case;

@@ -1,9 +1,11 @@
 //! Loading Vulkan and opening a device.
 
 use super::abilities::{self, Abilities};
+use super::compiled::Compiled;
 use super::messages::Messages;
 use super::requirements::{FORMAT_FLAGS_2, device_extensions};
 use ash::vk::{self, FormatFeatureFlags2 as Support};
+use std::cell::RefCell;
 use std::ffi::CStr;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -33,6 +35,7 @@ pub struct Device {
     pub(super) abilities: Abilities,
     pub(super) messages: &'static Messages,
     pub(super) is_cpu: bool,
+    pub(super) compiled: RefCell<Option<Compiled>>,
     /// The driver's release, such as `Mesa 22.3.6 (LLVM 15.0.6)`.
     pub version: String,
     pub name: String,
@@ -90,6 +93,7 @@ impl Device {
             abilities,
             messages,
             is_cpu: properties.device_type == vk::PhysicalDeviceType::CPU,
+            compiled: RefCell::default(),
             version,
             name,
         })

@@ -2,7 +2,7 @@
 
 use super::commands::Commands;
 use super::objects::Objects;
-use super::pipeline::{self, Pipeline};
+use super::pipeline::Pipeline;
 use super::plan::{PipelinePlan, Plan, Uses, Work};
 use super::resources::Resources;
 use super::{Result, target};
@@ -18,11 +18,11 @@ pub(super) fn run<'o>(
     uses: &BTreeMap<Descriptor, Uses>,
     timeout: Duration,
 ) -> Result<Observed> {
-    let pipelines = pipeline::create_all(objects, case, plan)?;
+    let pipelines = objects.device.pipelines(case, plan)?;
     let commands = Commands::begin(objects)?;
     let resources = Resources::upload(&commands, case, uses)?;
     let mut draws = Vec::new();
-    for (index, (plan, pipeline)) in plan.pipelines.iter().zip(&pipelines).enumerate() {
+    for (index, (plan, pipeline)) in plan.pipelines.iter().zip(&*pipelines).enumerate() {
         commands.barrier();
         commands.prepare(case, &resources, plan, pipeline)?;
         if let (Work::Draw(draw), Some(pass)) = (&plan.work, &pipeline.render_pass) {

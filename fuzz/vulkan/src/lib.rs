@@ -14,6 +14,7 @@
 mod abilities;
 #[allow(unsafe_code)]
 mod commands;
+mod compiled;
 #[allow(unsafe_code)]
 mod device;
 #[allow(unsafe_code)]

@@ -7,11 +7,11 @@ use ash::vk;
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
-type Destructor = Box<dyn FnOnce(&ash::Device)>;
+pub(super) type Destructors = Vec<Box<dyn FnOnce(&ash::Device)>>;
 
 pub(super) struct Objects<'d> {
     pub device: &'d Device,
-    destructors: RefCell<Vec<Destructor>>,
+    destructors: RefCell<Destructors>,
 }
 
 /// A buffer that the host sees, for as long as its `Objects` last.
@@ -39,6 +39,15 @@ macro_rules! makers {
 impl<'d> Objects<'d> {
     pub(super) fn new(device: &'d Device) -> Self {
         Self { device, destructors: RefCell::default() }
+    }
+
+    /// Lets the objects outlast the borrow of their device, until [`Objects::resume`].
+    pub(super) fn into_destructors(self) -> Destructors {
+        self.destructors.take()
+    }
+
+    pub(super) fn resume(device: &'d Device, destructors: Destructors) -> Self {
+        Self { device, destructors: RefCell::new(destructors) }
     }
 
     fn defer(&self, destructor: impl FnOnce(&ash::Device) + 'static) {

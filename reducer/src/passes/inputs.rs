@@ -3,6 +3,7 @@
 use super::{Edit, change, edit};
 use crate::base::Base;
 use crate::draft::Draft;
+use crate::size::complexity;
 use spvhunt_case::{Descriptor, Image, ImageShape, Pipeline, Resource};
 
 /// A buffer or image is zeroed in at most this many pieces.
@@ -67,6 +68,46 @@ pub(super) fn zero(base: &Base) -> Vec<Edit> {
         }
     }
     edits
+}
+
+/// What is left once zeros are in: each word and attribute becomes a number that is easy to read,
+/// or loses some of its bits.
+pub(super) fn simplify(base: &Base) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (place, bytes) in memories(base) {
+        let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).enumerate();
+        for (index, word) in words.filter(|&(_, word)| word != 0).take(MOST_PIECES) {
+            edits.extend(simpler(word.into()).map(|simple| {
+                edit(move |draft| {
+                    let word = memory(draft, place)?.as_chunks_mut().0.get_mut(index);
+                    word.map(|word| *word = (simple as u32).to_le_bytes())
+                })
+            }));
+        }
+    }
+    for (index, pipeline) in base.case.pipelines.iter().enumerate() {
+        let Pipeline::Graphics { attributes, .. } = pipeline else { continue };
+        for (&varying, &bits) in attributes.iter().take(MOST_PIECES) {
+            edits.extend(simpler(bits).map(|simple| {
+                change(move |draft| {
+                    if let Pipeline::Graphics { attributes, .. } = &mut draft.case.pipelines[index]
+                    {
+                        attributes.insert(varying, simple);
+                    }
+                })
+            }));
+        }
+    }
+    edits
+}
+
+/// Its high bits are a large integer's size, or a float's sign, exponent and first digits.
+fn simpler(bits: u64) -> impl Iterator<Item = u64> {
+    let highest = |count: u32| bits & !(u64::MAX.unbounded_shr(bits.leading_zeros() + count));
+    let mut all =
+        vec![0, 1, 1_f32.to_bits().into(), highest(1), bits & 0xff, highest(10), highest(16)];
+    all.dedup();
+    all.into_iter().filter(move |&simple| complexity(simple) < complexity(bits))
 }
 
 /// The bytes of each resource, and with no descriptor those of the push constants.

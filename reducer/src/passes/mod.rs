@@ -149,6 +149,7 @@ pub(crate) static FINE: &[Pass] = &[
     singly("runs", pipelines::shrink).for_any_gain(),
     singly("input sizes", inputs::shrink).for_any_gain(),
     halves("input values", inputs::zero).for_any_gain(),
+    singly("simple inputs", inputs::simplify).for_any_gain(),
 ];
 
 /// The search numbers this pass's candidate even if the predicate cares about ids.

@@ -7,7 +7,7 @@ use crate::campaign::{Campaign, State};
 use crate::settle::lock;
 use anyhow::Result;
 use spvhunt_case::{Case, FeatureSet, coverage_hashes, validate};
-use spvhunt_checker::{Checker, KnownBug, Outcome, Scope, Verdict};
+use spvhunt_checker::{Checker, KnownBug, Outcome, Scope, Searched};
 use spvhunt_triage::{Lead, Sighting, leads};
 use std::time::Instant;
 
@@ -26,7 +26,10 @@ impl Job<'_> {
         let (case, features, coverage) = self.choose_case(subject, number, allowed);
         let is_trusted =
             campaign.plan.adapts && features.is_some() && !number.is_multiple_of(VALIDATION_PERIOD);
-        let mut verdict = self.check(subject, &case, &coverage, is_trusted)?;
+        // A shader from the corpus keeps its inputs, since a mutant of it may depend on them.
+        let tries =
+            features.map_or(0, |_| lock(&campaign.state).searches[subject].input_budget.tries);
+        let (mut verdict, case) = self.check(subject, &case, &coverage, is_trusted, tries)?;
         let is_unvalidated = is_trusted && verdict.failures().is_empty();
         if is_trusted
             && !is_unvalidated
@@ -111,36 +114,45 @@ impl Job<'_> {
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is at least one").1
     }
 
-    fn check(
+    fn check<'c>(
         &mut self,
         subject: usize,
-        case: &Case,
+        case: &'c Case,
         coverage: &[u64],
         is_trusted: bool,
-    ) -> Result<Verdict> {
+        tries: usize,
+    ) -> Result<Searched<'c>> {
         let campaign = self.campaign;
         let checker = self.checker(subject)?;
-        let start = Instant::now();
-        let scope = &campaign.plan.scope();
-        let check = if is_trusted { Checker::check_valid } else { Checker::check };
-        let mut verdict = check(checker, case, scope)?;
-        if verdict.skipped.is_empty() {
-            return Ok(verdict);
-        }
+        let (start, cpu_seconds) = (Instant::now(), checker.cpu_seconds());
+        let search = if is_trusted { Checker::search_valid } else { Checker::search };
+        let (mut verdict, mut searched) = search(checker, case, &campaign.plan.scope(), tries)?;
         let quick_seconds = start.elapsed().as_secs_f64();
-        let chosen = lock(&campaign.state).searches[subject].novelty.choose(
-            coverage,
-            &verdict.skipped,
-            quick_seconds,
-        );
+        let chosen = match verdict.skipped.as_slice() {
+            [] => Vec::new(),
+            slow => lock(&campaign.state).searches[subject].novelty.choose(
+                coverage,
+                slow,
+                quick_seconds,
+            ),
+        };
         verdict.skipped.retain(|variant| !chosen.contains(variant));
-        for variant in chosen {
-            verdict.absorb(checker.check_valid(case, &Scope::Variant(variant))?);
+        for scope in chosen.into_iter().map(Scope::Variant) {
+            // All failures in a verdict must be of the same inputs.
+            if verdict.failures().is_empty() {
+                let later;
+                (later, searched) = checker.search_valid(case, &scope, tries)?;
+                verdict.absorb(later);
+            } else {
+                verdict.absorb(checker.check_valid(&searched, &scope)?);
+            }
         }
-        lock(&campaign.state).searches[subject]
-            .novelty
-            .charge(start.elapsed().as_secs_f64() - quick_seconds);
-        Ok(verdict)
+        let search = &mut lock(&campaign.state).searches[subject];
+        search.novelty.charge(start.elapsed().as_secs_f64() - quick_seconds);
+        if campaign.plan.adapts {
+            search.input_budget.charge(checker.cpu_seconds() - cpu_seconds, verdict.search_seconds);
+        }
+        Ok((verdict, searched))
     }
 
     /// Counts a lead whose bug is clear, and offers any other to the backlog.

@@ -3,6 +3,7 @@
 mod keeper;
 mod script;
 
+use crate::input_search::tries_for;
 use crate::interrupt::{Interrupt, is_interruption};
 use crate::options::{SubjectArgs, default_jobs, seconds};
 use anyhow::{Context, Result, anyhow, bail};
@@ -129,7 +130,7 @@ impl Reduce {
         for mut settings in self.subjects.settings()? {
             settings.accepts_invalid_input = self.no_validate;
             let mut checker = Checker::start(settings.clone())?;
-            let verdict = checker.check(case, &Scope::Every)?;
+            let (verdict, case) = checker.search(case, &Scope::Every, tries_for(&self.file))?;
             let wanted = self.signature.as_deref().unwrap_or_default();
             let mut failures = verdict.failures().iter();
             let Some(failure) = failures.find(|failure| failure.signature.contains(wanted)) else {
@@ -143,7 +144,7 @@ impl Reduce {
             while checkers.len() < self.jobs.map_or_else(default_jobs, usize::from) {
                 checkers.push(Checker::start(settings.clone())?);
             }
-            let reduced = reduce_failure(&mut checkers, case, failure, reducer)??;
+            let reduced = reduce_failure(&mut checkers, &case, failure, reducer)??;
             if !is_amber_file(&self.output) {
                 return Ok((reduced, None));
             }

@@ -89,6 +89,7 @@ impl Trial<'_> {
     /// Counts a comparison's scalars and fails on its mismatches.
     pub(crate) fn judge(&mut self, comparison: Comparison) -> Result<(), Stop> {
         self.tally.sought.insert(Kind::WrongResult);
+        self.tally.judgements += 1;
         if comparison.compared >= self.tally.compared {
             self.tally.compared = comparison.compared;
             self.tally.uncompared = comparison.uncompared;

@@ -1,6 +1,7 @@
 //! The oracles, as methods of `Trial` that subjects call on what they made.
 
 mod execution;
+mod input_sets;
 mod interface;
 mod judge;
 mod other_stages;
@@ -8,5 +9,6 @@ mod simulation;
 mod translation;
 mod wrong_lines;
 
+pub(crate) use input_sets::InputSearch;
 pub(crate) use judge::NewerJudge;
 pub(crate) use translation::Changes;

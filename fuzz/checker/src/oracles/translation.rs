@@ -57,7 +57,10 @@ impl Trial<'_> {
             if trial.other_stages().is_some() {
                 trial.compare_other_stages(&translated)?;
             }
-            trial.compare_results(trial.case, translated, &*prediction?)
+            trial.on_each_input_set(Rasteriser::Chained, |trial| {
+                let prediction = trial.predict(Rasteriser::Chained)?;
+                trial.compare_results(trial.case, &translated, &prediction)
+            })
         })
     }
 
@@ -75,11 +78,21 @@ impl Trial<'_> {
         self.as_oracle(|trial| {
             let mut translated = decode(words, changes)?;
             restore_names(&mut translated, trial.module, Some(entry));
-            let alone = trial.isolate(entry)?;
-            let prediction = predict(&alone, trial.module, trial.conditions(Rasteriser::Chained))
-                .map_err(Stop::beyond_reference);
-            trial.compare_interfaces(&alone, &translated, prediction.as_ref().ok(), Some(entry))?;
-            trial.compare_results(&alone, translated, &prediction?)
+            trial.on_each_input_set(Rasteriser::Chained, |trial| {
+                let alone = trial.isolate(entry)?;
+                let prediction =
+                    predict(&alone, trial.module, trial.conditions(Rasteriser::Chained))
+                        .map_err(Stop::beyond_reference);
+                if !trial.activity.on_other_inputs {
+                    trial.compare_interfaces(
+                        &alone,
+                        &translated,
+                        prediction.as_ref().ok(),
+                        Some(entry),
+                    )?;
+                }
+                trial.compare_results(&alone, &translated, &prediction?)
+            })
         })
     }
 
@@ -154,12 +167,12 @@ impl Trial<'_> {
     fn compare_results(
         &mut self,
         case: &Case,
-        translated: Module,
+        translated: &Module,
         original: &Prediction,
     ) -> Result<(), Stop> {
-        let result = self.judge_results(case, &translated, original);
+        let result = self.judge_results(case, translated, original);
         if matches!(result, Err(Stop::Failed(_))) {
-            self.tally.wrong_translation = Some((case.clone(), translated));
+            self.tally.wrong_translation = Some((case.clone(), translated.clone()));
         }
         result
     }

@@ -119,7 +119,7 @@ impl Checker {
         scope: &Scope,
         validity: Validity,
     ) -> Result<Verdict, SetupError> {
-        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), validity))?.0)
+        Ok(self.judge(&Request::Check(Cow::Borrowed(case), scope.clone(), validity, 0))?.0)
     }
 
     /// A verdict, with what the subject computed if it executes cases.
@@ -185,7 +185,10 @@ impl Checker {
         self.ask(&chip, request, self.settings.timeout.saturating_mul(EXPLAIN_TIMEOUTS))
     }
 
-    fn judge(&mut self, request: &Request) -> Result<(Verdict, Option<Observed>), SetupError> {
+    pub(super) fn judge(
+        &mut self,
+        request: &Request,
+    ) -> Result<(Verdict, Option<Observed>), SetupError> {
         let (selected, skipped) = chips::select(&self.setup, request);
         let (mut verdicts, mut observed) = (Vec::new(), None);
         for chip in selected {
@@ -267,7 +270,7 @@ impl Checker {
         }
     }
 
-    fn verdict_on(&self, Death { status, log, activity }: Death) -> Verdict {
+    fn verdict_on(&self, Death { status, log, activity, other_inputs }: Death) -> Verdict {
         let step = &activity.step;
         let seconds = self.settings.timeout.as_secs_f64();
         let failure = match status {
@@ -285,6 +288,6 @@ impl Checker {
             Outcome::Finding(vec![Failure { variant: activity.variant, ..failure }])
         };
         let cpu_seconds = if status.is_none() && !activity.in_oracle { seconds } else { 0.0 };
-        Verdict { cpu_seconds, ..Verdict::of(outcome) }
+        Verdict { cpu_seconds, failing_inputs: other_inputs.map(Box::new), ..Verdict::of(outcome) }
     }
 }

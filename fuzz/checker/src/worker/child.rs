@@ -9,6 +9,7 @@ use crate::{Settings, SetupError, SubjectInfo, ToolCommand, processes, tool};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Serialize;
+use spvhunt_case::Case;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
 use std::os::unix::process::CommandExt;
@@ -55,6 +56,8 @@ pub(super) struct Death {
     pub(super) status: Option<ExitStatus>,
     pub(super) log: String,
     pub(super) activity: Activity<'static>,
+    /// The case that was running, if the worker had given it other inputs.
+    pub(super) other_inputs: Option<Case>,
 }
 
 pub(super) enum NoAnswer {
@@ -160,10 +163,12 @@ impl Child {
         }
         let status = self.process.wait()?;
         let record = fs::read(self.scratch.path().join(ACTIVITY_FILE))?;
+        let (activity, other_inputs) = Activity::read(&record);
         Err(NoAnswer::Death(Box::new(Death {
             status: (!hung).then_some(status),
             log: tool::read_log(&self.scratch.path().join(LOG_FILE))?,
-            activity: Activity::read(&record),
+            activity,
+            other_inputs,
         })))
     }
 

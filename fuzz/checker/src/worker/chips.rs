@@ -44,9 +44,9 @@ pub(super) fn select(setup: &Setup, request: &Request) -> (Vec<Option<String>>, 
     let one = |chip: &String| vec![Some(chip.clone())];
     let named = |variant: &String| vec![Some(setup.chip_of(variant).unwrap_or(first).to_owned())];
     match request {
-        Request::Check(_, Scope::Every, _) => (setup.chips.iter().flat_map(one).collect(), vec![]),
-        Request::Check(_, Scope::Quick, _) => (one(first), others.to_vec()),
-        Request::Check(_, Scope::Variant(variant) | Scope::Seeking(variant, _), _) => {
+        Request::Check(_, Scope::Every, ..) => (setup.chips.iter().flat_map(one).collect(), vec![]),
+        Request::Check(_, Scope::Quick, ..) => (one(first), others.to_vec()),
+        Request::Check(_, Scope::Variant(variant) | Scope::Seeking(variant, _), ..) => {
             (named(variant), vec![])
         }
         Request::Explain(_, failure) | Request::Culprit(_, failure) => {

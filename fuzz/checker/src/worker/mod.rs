@@ -5,11 +5,13 @@ mod checker;
 mod child;
 mod chips;
 mod protocol;
+mod search;
 mod serve;
 mod switches;
 
 pub use checker::Checker;
 pub use child::interruption;
+pub use search::Searched;
 pub use serve::serve;
 
 /// A program that uses [`Checker`] must call [`serve`] when this is its first argument.

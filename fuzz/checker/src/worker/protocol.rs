@@ -1,6 +1,6 @@
 //! The messages between a checker and its worker: a length, then postcard.
 
-use crate::in_process::Validity;
+use crate::in_process::{Tries, Validity};
 use crate::{Explanation, Failure, Scope, Settings, SetupError, SubjectInfo, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ pub(super) struct Open {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request<'a> {
     Inspect,
-    Check(Cow<'a, Case>, Scope, Validity),
+    Check(Cow<'a, Case>, Scope, Validity, Tries),
     Observe(Cow<'a, Case>),
     Trace(Cow<'a, Case>),
     Explain(Cow<'a, Case>, Failure),

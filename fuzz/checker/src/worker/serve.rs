@@ -60,8 +60,8 @@ pub fn serve() -> io::Result<()> {
 fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupError> {
     Ok(match request {
         Request::Inspect => Answer::Inspected(checker.inspect()?),
-        Request::Check(case, scope, validity) => {
-            Answer::Checked(checker.check_with(&case, &scope, validity)?, None)
+        Request::Check(case, scope, validity, tries) => {
+            Answer::Checked(checker.check_with(&case, &scope, validity, tries)?, None)
         }
         Request::Observe(case) => {
             let (verdict, observed) = checker.observe(&case)?;

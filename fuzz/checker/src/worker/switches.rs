@@ -27,7 +27,7 @@ pub(super) fn culprit(
     failure: &Failure,
 ) -> Option<String> {
     let scope = Scope::Variant(failure.variant.clone());
-    let request = Request::Check(Cow::Borrowed(case), scope, Validity::Trusted);
+    let request = Request::Check(Cow::Borrowed(case), scope, Validity::Trusted, 0);
     let cures = |switch: &str| {
         let setup = setup.with_aco_switch(switch)?;
         let mut child = Child::start(settings, &setup, Some(&failure.variant)).ok()?;

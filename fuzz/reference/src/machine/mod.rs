@@ -14,10 +14,11 @@ use crate::float::Controls;
 use crate::memory::{Classes, Contended, Memory};
 use crate::operations::{Argument, Operation};
 use crate::program::{Flags, Id, Program};
+use crate::search::Reach;
 use crate::trace::Trace;
 use crate::value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvhunt_case::{Case, Rasteriser, Stage};
+use spvhunt_case::{Case, Rasteriser, ScalarType, Stage};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, Word};
@@ -42,6 +43,7 @@ pub(crate) struct Machine<'a> {
     /// The scalars of the result being made.
     out: Vec<Value>,
     pub(crate) trace: Option<Trace>,
+    pub(crate) reach: Option<Reach>,
 }
 
 pub(crate) struct Invocation<'a> {
@@ -111,6 +113,7 @@ impl<'a> Machine<'a> {
             fuel,
             out: Vec::new(),
             trace: None,
+            reach: None,
         }
     }
 
@@ -165,6 +168,9 @@ impl<'a> Machine<'a> {
         out: &mut Vec<Value>,
     ) -> Result<Option<Pause>, Stop> {
         use Op::*;
+        if let Some(reach) = &mut self.reach {
+            reach.step_in(invocation.at.label);
+        }
         match instruction.op() {
             Nop | Line | NoLine | SelectionMerge | LoopMerge => return Ok(None),
             Branch
@@ -236,6 +242,10 @@ impl<'a> Machine<'a> {
             trace.record(self.program, invocation, instruction);
         }
         if let Some(id) = instruction.result_id {
+            if self.reach.is_some() && self.program.id(id).scalar == ScalarType::Bool {
+                let sides = [0, 1].map(|at| self.operand(invocation, instruction.operands.get(at)));
+                self.reach.iter_mut().for_each(|reach| reach.decide(id, out, sides));
+            }
             self.assign(invocation, id, out)?;
         }
         Ok(None)

@@ -10,6 +10,7 @@ use crate::machine::Machine;
 use crate::memory::Contended;
 use crate::prediction::Prediction;
 use crate::program::Program;
+use crate::search::Reach;
 use crate::trace::Trace;
 use crate::{Conditions, Stop};
 use spvhunt_case::{Case, Pipeline};
@@ -22,15 +23,32 @@ const MAX_RUNS: usize = 8;
 pub(crate) fn run(
     case: &Case,
     module: &Module,
-    Conditions { rasteriser, rotation, fuel }: Conditions,
+    conditions: Conditions,
     trace: Option<&Trace>,
 ) -> Result<(Prediction, Option<Trace>), Stop> {
     let program = Program::new(module, &case.inputs.specialisation)?;
+    let mut watchers = Watchers { trace: trace.cloned(), reach: None };
+    Ok((run_on(&program, case, conditions, &mut watchers)?, watchers.trace))
+}
+
+/// What takes notes on a run.
+pub(crate) struct Watchers {
+    pub(crate) trace: Option<Trace>,
+    pub(crate) reach: Option<Reach>,
+}
+
+/// `program` must have the case's specialisation.
+pub(crate) fn run_on<'a>(
+    program: &'a Program<'a>,
+    case: &'a Case,
+    Conditions { rasteriser, rotation, fuel }: Conditions,
+    watchers: &mut Watchers,
+) -> Result<Prediction, Stop> {
     let mut contended = Contended::default();
     for _ in 0..MAX_RUNS {
         let already_contended = contended.len();
-        let mut machine = Machine::new(&program, case, rasteriser, contended, fuel);
-        machine.trace = trace.cloned();
+        let mut machine = Machine::new(program, case, rasteriser, contended, fuel);
+        (machine.trace, machine.reach) = (watchers.trace.clone(), watchers.reach.take());
         let mut prediction = Prediction::new(rasteriser);
         let outcome = case.pipelines.iter().try_for_each(|pipeline| {
             machine.pipeline += 1;
@@ -46,12 +64,14 @@ pub(crate) fn run(
                 ),
             }
         });
+        watchers.reach = machine.reach.take();
         if machine.memory.contended.len() == already_contended {
             outcome?;
             prediction.finish(&machine.memory);
             prediction.steps = fuel - machine.fuel;
             prediction.workgroup_scalars = machine.program.workgroup_scalars as usize;
-            return Ok((prediction, machine.trace));
+            watchers.trace = machine.trace;
+            return Ok(prediction);
         }
         contended = machine.memory.contended;
     }

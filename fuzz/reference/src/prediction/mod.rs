@@ -117,6 +117,10 @@ impl Prediction {
         self.outputs.iter().map(|output| (output.place, output.scalar, output.allowed()))
     }
 
+    pub(crate) fn knows_an_output(&self) -> bool {
+        self.outputs.iter().any(|output| output.allowed().loss().is_none())
+    }
+
     pub(crate) fn find(&self, place: Place) -> Option<(ScalarType, Value, Allowed)> {
         self.output(place).map(|output| (output.scalar, output.value, output.allowed()))
     }

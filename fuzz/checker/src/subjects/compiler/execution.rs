@@ -27,20 +27,35 @@ pub(super) fn ample_fuel(trial: &mut Trial, shaders: &[Shader]) -> Result<u64, S
 }
 
 pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Result<(), Stop> {
-    let fuel = ample_fuel(trial, shaders)?;
+    // A case that may not run on any inputs is not compiled.
+    let mut compiled = None;
+    trial.on_each_input_set(Rasteriser::Chained, |trial| {
+        let fuel = ample_fuel(trial, shaders)?;
+        let jit = match &mut compiled {
+            Some(jit) => jit,
+            vacant => vacant.insert(compile(trial, build, shaders)?),
+        };
+        run(trial, shaders, jit, fuel)
+    })
+}
+
+fn compile(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Result<Jit, Stop> {
     trial.step(BACKEND_STEP);
-    let jit = match Jit::compile(shaders, &build.options()) {
-        Ok(jit) => jit,
+    match Jit::compile(shaders, &build.options()) {
+        Ok(jit) => Ok(jit),
         Err(error) => {
             // Whether a GPU has the instruction is for LLVM to say, in its own words.
             if matches!(error, BackendError::NoInstruction(_)) {
                 selection::check(trial, build, shaders)?;
             }
-            return Err(selection::stop(trial, error));
+            Err(selection::stop(trial, error))
         }
-    };
+    }
+}
+
+fn run(trial: &mut Trial, shaders: &[Shader], jit: &Jit, fuel: u64) -> Result<(), Stop> {
     trial.step("execution");
-    match execute(trial.case, shaders, &jit, fuel).0 {
+    match execute(trial.case, shaders, jit, fuel).0 {
         Ok(observed) => trial.compare(observed, Rasteriser::Chained),
         Err(RunError::OutOfFuel) if fuel > MAX_FUEL => {
             Err(Stop::Inconclusive("the JIT ran out of fuel".to_owned()))

@@ -161,6 +161,21 @@ impl Driver {
         trial.compare(observed, Rasteriser::Device)
     }
 
+    fn run_once(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        let has_one_chip = self.family.chips.variable.is_none() && self.own.chip_variable.is_none();
+        if has_one_chip && self.chip.as_deref().is_some_and(|chip| chip != variant) {
+            return Err(unknown_variant(variant));
+        }
+        match (variant, self.chip.clone().as_deref()) {
+            (RUN, None) if self.executes => self.execute(trial),
+            (RUN, None) => Err(Stop::Unsupported("a device that runs shaders".to_owned())),
+            (COMPILE, None) => self.compile(trial),
+            // The checker has picked this worker by the variant, which may be another name.
+            (_, Some(chip)) if variant != RUN => self.run_for_chip(chip, trial),
+            _ => Err(unknown_variant(variant)),
+        }
+    }
+
     /// Runs `reduced.amber` as this worker was started.
     fn amber_command(&self) -> ToolCommand {
         let setup = Setup::find(self.family, &self.own, self.chip.as_deref());
@@ -206,18 +221,10 @@ impl Subject for Driver {
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
-        let has_one_chip = self.family.chips.variable.is_none() && self.own.chip_variable.is_none();
-        if has_one_chip && self.chip.as_deref().is_some_and(|chip| chip != variant) {
-            return Err(unknown_variant(variant));
-        }
-        match (variant, self.chip.clone().as_deref()) {
-            (RUN, None) if self.executes => self.execute(trial),
-            (RUN, None) => Err(Stop::Unsupported("a device that runs shaders".to_owned())),
-            (COMPILE, None) => self.compile(trial),
-            // The checker has picked this worker by the variant, which may be another name.
-            (_, Some(chip)) if variant != RUN => self.run_for_chip(chip, trial),
-            _ => Err(unknown_variant(variant)),
-        }
+        let result =
+            trial.on_each_input_set(Rasteriser::Device, |trial| self.run_once(variant, trial));
+        self.device.iter().for_each(Device::forget_pipelines);
+        result
     }
 
     fn explain(&mut self, failure: &Failure, trial: &mut Trial) -> Explanation {

@@ -51,7 +51,14 @@ impl Driver {
             );
             let on_submit = move || {
                 let (variant, step) = (variant.clone(), SIMULATED_DISPATCH.to_owned());
-                Activity { file: file.as_ref(), variant, step, in_oracle: true }.publish();
+                Activity {
+                    file: file.as_ref(),
+                    variant,
+                    step,
+                    in_oracle: true,
+                    ..Activity::default()
+                }
+                .publish();
             };
             let (observed, simulated) = self.on_device(trial, RUNNING, |device: &Device| {
                 let run = || device.run(case, &settings.validator, settings.timeout / 2);

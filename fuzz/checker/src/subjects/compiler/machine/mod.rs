@@ -36,12 +36,14 @@ pub(crate) fn check(
     linkages: &[Linkage],
 ) -> std::result::Result<(), Stop> {
     let Some(chip) = trial.chip_to_simulate(gpu.name()) else { return Ok(()) };
-    trial.simulate(chip, Rasteriser::Chained, &mut |trial, mut machine| {
+    let mut run = |trial: &mut Trial, mut machine| {
         let before = trial.tally.oracle_seconds;
         let observed = trial.as_oracle(|trial| execute(trial.case, &mut machine, elf, linkages));
         trial.tally.simulator_seconds += trial.tally.oracle_seconds - before;
         Ok((machine, observed))
-    })
+    };
+    let rasteriser = Rasteriser::Chained;
+    trial.on_each_input_set(rasteriser, |trial| trial.simulate(chip, rasteriser, &mut run))
 }
 
 fn execute(
