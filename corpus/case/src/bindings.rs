@@ -1,9 +1,62 @@
 //! Giving resources that were numbered apart, and so share a binding, each its own.
 
-use crate::reflect::{DescriptorKind, Reflection, ResourceVariable};
-use spvhunt_spirv::spirv::{Decoration, Op, Word};
+use crate::reflect::{DescriptorKind, ImageType, Reflection, ResourceVariable};
+use crate::{Case, Inputs, Resource, ScalarType};
+use spvhunt_spirv::spirv::{Decoration, Dim, Op, Word};
 use spvhunt_spirv::{DecodeError, InstructionExt};
 use std::collections::BTreeMap;
+
+fn one_descriptor_serves(a: DescriptorKind, b: DescriptorKind) -> bool {
+    use DescriptorKind::{CombinedSampler, Image, Sampler};
+    let shape = |ty: ImageType| {
+        let is_float = matches!(ty.sampled_type, ScalarType::Float(_));
+        (ty.dim, ty.arrayed, ty.multisampled, ty.storage, is_float)
+    };
+    match (a, b) {
+        (Image(a) | CombinedSampler(a), Image(b) | CombinedSampler(b)) => shape(a) == shape(b),
+        (Image(ty) | CombinedSampler(ty), Sampler) | (Sampler, Image(ty) | CombinedSampler(ty)) => {
+            !ty.storage && ty.dim != Dim::DimBuffer
+        }
+        _ => a == b,
+    }
+}
+
+fn suits(resource: &Resource, kind: DescriptorKind) -> bool {
+    use DescriptorKind::*;
+    match (kind, resource) {
+        (UniformBuffer | StorageBuffer, Resource::Buffer(_)) => true,
+        (Sampler, Resource::Sampler(_) | Resource::CombinedSampler(..)) => true,
+        (Image(ty), Resource::Image(image))
+        | (Image(ty) | CombinedSampler(ty), Resource::CombinedSampler(image, _)) => {
+            ty.accepts(image)
+        }
+        _ => false,
+    }
+}
+
+impl Case {
+    /// The case as an application would bind it, if variables share a binding that no one descriptor
+    /// can serve, as in much SPIR-V from HLSL. What has moved gets seeded inputs.
+    pub fn with_separate_bindings(&self) -> Option<Self> {
+        let words =
+            separate_bindings(&self.words, false).ok().filter(|words| *words != self.words)?;
+        let mut case = Self { words, ..self.clone() }.reseeded(0)?;
+        if self.has_seeded_inputs() {
+            return Some(case);
+        }
+        let module = case.module().ok()?;
+        let variables = Reflection::new(&module, &self.inputs.specialisation).resources();
+        for (at, own) in &self.inputs.resources {
+            let mut users =
+                variables.iter().filter(|it| (it.set, it.binding) == (at.set, at.binding));
+            if users.all(|variable| suits(own, variable.kind)) {
+                case.inputs.resources.insert(*at, own.clone());
+            }
+        }
+        let inputs = Inputs { resources: case.inputs.resources, ..self.inputs.clone() };
+        Some(Self { words: case.words, inputs, ..self.clone() })
+    }
+}
 
 /// Moves each variable that cannot share its binding with an earlier one to a free binding of the
 /// set. Variables cannot share one if their kinds differ, or with `by_name` if their names do.
@@ -16,19 +69,20 @@ pub fn separate_bindings(words: &[u32], by_name: bool) -> Result<Vec<u32>, Decod
     };
     // A cbuffer's variable has no name, but its block has.
     let names = |of: &ResourceVariable| (name(of.variable), name(of.element_type));
-    let may_share = |a: &ResourceVariable, b: &ResourceVariable| match (a.kind, b.kind) {
-        _ if by_name => names(a) == names(b),
-        (DescriptorKind::Image(image), DescriptorKind::Sampler)
-        | (DescriptorKind::Sampler, DescriptorKind::Image(image)) => !image.storage,
-        (first, second) => first == second,
+    let may_share = |a: &ResourceVariable, b: &ResourceVariable| match by_name {
+        true => names(a) == names(b),
+        false => one_descriptor_serves(a.kind, b.kind),
     };
     let mut bindings: BTreeMap<Word, u32> = BTreeMap::new();
     for (index, resource) in resources.iter().enumerate() {
         let place = |of: &ResourceVariable| (of.set, of.binding);
-        let mut rivals = resources[..index].iter().filter(|other| place(other) == place(resource));
+        let rivals = resources[..index].iter().filter(|other| place(other) == place(resource));
         let is_first = rivals.clone().next().is_none();
-        let binding = match rivals.find(|other| may_share(other, resource)) {
-            Some(same) => bindings[&same.variable],
+        let binding = match rivals.clone().map(|other| bindings[&other.variable]).find(|&binding| {
+            let mut holders = rivals.clone().filter(|other| bindings[&other.variable] == binding);
+            holders.all(|other| may_share(other, resource))
+        }) {
+            Some(shared) => shared,
             None if is_first => resource.binding,
             None => {
                 let in_set = resources.iter().filter(|other| other.set == resource.set);

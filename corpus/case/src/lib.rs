@@ -45,7 +45,7 @@ mod tools;
 pub use bindings::separate_bindings;
 pub use case::{Case, Pipeline, Stage, StageEntry};
 pub use coverage::{coverage, coverage_hashes};
-pub use draw::{DeviceDraw, VertexAttribute};
+pub use draw::{Capturing, DeviceDraw, VertexAttribute};
 pub use expectation::{Bounds, Claim, Expectation, Expected};
 pub use feature::{Feature, FeatureSet};
 pub use files::{

@@ -190,15 +190,16 @@ impl InProcess {
 /// The variants to run, and those that the scope skips.
 fn select_variants(
     subject: &dyn Subject,
-    trial: &Trial,
+    trial: &mut Trial,
     scope: &Scope,
 ) -> (Vec<String>, Vec<String>) {
     if let Scope::Variant(variant) | Scope::Seeking(variant, _) = scope {
         return (vec![variant.clone()], Vec::new());
     }
     let variants = subject.variants(trial);
-    let may_skip = *scope == Scope::Quick && !variants.iter().all(|name| subject.is_slow(name));
-    variants.into_iter().partition(|name| !(may_skip && subject.is_slow(name)))
+    let may_skip =
+        *scope == Scope::Quick && !variants.iter().all(|name| subject.is_slow(name, trial));
+    variants.into_iter().partition(|name| !(may_skip && subject.is_slow(name, trial)))
 }
 
 fn run_variants(
@@ -209,6 +210,7 @@ fn run_variants(
     let start = processes::own_cpu_seconds();
     let mut failures: Vec<Failure> = Vec::new();
     let (mut unsupported, mut inconclusive) = (Vec::new(), None);
+    let mut unjudged = Vec::new();
     for variant in &variants {
         match run_variant(subject, trial, variant) {
             Ok(()) => {}
@@ -219,9 +221,11 @@ fn run_variants(
                 inconclusive = inconclusive.or(Some((reason, false)))
             }
             Err(Stop::BeyondReference(reason)) => {
+                unjudged.push(format!("{variant} was not compared: {reason}"));
                 inconclusive.get_or_insert((format!("{BEYOND_REFERENCE}{reason}"), true));
             }
             Err(Stop::BeyondSimulator(reason)) => {
+                unjudged.push(format!("{variant} was not compared: {reason}"));
                 inconclusive.get_or_insert((reason, true));
             }
             Err(Stop::Failed(failure)) => {
@@ -232,10 +236,23 @@ fn run_variants(
             }
         }
     }
+    // A draw and its stages show different outputs, so one that goes unjudged leaves the others.
+    let tally = &mut trial.tally;
+    if let Some(of_stages) = tally.of_stages {
+        (tally.compared, tally.uncompared) = of_stages.max((tally.compared, tally.uncompared));
+        if tally.compared > 0 && inconclusive.take_if(|(_, is_beyond)| *is_beyond).is_some() {
+            tally.notes.append(&mut unjudged);
+        }
+    }
+    let is_draw_unsupported = tally.of_stages.is_some()
+        && tally.compared == 0
+        && unsupported.first().is_some_and(|first| *first.0 == variants[0]);
+    inconclusive.take_if(|_| is_draw_unsupported);
     if let Some(stages) = trial.other_stages().filter(|_| unsupported.len() < variants.len()) {
         inconclusive.get_or_insert((format!("{BEYOND_REFERENCE}{stages} are not run"), true));
     }
     let nothing_applied = unsupported.len() == variants.len()
+        || is_draw_unsupported
         || (trial.tally.compared == 0 && !trial.case.expectations.is_empty());
     let beyond_reference = failures.is_empty() && matches!(inconclusive, Some((_, true)));
     let outcome = match (inconclusive, unsupported.first()) {

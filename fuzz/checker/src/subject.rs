@@ -21,7 +21,7 @@ pub(crate) trait Subject {
     fn variants(&self, trial: &Trial) -> Vec<String>;
 
     /// Whether a campaign runs this variant only on novel cases and a sample of the rest.
-    fn is_slow(&self, _variant: &str) -> bool {
+    fn is_slow(&self, _variant: &str, _trial: &mut Trial) -> bool {
         false
     }
 

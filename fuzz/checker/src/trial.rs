@@ -5,7 +5,7 @@ use crate::settings::Focus;
 use crate::stop::Stop;
 use crate::{Failure, Kind, Settings, processes};
 use rustix::time::{ClockId, clock_gettime};
-use spvhunt_case::{Case, FeatureSet, Observed, Place, Rasteriser};
+use spvhunt_case::{Capturing, Case, FeatureSet, Observed, Place, Rasteriser};
 use spvhunt_reference::Prediction;
 use spvhunt_simulator::Trace;
 use spvhunt_spirv::Module;
@@ -40,6 +40,12 @@ pub(crate) struct Trial<'a> {
 pub(crate) struct Tally {
     pub(crate) compared: usize,
     pub(crate) uncompared: usize,
+    /// The same two, summed over the stages that ran alone, if any did.
+    pub(crate) of_stages: Option<(usize, usize)>,
+    /// While a stage stores its outputs to a buffer: how, and the index of its draw.
+    pub(crate) capturing: Option<(Capturing, usize)>,
+    /// The case that gave a wrong result, if it was made from the trial's own.
+    pub(crate) wrong_derived: Option<Case>,
     /// How often results were held to a prediction.
     pub(crate) judgements: usize,
     /// A variant has given a wrong result, so the inputs that show it must stay.

@@ -2,8 +2,13 @@
 //!
 //! The runner and the Amber writer both start from this, so a script draws what a campaign drew.
 
+mod alone;
+mod capture;
+mod outputs;
 mod stand_in;
 mod text;
+
+pub use alone::Capturing;
 
 use crate::reflect::{Direction, EntryPoint, InterfaceScalar, Reflection, Type};
 use crate::{ScalarType, Slot, Stage, Varying};

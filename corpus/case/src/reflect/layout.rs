@@ -13,13 +13,29 @@ struct Position {
     matrix_stride: usize,
     row_major: bool,
     depth: u32,
+    member: (Word, u32),
+    column: Option<u32>,
+    is_element: bool,
+}
+
+/// One scalar of a block.
+pub(crate) struct BlockScalar {
+    pub(crate) offset: usize,
+    pub(crate) scalar: ScalarType,
+    /// The innermost struct around it, and its member.
+    pub(crate) member: (Word, u32),
+    /// Of a matrix, whose row is the lane.
+    pub(crate) column: Option<u32>,
+    pub(crate) lane: u32,
+    /// It lies in an array.
+    pub(crate) is_element: bool,
 }
 
 struct Walk<'r, 'm> {
     reflection: &'r Reflection<'m>,
     runtime_length: u32,
     visits: usize,
-    scalars: Vec<(usize, ScalarType)>,
+    scalars: Vec<BlockScalar>,
 }
 
 impl Reflection<'_> {
@@ -30,6 +46,16 @@ impl Reflection<'_> {
         block: Word,
         runtime_length: u32,
     ) -> Option<Vec<(usize, ScalarType)>> {
+        let scalars = self.block_members(block, runtime_length)?.into_iter();
+        Some(scalars.map(|each| (each.offset, each.scalar)).collect())
+    }
+
+    /// The same, with what each scalar is part of.
+    pub(crate) fn block_members(
+        &self,
+        block: Word,
+        runtime_length: u32,
+    ) -> Option<Vec<BlockScalar>> {
         let mut walk = Walk { reflection: self, runtime_length, visits: 0, scalars: Vec::new() };
         walk.visit(block, Position::default())?;
         Some(walk.scalars)
@@ -46,22 +72,24 @@ impl Walk<'_, '_> {
         let number = |member, name| Some(reflection.decoration_number(ty, member, name)? as usize);
         let inside = |offset| Position { offset: at.offset + offset, depth: at.depth + 1, ..at };
         match reflection.type_of(ty) {
-            Type::Scalar(scalar) => self.scalars.push((at.offset, scalar)),
-            Type::Vector(scalar, lanes) => self.run(at.offset, scalar.size(), lanes, scalar),
+            Type::Scalar(scalar) => self.run(at, 0, 1, scalar),
+            Type::Vector(scalar, lanes) => self.run(at, scalar.size(), lanes, scalar),
             Type::Matrix { column, columns: columns @ ..=4 } => {
                 let Type::Vector(scalar, rows) = reflection.type_of(column) else { return None };
                 let (across, down) = match at.row_major {
                     true => (scalar.size(), at.matrix_stride),
                     false => (at.matrix_stride, scalar.size()),
                 };
-                for column in 0..columns as usize {
-                    self.run(at.offset + column * across, down, rows, scalar);
+                for column in 0..columns {
+                    let start =
+                        Position { column: Some(column), ..inside(column as usize * across) };
+                    self.run(start, down, rows, scalar);
                 }
             }
             Type::Array { element, length } => {
                 let stride = number(None, Decoration::ArrayStride)?;
                 for index in 0..length.unwrap_or(self.runtime_length) as usize {
-                    self.visit(element, inside(index * stride))?;
+                    self.visit(element, Position { is_element: true, ..inside(index * stride) })?;
                 }
             }
             Type::Struct(members) => {
@@ -69,6 +97,7 @@ impl Walk<'_, '_> {
                     let position = Position {
                         matrix_stride: number(index, Decoration::MatrixStride).unwrap_or(0),
                         row_major: reflection.decoration(ty, index, Decoration::RowMajor).is_some(),
+                        member: (ty, index?),
                         ..inside(number(index, Decoration::Offset)?)
                     };
                     (position.matrix_stride <= MAX_BLOCK_BYTES).then_some(())?;
@@ -80,7 +109,11 @@ impl Walk<'_, '_> {
         Some(())
     }
 
-    fn run(&mut self, start: usize, stride: usize, count: u32, scalar: ScalarType) {
-        self.scalars.extend((0..count as usize).map(|index| (start + index * stride, scalar)));
+    fn run(&mut self, at: Position, stride: usize, count: u32, scalar: ScalarType) {
+        let Position { member, column, is_element, .. } = at;
+        self.scalars.extend((0..count).map(|lane| {
+            let offset = at.offset + lane as usize * stride;
+            BlockScalar { offset, scalar, member, column, lane, is_element }
+        }));
     }
 }

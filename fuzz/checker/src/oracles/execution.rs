@@ -105,10 +105,15 @@ impl Trial<'_> {
 
     pub(super) fn fail_on_mismatch(
         &mut self,
-        Comparison { mismatches, .. }: Comparison,
+        Comparison { mut mismatches, .. }: Comparison,
     ) -> Result<(), Stop> {
         let Some(first) = mismatches.first() else { return Ok(()) };
         self.tally.first_mismatch = Some(first.place);
+        if let Some((capturing, pipeline)) = &self.tally.capturing {
+            for each in &mut mismatches {
+                each.place = capturing.output_at(each.place, *pipeline).unwrap_or(each.place);
+            }
+        }
         let mut lines: Vec<_> =
             mismatches.iter().take(MISMATCHES_SHOWN).map(ToString::to_string).collect();
         if mismatches.len() > MISMATCHES_SHOWN {
@@ -120,6 +125,11 @@ impl Trial<'_> {
 
     /// For the last mismatch: how the right value comes about, and an Amber script that expects it.
     pub(crate) fn evidence(&mut self, rasteriser: Rasteriser) -> (Option<String>, Option<String>) {
+        if let Some(case) = self.tally.wrong_derived.take() {
+            return self
+                .on_derived(&case, 0, |trial| Ok(trial.evidence(rasteriser)))
+                .unwrap_or_default();
+        }
         let derivation = self.tally.first_mismatch.and_then(|place| {
             let text = spvhunt_reference::explain(self.case, self.module, rasteriser, place)?;
             Some(with_id_names(&text, &self.case.words, &disassemble(&self.case.words).ok()?))

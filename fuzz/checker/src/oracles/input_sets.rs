@@ -23,6 +23,12 @@ impl<'a> InputSearch<'a> {
     pub(crate) fn new(case: &'a Case, tries: usize) -> Self {
         Self { case, tries, started: own_cpu_seconds(), sets: OnceCell::new() }
     }
+
+    /// For a case that was made from this one, within what is left of its time.
+    pub(super) fn of_other<'o>(&self, case: &'o Case, most_tries: usize) -> InputSearch<'o> {
+        let tries = self.tries.min(most_tries);
+        InputSearch { case, tries, started: self.started, sets: OnceCell::new() }
+    }
 }
 
 impl Trial<'_> {

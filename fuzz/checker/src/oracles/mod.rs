@@ -1,5 +1,6 @@
 //! The oracles, as methods of `Trial` that subjects call on what they made.
 
+mod derived;
 mod execution;
 mod input_sets;
 mod interface;

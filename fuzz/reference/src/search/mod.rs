@@ -21,6 +21,8 @@ use spvhunt_spirv::Module;
 const STEPS_PER_TRY: usize = 30_000;
 /// A device compiles a draw again when the inputs of its stand-ins change, so few tries do that.
 const STAND_IN_PERIOD: usize = 8;
+/// Seeds that a bare module may get in each style.
+const STYLE_ROUNDS: u64 = 4;
 
 /// A case with other values in its buffers, images, push constants and attributes.
 #[derive(Clone, Debug)]
@@ -32,8 +34,8 @@ pub struct InputSet {
     pub is_novel: bool,
 }
 
-/// Tries this many sets of inputs, and gives those with a known output: all the novel ones first,
-/// then others up to half of `tries`. The same arguments give the same sets.
+/// Tries this many sets of inputs, and gives those with a known output: a bare module's seeded
+/// ones, all the novel ones, then others up to half of `tries`. The same arguments give the same sets.
 pub fn search_inputs(
     case: &Case,
     module: &Module,
@@ -42,25 +44,28 @@ pub fn search_inputs(
 ) -> Vec<InputSet> {
     let conditions = conditions.into();
     let Ok(program) = Program::new(module, &case.inputs.specialisation) else { return Vec::new() };
-    let cells = cells::of(case, module);
-    if cells.is_empty() {
-        return Vec::new();
-    }
     let mut search = Search {
         program: &program,
         conditions,
         numbers: Numbers::new(module, case.module_hash()),
-        suspicion: vec![0; cells.len()],
-        cells,
+        suspicion: Vec::new(),
+        cells: Vec::new(),
         reach: Reach::new(module),
         steps_left: tries * STEPS_PER_TRY,
     };
+    let own = search.run(case);
+    let styled = if case.has_seeded_inputs() { search.in_each_style(case) } else { Vec::new() };
+    // Only sets of one shape can be redrawn cell by cell.
+    let start = own.as_ref().or(styled.iter().max_by_key(|set| known_outputs(set)));
+    let case = start.map_or(case, |set| &set.case);
+    search.cells = cells::of(case, module);
+    search.suspicion = vec![0; search.cells.len()];
     // A run that is far longer than the case's own has mostly lost the end of a loop.
-    let steps = search.run(case).map_or(STEPS_PER_TRY, |own| own.prediction.steps());
+    let steps = start.map_or(STEPS_PER_TRY, |set| set.prediction.steps());
     search.conditions = conditions.within(4 * steps + 10_000);
     let (mut novel, mut others) = (Vec::<InputSet>::new(), Vec::new());
     for turn in 0..tries {
-        if search.steps_left < steps {
+        if search.steps_left < steps || search.cells.is_empty() {
             break;
         }
         let parent = search.numbers.random.usize(..=novel.len());
@@ -75,7 +80,12 @@ pub fn search_inputs(
     // The later tries have learnt which scalars are safe to change, so they change more.
     let surplus = (novel.len() + others.len()).saturating_sub(tries.div_ceil(2));
     novel.extend(others.into_iter().skip(surplus));
+    novel.splice(0..0, styled);
     novel
+}
+
+fn known_outputs(set: &InputSet) -> usize {
+    set.prediction.outputs().filter(|(_, _, allowed)| allowed.range().is_some()).count()
 }
 
 struct Search<'a> {
@@ -90,6 +100,20 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// Inputs for a bare module that follow its use of them. If no style suits it, each gets more tries.
+    fn in_each_style(&mut self, case: &Case) -> Vec<InputSet> {
+        let mut sets: Vec<InputSet> = Vec::new();
+        for seed in 1..=STYLE_ROUNDS * Case::SEED_STYLES {
+            if seed > Case::SEED_STYLES && (!sets.is_empty() || self.steps_left == 0) {
+                break;
+            }
+            let is_new = |other: &Case| other != case && sets.iter().all(|set| set.case != *other);
+            let set = case.reseeded(seed).filter(is_new).and_then(|other| self.run(&other));
+            sets.extend(set);
+        }
+        sets
+    }
+
     fn try_near(&mut self, parent: &Case, spares_stand_ins: bool) -> Option<InputSet> {
         let (mut case, mut changed) = (parent.clone(), Vec::new());
         let share = self.numbers.next_set();

@@ -103,7 +103,7 @@ impl Subject for Compiler {
         targets.into_iter().map(|target| variant_name(quick, target)).chain(selection).collect()
     }
 
-    fn is_slow(&self, variant: &str) -> bool {
+    fn is_slow(&self, variant: &str, _: &mut Trial) -> bool {
         matches!(parse_variant(variant), Some((Oracle::Selection, _)))
     }
 

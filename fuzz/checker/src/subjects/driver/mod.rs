@@ -6,6 +6,7 @@ mod family;
 mod files;
 mod setup;
 mod simulation;
+mod stages;
 
 pub(crate) use failures::without_llvm_frames;
 pub(crate) use setup::Setup;
@@ -20,6 +21,7 @@ use crate::{
 };
 use family::{FAMILIES, Family};
 use spvhunt_case::{Feature, Rasteriser};
+use spvhunt_reference::Prediction;
 use spvhunt_vulkan::{self as vulkan, Device, DeviceChoice};
 
 pub(super) const KEYS: &[&str] = &["manifest", "root", "env", "device"];
@@ -27,10 +29,12 @@ pub(super) const SHIM_KEYS: &[&str] = &["manifest", "root", "env", "shim", "chip
 pub(super) const VULKAN_KEYS: &[&str] =
     &["manifest", "root", "env", "device", "shim", "chips", "chip-variable"];
 
-/// The variant of a driver that has no chips to choose from. It is the only one that executes.
+/// The variant of a driver that has no chips to choose from. It executes the case as it is.
 const RUN: &str = "run";
 /// What is left to do with a device that turns out to run nothing.
 const COMPILE: &str = "compile";
+
+const REBOUND: &str = "variables that cannot share their binding were given others";
 
 const RUNNING: &str = "compiling or running the pipelines";
 const COMPILING: &str = "compiling the pipelines";
@@ -212,17 +216,35 @@ impl Subject for Driver {
         self.info.clone()
     }
 
-    fn variants(&self, _: &Trial) -> Vec<String> {
+    fn variants(&self, trial: &Trial) -> Vec<String> {
         match &self.chip {
             Some(chip) => vec![chip.clone()],
-            None if self.executes => vec![RUN.to_owned()],
+            None if self.executes => [vec![RUN.to_owned()], stages::variants(trial.case)].concat(),
             None => vec![COMPILE.to_owned(), RUN.to_owned()],
         }
     }
 
+    /// A generated draw hands every stage's values on to the pixel.
+    fn is_slow(&self, variant: &str, trial: &mut Trial) -> bool {
+        let is_known =
+            |prediction: &Prediction| prediction.outputs().any(|it| it.2.range().is_some());
+        stages::stage_of(variant).is_some()
+            && trial.predict(Rasteriser::Device).is_ok_and(|prediction| is_known(&prediction))
+    }
+
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
-        let result =
-            trial.on_each_input_set(Rasteriser::Device, |trial| self.run_once(variant, trial));
+        if let Some(case) = trial.as_oracle(|trial| trial.case.with_separate_bindings()) {
+            if !trial.tally.notes.iter().any(|note| note == REBOUND) {
+                trial.tally.notes.push(REBOUND.to_owned());
+            }
+            return trial.on_derived(&case, usize::MAX, |trial| self.run(variant, trial));
+        }
+        let result = match stages::stage_of(variant).filter(|_| self.executes) {
+            Some(stage) => self.run_alone(stage, trial),
+            None => {
+                trial.on_each_input_set(Rasteriser::Device, |trial| self.run_once(variant, trial))
+            }
+        };
         self.device.iter().for_each(Device::forget_pipelines);
         result
     }
@@ -234,7 +256,8 @@ impl Subject for Driver {
                 .err()
                 .and_then(|_| trial.evidence(Rasteriser::Device).1)
         } else {
-            trial.case.to_amber().ok()
+            let case = trial.case.with_separate_bindings().unwrap_or_else(|| trial.case.clone());
+            stages::as_run(case, &failure.variant).to_amber().ok()
         };
         let command = match amber {
             Some(_) => self.amber_command(),

@@ -124,7 +124,7 @@ impl Subject for Naga {
         variants.map(str::to_owned).collect()
     }
 
-    fn is_slow(&self, variant: &str) -> bool {
+    fn is_slow(&self, variant: &str, _: &mut Trial) -> bool {
         variant == GLSLANG && self.glslang.as_ref().is_some_and(Glslang::is_slow)
     }
 
