@@ -269,6 +269,30 @@ pub enum Feature {
     InputAttachments,
     MultisampledImages,
     ImageAtomics,
+
+    /// Ballots, votes, broadcasts and shuffles, and the built-ins that count invocations.
+    Subgroups,
+    /// Elect and AllEqual.
+    SubgroupElection,
+    /// The built-in masks, and the instructions that search and count a ballot.
+    SubgroupMasks,
+    /// Reductions and scans.
+    SubgroupArithmetic,
+    SubgroupClusters,
+    /// ShuffleUp and ShuffleDown.
+    SubgroupShifts,
+    SubgroupRotation,
+    SubgroupQuads,
+    /// Subgroup operations on halves, and on integers that are not 32 bits wide.
+    SubgroupExtendedTypes,
+    SubgroupBarriers,
+    /// Pipelines that require the least or the greatest subgroup size.
+    SubgroupSizeControl,
+    FragmentSubgroups,
+    /// Subgroup operations in the stages before the rasteriser.
+    VertexSubgroups,
+    MaximalReconvergence,
+    SubgroupUniformControlFlow,
 }
 
 /// Features that a module cannot use without declaring one of these capabilities.
@@ -304,6 +328,12 @@ const CAPABILITIES: &[(Capability, Feature)] = &[
     (Capability::DrawParameters, Feature::DrawParameters),
     (Capability::SampledBuffer, Feature::TexelBuffers),
     (Capability::ImageBuffer, Feature::TexelBuffers),
+    (Capability::GroupNonUniform, Feature::Subgroups),
+    (Capability::GroupNonUniformArithmetic, Feature::SubgroupArithmetic),
+    (Capability::GroupNonUniformClustered, Feature::SubgroupClusters),
+    (Capability::GroupNonUniformShuffleRelative, Feature::SubgroupShifts),
+    (Capability::GroupNonUniformRotateKHR, Feature::SubgroupRotation),
+    (Capability::GroupNonUniformQuad, Feature::SubgroupQuads),
 ];
 
 const WORDS: usize = Feature::VARIANTS.len().div_ceil(64);

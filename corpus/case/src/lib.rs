@@ -40,6 +40,7 @@ pub mod reflect;
 mod scalar;
 mod seeded;
 mod source;
+mod subgroups;
 mod tools;
 
 pub use bindings::separate_bindings;
@@ -59,6 +60,9 @@ pub use link::{LinkError, link};
 pub use observed::{Observed, Place, Rasteriser};
 pub use scalar::ScalarType;
 pub use source::{SourceOptions, WgslCompiler, is_shader_source};
+pub use subgroups::{
+    RequiredSize, SubgroupControl, SubgroupSizes, is_subgroup_operation, uses_subgroups,
+};
 pub use tools::{
     SPIRV_TOOLS_VERSION, ToolError, ValidatorOptions, assemble, assemble_as, disassemble, validate,
 };

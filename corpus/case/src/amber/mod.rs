@@ -8,7 +8,8 @@ mod tokens;
 mod vkscript;
 mod write;
 
-use crate::{Case, assemble_as};
+use crate::source::{Language, compile_text};
+use crate::{Case, Stage, assemble_as};
 use std::path::Path;
 
 /// The most bytes in all buffers and images of one file.
@@ -37,19 +38,28 @@ fn unsupported(line: u32, what: impl std::fmt::Display) -> AmberError {
     AmberError { line, cause: format!("{what} is not supported"), unsupported: true }
 }
 
-/// A shader's assembly.
+/// A shader's text.
 struct Source {
     /// The line before its first one.
     line: u32,
     text: String,
     target_env: Option<String>,
+    /// Otherwise it is assembly.
+    is_glsl: bool,
 }
 
 impl Source {
-    fn assemble(&self, has_spirv_1_4: bool) -> Result<Vec<u32>> {
+    fn words(&self, has_spirv_1_4: bool, folder: &Path) -> Result<Vec<u32>> {
         let default = if has_spirv_1_4 { "spv1.4" } else { "spv1.0" };
-        assemble_as(&self.text, self.target_env.as_deref().unwrap_or(default))
-            .map_err(|error| invalid(self.line + error.line.unwrap_or(0) as u32, error.message))
+        let target_env = self.target_env.as_deref().unwrap_or(default);
+        if !self.is_glsl {
+            return assemble_as(&self.text, target_env).map_err(|error| {
+                invalid(self.line + error.line.unwrap_or(0) as u32, error.message)
+            });
+        }
+        compile_text(&self.text, Language::Glsl, Stage::Compute, target_env, folder).map_err(
+            |error| AmberError { unsupported: error.missing_tool, ..invalid(self.line, error) },
+        )
     }
 }
 
@@ -58,5 +68,5 @@ pub(crate) fn read(text: &str, folder: &Path) -> Result<Case> {
     let mut tokens = tokens::Tokens::new(text);
     let is_vkscript = !text.starts_with("#!amber")
         && tokens.next_command().is_some_and(|first| first.starts_with('['));
-    if is_vkscript { vkscript::read(text) } else { script::read(text, folder) }
+    if is_vkscript { vkscript::read(text, folder) } else { script::read(text, folder) }
 }

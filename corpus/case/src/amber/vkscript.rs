@@ -6,6 +6,7 @@ use super::tokens::Tokens;
 use super::{MAX_BYTES, MAX_RUNS, Result, Source, invalid};
 use crate::{Case, Descriptor, Pipeline, Resource};
 use std::collections::BTreeMap;
+use std::path::Path;
 
 struct Script<'t> {
     tokens: Tokens<'t>,
@@ -19,7 +20,7 @@ fn is_heading(line: &str) -> bool {
     line.trim_start().starts_with('[')
 }
 
-pub(super) fn read(text: &str) -> Result<Case> {
+pub(super) fn read(text: &str, folder: &Path) -> Result<Case> {
     let (buffers, case) = (BTreeMap::new(), Case::default());
     let mut script =
         Script { tokens: Tokens::new(text), entry: "main", tolerances: Vec::new(), buffers, case };
@@ -30,7 +31,9 @@ pub(super) fn read(text: &str) -> Result<Case> {
             section =
                 std::iter::successors(Some(word), |_| tokens.next()).collect::<Vec<_>>().join(" ");
             match section.as_str() {
-                "[compute shader spirv]" if shader.is_none() => shader = Some(source(tokens)),
+                "[compute shader spirv]" | "[compute shader]" if shader.is_none() => {
+                    shader = Some(source(tokens, section == "[compute shader]"));
+                }
                 "[require]" | "[test]" | "[comment]" => {}
                 _ => return Err(tokens.unsupported(format!("the section {section}"))),
             }
@@ -46,17 +49,18 @@ pub(super) fn read(text: &str) -> Result<Case> {
     let shader = shader.filter(|_| !case.pipelines.is_empty());
     let shader =
         shader.ok_or_else(|| invalid(tokens.line, "the script ends without running a shader"))?;
-    case.words = shader.assemble(has_spirv_1_4)?;
+    case.words = shader.words(has_spirv_1_4, folder)?;
     case.inputs.resources =
         buffers.into_iter().map(|(at, bytes)| (at, Resource::Buffer(bytes))).collect();
     Ok(case)
 }
 
 /// The lines up to the next section.
-fn source(tokens: &mut Tokens) -> Source {
-    let mut source = Source { line: tokens.line, text: String::new(), target_env: None };
+fn source(tokens: &mut Tokens, is_glsl: bool) -> Source {
+    let mut source = Source { line: tokens.line, text: String::new(), target_env: None, is_glsl };
     while let Some(line) = tokens.clone().raw_line().filter(|line| !is_heading(line)) {
-        source.text.extend([if line.starts_with('#') { "" } else { line }, "\n"]);
+        let is_comment = !is_glsl && line.starts_with('#');
+        source.text.extend([if is_comment { "" } else { line }, "\n"]);
         tokens.raw_line();
     }
     source

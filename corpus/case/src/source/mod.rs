@@ -45,7 +45,6 @@ impl<T: Into<String>> From<T> for SourceError {
 }
 
 /// Compiles the entry point `main` of a shader that stands in a script in `folder`.
-#[allow(dead_code)]
 pub(crate) fn compile_text(
     text: &str,
     language: Language,

@@ -86,7 +86,7 @@ fn errors_name_their_line() {
     for (commands, message, unsupported) in [
         ("CLEAR p", "line 24: CLEAR is not supported", true),
         ("RUN p 1 1 1\nEXPECT b IDX 0 EQ 2\nRUN p 1 1 1", "line 26: a RUN that may change", true),
-        ("SHADER compute t GLSL", "line 24: SHADER in GLSL", true),
+        ("SHADER compute t OPENCL-C", "line 24: SHADER in OPENCL-C", true),
         ("RUN p 1 1 1 oops", "line 24: unexpected \"oops\" in RUN", false),
         ("RUN q 1 1 1", "line 24: unknown pipeline", false),
         ("RUN p 1 1 1\nEXPECT b IDX 16 EQ 2", "line 25: byte 16 is past", false),

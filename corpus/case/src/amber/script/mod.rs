@@ -1,14 +1,15 @@
-//! AmberScript. A case has one module and one set of bindings, so all runs must agree on them.
+//! AmberScript.
 
 mod expect;
 mod pipeline;
 mod run;
+mod units;
 
 use super::data_type::check_size;
 use super::resources::{Buffer, Structs, read_file, read_sampler, read_struct};
 use super::tokens::Tokens;
 use super::{Result, Source, invalid};
-use crate::{Case, Descriptor, Sampler};
+use crate::{Case, Descriptor, Sampler, SubgroupControl};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -29,6 +30,7 @@ struct Declared<'t> {
     specialisation: BTreeMap<u32, u64>,
     push_constants: Option<&'t str>,
     bindings: BTreeMap<Descriptor, Binding<'t>>,
+    subgroups: SubgroupControl,
 }
 
 struct Script<'t> {
@@ -43,8 +45,9 @@ struct Script<'t> {
     pipelines: BTreeMap<&'t str, Declared<'t>>,
     /// The buffer that each target of a COPY stands for.
     copies: BTreeMap<&'t str, &'t str>,
-    /// What the runs so far have used.
+    /// The push constants and bindings of the runs so far, at their places in the case.
     used: Declared<'t>,
+    units: Vec<units::Unit<'t>>,
     case: Case,
 }
 
@@ -61,16 +64,18 @@ pub(super) fn read(text: &str, folder: &Path) -> Result<Case> {
         pipelines: BTreeMap::new(),
         copies: BTreeMap::new(),
         used: Declared::default(),
+        units: Vec::new(),
         case: Case::default(),
     };
     while let Some(command) = script.tokens.next_command() {
         script.command(command)?;
         script.tokens.end_line(command)?;
     }
-    let Some(shader) = script.used.shader else {
+    if script.units.is_empty() {
         return Err(invalid(script.tokens.line.max(1), "the script ends without a RUN"));
-    };
-    Ok(Case { words: script.shaders[shader].assemble(script.has_spirv_1_4)?, ..script.case })
+    }
+    script.link_units()?;
+    Ok(script.case)
 }
 
 /// Reads the name of something that is declared in `all`.
@@ -152,14 +157,15 @@ impl<'t> Script<'t> {
     fn shader(&mut self) -> Result<()> {
         let tokens = &mut self.tokens;
         let (stage, name) = (tokens.word("the shader's type")?, new_name(tokens, &self.shaders)?);
-        match (stage, tokens.word("the shader's language")?) {
-            ("compute" | "multi", "SPIRV-ASM") => {}
-            (_, "SPIRV-ASM") => return Err(tokens.unsupported(format!("SHADER {stage}"))),
+        let is_glsl = match (stage, tokens.word("the shader's language")?) {
+            ("compute" | "multi", "SPIRV-ASM") => false,
+            ("compute", "GLSL") => true,
+            (_, "SPIRV-ASM" | "GLSL") => return Err(tokens.unsupported(format!("SHADER {stage}"))),
             (_, language) => return Err(tokens.unsupported(format!("SHADER in {language}"))),
-        }
+        };
         let target_env = tokens.accept("TARGET_ENV").then(|| tokens.word("an environment"));
         let target_env = target_env.transpose()?.map(str::to_owned);
-        let mut source = Source { line: tokens.line, text: String::new(), target_env };
+        let mut source = Source { line: tokens.line, text: String::new(), target_env, is_glsl };
         if tokens.accept("FILE") {
             source.text = String::from_utf8_lossy(&read_file(tokens, self.folder)?).into_owned();
         } else {

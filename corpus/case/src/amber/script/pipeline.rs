@@ -1,9 +1,9 @@
-//! The body of a PIPELINE: ATTACH and BIND.
+//! The body of a PIPELINE: ATTACH, BIND and SUBGROUP.
 
 use super::{Binding, Declared, Script, named};
-use crate::Descriptor;
 use crate::amber::data_type::{DataType, encode};
 use crate::amber::{Result, invalid};
+use crate::{Descriptor, RequiredSize};
 
 impl<'t> Script<'t> {
     pub(super) fn pipeline(&mut self, name: &'t str, mut pipeline: Declared<'t>) -> Result<()> {
@@ -14,6 +14,7 @@ impl<'t> Script<'t> {
                 "END" => break,
                 "ATTACH" => self.attach(&mut pipeline)?,
                 "BIND" => self.bind(&mut pipeline)?,
+                "SUBGROUP" => self.subgroup(&mut pipeline)?,
                 other => return Err(self.tokens.unexpected(other, "PIPELINE")),
             }
         }
@@ -41,6 +42,36 @@ impl<'t> Script<'t> {
             pipeline.specialisation.insert(id, encode(scalar, tokens.number("a value")?, tokens)?);
         }
         Ok(())
+    }
+
+    fn subgroup(&mut self, pipeline: &mut Declared<'t>) -> Result<()> {
+        let (line, tokens) = (self.tokens.line, &mut self.tokens);
+        if Some(named(tokens, &self.shaders, "shader")?) != pipeline.shader {
+            return Err(tokens.invalid("SUBGROUP names a shader that is not attached"));
+        }
+        let control = &mut pipeline.subgroups;
+        loop {
+            tokens.end_line("SUBGROUP")?;
+            let option =
+                tokens.next_command().ok_or_else(|| invalid(line, "SUBGROUP has no END"))?;
+            let flag = match option {
+                "END" => return Ok(()),
+                "FULLY_POPULATED" => &mut control.full,
+                "VARYING_SIZE" => &mut control.varying,
+                "REQUIRED_SIZE" => {
+                    let size = RequiredSize::parse(tokens.word("the size")?);
+                    let wrong = "REQUIRED_SIZE is MIN, MAX or a power of two up to 128";
+                    control.required = Some(size.ok_or_else(|| tokens.invalid(wrong))?);
+                    continue;
+                }
+                _ => return Err(tokens.unexpected(option, "SUBGROUP")),
+            };
+            *flag = match tokens.word("on or off")? {
+                "on" => true,
+                "off" => false,
+                other => return Err(tokens.invalid(format!("expected on or off, found {other:?}"))),
+            };
+        }
     }
 
     fn bind(&mut self, pipeline: &mut Declared<'t>) -> Result<()> {

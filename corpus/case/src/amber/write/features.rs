@@ -70,11 +70,13 @@ pub(super) fn lines(module: &Module, has_draw: bool) -> Vec<String> {
     if has_draw {
         features.extend(["vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics"]);
     }
+    features.extend(super::subgroups::features(module));
     features.sort_unstable();
     features.dedup();
     let mut structures = features.iter().rev().filter_map(|name| Some(name.split_once('.')?.0));
     if structures.next().is_some_and(|last| structures.next() == Some(last)) {
         features.push(LAST_FEATURE);
     }
-    features.iter().map(|feature| format!("DEVICE_FEATURE {feature}")).collect()
+    let features = features.iter().map(|feature| format!("DEVICE_FEATURE {feature}"));
+    features.chain(super::subgroups::extensions(module)).collect()
 }

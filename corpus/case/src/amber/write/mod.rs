@@ -5,6 +5,7 @@ mod expect;
 mod features;
 mod resources;
 mod shaders;
+mod subgroups;
 mod values;
 
 use crate::reflect::{EntryPoint, Reflection};
@@ -85,7 +86,10 @@ impl<'c> Writer<'c> {
         };
         let mut body: Vec<_> = entries.iter().map(attach).collect();
         let (kind, run) = match &self.case.pipelines[index] {
-            Pipeline::Compute { groups: [x, y, z], .. } => ("compute", format!("{x} {y} {z}")),
+            Pipeline::Compute { entry, groups: [x, y, z] } => {
+                body.extend(subgroups::block(self.reflection.module, entry));
+                ("compute", format!("{x} {y} {z}"))
+            }
             Pipeline::Graphics { vertices, attributes, .. } => {
                 ("graphics", self.draw(index, entries, *vertices, attributes, &mut body)?)
             }
