@@ -1,5 +1,6 @@
 //! The AMD GPUs that code can be made for.
 
+use crate::ir::Stage;
 use std::fmt;
 use std::str::FromStr;
 
@@ -59,6 +60,16 @@ impl Gpu {
 
     pub fn generation(self) -> Generation {
         self.generation
+    }
+
+    /// How many invocations a compute shader's subgroups have.
+    pub fn subgroup_size(self) -> u32 {
+        self.wave_size(Stage::Compute)
+    }
+
+    /// A geometry stage that writes to a ring runs only in waves of 64.
+    pub(crate) fn wave_size(self, stage: Stage) -> u32 {
+        if self.generation < Generation::Gfx10 || stage == Stage::Geometry { 64 } else { 32 }
     }
 
     /// False for the compute accelerators, which have no exports, interpolation or sampling.

@@ -3,8 +3,8 @@
 use super::Result;
 use super::emit::Val;
 use crate::ir::{
-    Alu, AtomicOp, Axis, BuiltIn, ImageAccess, ImageType, InterpolateAt, Io, Role, Scalar, Scope,
-    VariableId,
+    Alu, AtomicOp, Axis, BlockId, BuiltIn, ImageAccess, ImageType, InterpolateAt, Io, Role, Route,
+    Scalar, Scope, VariableId,
 };
 use smallvec::SmallVec;
 
@@ -82,6 +82,9 @@ pub(super) trait Abi<'c> {
     fn derivative(&mut self, value: Val<'c>, axis: Axis, fine: bool) -> Val<'c>;
     fn control_barrier(&mut self);
     fn memory_barrier(&mut self, scope: Scope);
+    fn subgroup_barrier(&mut self);
+    fn ballot(&mut self, condition: Val<'c>) -> Val<'c>;
+    fn shuffle(&mut self, value: Val<'c>, lane: Val<'c>, route: Route) -> Val<'c>;
     fn demote(&mut self);
     /// Discards the fragment. The code that follows only leaves.
     fn kill(&mut self);
@@ -96,6 +99,8 @@ pub(super) trait Abi<'c> {
     /// Sees each arithmetic result that no float control changes.
     fn observe(&mut self, op: Alu, operands: &[(Val<'c>, Scalar)], result: (Val<'c>, Scalar));
 
+    /// Starts the code of a block, after its phis.
+    fn enter_block(&mut self, _: BlockId) {}
     /// Starts each trip of a loop of about this many instructions.
     fn enter_loop(&mut self, instructions: usize);
     /// Ends the invocation and terminates the block.

@@ -71,6 +71,7 @@ impl<'c> Translator<'c, '_> {
                 self.values[value.index()] = smallvec![phi.as_basic_value()];
                 self.phis.push((id, value, phi));
             }
+            self.abi.enter_block(id);
             // Every cycle has an edge that does not go forward.
             if let Some(latch) = block.predecessors.iter().max().filter(|&&latch| latch >= id) {
                 let end = instructions_before[latch.index() + 1];
@@ -153,6 +154,8 @@ impl<'c> Translator<'c, '_> {
             Op::Image(access) => return self.image(access, instruction, &operands),
             Op::Derivative { axis, fine } => self.abi.derivative(operands[0], axis, fine),
             Op::SystemValue(built_in, index) => self.abi.system_value(built_in, index, scalar())?,
+            Op::Ballot => self.abi.ballot(operands[0]),
+            Op::Shuffle(route) => self.abi.shuffle(operands[0], operands[1], route),
             Op::DriverUniform(built_in) => self.abi.system_value(built_in, 0, scalar())?,
             Op::LoadMemory(variable) => self.abi.load(address(variable, scalar())),
             Op::AtomicMemory(variable, op) if op != AtomicOp::Store => {
@@ -195,6 +198,7 @@ impl<'c> Translator<'c, '_> {
             }
             Op::ControlBarrier => self.abi.control_barrier(),
             Op::MemoryBarrier(scope) => self.abi.memory_barrier(scope),
+            Op::SubgroupBarrier => self.abi.subgroup_barrier(),
             Op::Demote => self.abi.demote(),
             Op::EmitVertex(stream) => self.abi.emit_vertex(stream),
             Op::EndPrimitive(stream) => self.abi.end_primitive(stream),

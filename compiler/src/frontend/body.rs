@@ -42,6 +42,9 @@ impl<'a> Translator<'a> {
         }
         let mut function = replace(&mut self.builder.borrow_mut().function, empty_function());
         function.blocks[0].instructions = take(&mut self.local.prologue);
+        if self.wave.reconverges_maximally {
+            super::reconvergence::keep_exits_in_loops(&mut function, &sources);
+        }
         Ok(function)
     }
 
@@ -133,6 +136,7 @@ impl<'a> Translator<'a> {
                 let arguments = self.operands(source, 1)?;
                 Ok(Some(self.emit(Op::Call(callee), self.data_type(source)?, &arguments)))
             }
+            _ if let Some(result) = self.subgroup(source)? => Ok(Some(result)),
             S::ImageTexelPointer => self.texel_pointer(source).map(|()| None),
             S::CopyObject if self.copy_texel_pointer(source) => Ok(None),
             _ => match self.memory_or_effect(source)? {

@@ -146,6 +146,8 @@ impl Translator<'_> {
             | M::DepthGreater
             | M::DepthLess
             | M::DepthUnchanged
+            | M::MaximallyReconvergesKHR
+            | M::SubgroupUniformControlFlowKHR
             | M::PostDepthCoverage => {}
             _ => return unsupported(format!("the execution mode {mode:?}")),
         }

@@ -40,8 +40,8 @@ impl<'a> Translator<'a> {
                 let fence = memory_barrier(constant(1)?);
                 let has_group =
                     matches!(self.globals.stage, Stage::Compute | Stage::TessellationControl);
-                // The invocations of a subgroup run together, so they need not wait.
                 if !has_group || constant(0)? != spirv::Scope::Workgroup as u32 {
+                    effect(Op::SubgroupBarrier);
                     return Ok(Some(effect(fence)));
                 }
                 if fence == Op::MemoryBarrier(Scope::Device) && constant(2)? != 0 {

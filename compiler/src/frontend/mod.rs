@@ -17,6 +17,9 @@ mod layout;
 mod matrices;
 mod memory;
 mod packing;
+mod reconvergence;
+mod scans;
+mod subgroups;
 mod term;
 mod transcendental;
 mod translator;
@@ -44,6 +47,7 @@ pub(crate) fn translate(module: &Module, options: &Options) -> Result<Shader> {
     let mut translator = Translator::new(&builder, Globals::new(module, options, shader.stage));
     translator.declare_globals()?;
     shader.modes = translator.execution_modes(entry)?;
+    translator.wave = subgroups::Wave::of(module, entry, &shader);
 
     // Translating a call queues its callee, so unreachable functions are left behind.
     translator.globals.function_id(id_at(entry, 1)?)?;

@@ -1,6 +1,7 @@
 //! The state of a translation, and reading an instruction's operands as terms.
 
 use super::globals::{Global, Globals};
+use super::subgroups::Wave;
 use super::term::{Term, Terms};
 use super::{Result, VARIABLE_POINTERS, empty_function, id_at, invalid, malformed, unsupported};
 use crate::edit::Builder;
@@ -19,6 +20,7 @@ pub(super) struct Translator<'a> {
     pub used_globals: FxHashSet<Word>,
     /// Whether the builder holds the module's constants, and not a function.
     pub at_module_scope: bool,
+    pub wave: Wave,
 }
 
 /// What lasts for one function.
@@ -36,7 +38,7 @@ pub(super) struct Local<'a> {
 impl<'a> Translator<'a> {
     pub(super) fn new(builder: &'a RefCell<Builder>, globals: Globals<'a>) -> Self {
         let (local, used_globals) = Default::default();
-        Self { builder, globals, local, used_globals, at_module_scope: true }
+        Self { builder, globals, local, used_globals, at_module_scope: true, wave: Wave::default() }
     }
 
     pub(super) fn declare_globals(&mut self) -> Result<()> {

@@ -110,7 +110,16 @@ pub(crate) fn system_value(built_in: BuiltIn) -> Option<(Scalar, u32)> {
         | B::SampleId
         | B::SampleMask
         | B::Layer
-        | B::ViewportIndex => (Scalar::I32, 1),
+        | B::ViewportIndex
+        | B::SubgroupSize
+        | B::SubgroupId
+        | B::NumSubgroups
+        | B::SubgroupLocalInvocationId => (Scalar::I32, 1),
+        B::SubgroupEqMask
+        | B::SubgroupGeMask
+        | B::SubgroupGtMask
+        | B::SubgroupLeMask
+        | B::SubgroupLtMask => (Scalar::I32, 4),
         B::PointCoord | B::SamplePosition => (Scalar::F32, 2),
         B::TessCoord => (Scalar::F32, 3),
         B::FragCoord => (Scalar::F32, 4),

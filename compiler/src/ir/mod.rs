@@ -19,7 +19,7 @@ pub(crate) use alu::{Alu, AtomicOp, Signature};
 pub(crate) use function::{Block, BlockId, Function, Instruction, Terminator, Value};
 pub(crate) use image::{ImageAccess, ImageAction, Role};
 pub(crate) use io::{Interpolation, Io, IoData, Sampling, location_count, system_value};
-pub(crate) use op::{Axis, Effect, FunctionId, InterpolateAt, Op, Scope};
+pub(crate) use op::{Axis, Effect, FunctionId, InterpolateAt, Op, Route, Scope};
 pub(crate) use shader::FloatControls;
 pub(crate) use spvhunt_spirv::spirv::BuiltIn;
 pub(crate) use types::{Dim, ImageType, Scalar, Type, TypeId, Types};

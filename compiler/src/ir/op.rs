@@ -33,6 +33,12 @@ pub(crate) enum Op {
     /// Waits for the workgroup or patch, and orders memory within it.
     ControlBarrier,
     MemoryBarrier(Scope),
+    /// Waits for the invocations of the subgroup that get here.
+    SubgroupBarrier,
+    /// `[boolean]`, giving 64 bits: the lanes that are here, and in which it is true.
+    Ballot,
+    /// `[32-bit integer, lane]`: its value in that lane. Any value if the lane is not here.
+    Shuffle(Route),
     /// Makes this a helper invocation, which goes on running but has no effects.
     Demote,
     /// Both name a vertex stream.
@@ -100,6 +106,10 @@ pub(crate) enum Effect {
     Pure,
     /// It may be removed if unused, but its result depends on when or where it runs.
     Reads,
+    /// Its result depends on which invocations execute it together: those that reach its block in
+    /// the same trip of each loop around it. It may be removed if unused, but it must stay under
+    /// the same branches, and in the same loops.
+    Convergent,
     Writes,
 }
 
@@ -114,12 +124,14 @@ impl Op {
             | Self::LoadMemory(_)
             | Self::InterpolateInput(..)
             | Self::LoadOutput(_) => Effect::Reads,
+            Self::Ballot | Self::Shuffle(_) => Effect::Convergent,
             Self::Image(access) => match access.action {
                 ImageAction::Write | ImageAction::Atomic(_) => Effect::Writes,
                 _ => Effect::Reads,
             },
             Self::ControlBarrier
             | Self::MemoryBarrier(_)
+            | Self::SubgroupBarrier
             | Self::Demote
             | Self::EmitVertex(_)
             | Self::EndPrimitive(_)
@@ -169,6 +181,17 @@ pub(crate) enum Axis {
 pub(crate) enum Scope {
     Workgroup,
     Device,
+}
+
+/// What is known of the lane that a shuffle reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Route {
+    Any,
+    /// It is the same in every invocation.
+    Uniform,
+    /// It is in the invocation's own quad, and may be a helper.
+    Quad,
 }
 
 /// Where a fragment input is evaluated.

@@ -13,7 +13,9 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
     rewrite(&mut shader.types, &mut shader.functions[0], |b, block, value| {
         let op = b[value].op;
         let is_load = matches!(op, Op::LoadMemory(_)) && Fault::CseMergesLoads.is_active();
-        if op.effect() != Effect::Pure && !is_load {
+        let is_convergent =
+            op.effect() == Effect::Convergent && Fault::CseMergesBallots.is_active();
+        if op.effect() != Effect::Pure && !is_load && !is_convergent {
             return Ok(Edit::Keep);
         }
         let mut key = b[value].clone();

@@ -26,6 +26,7 @@ fn is_cheap(function: &Function, value: Value) -> bool {
     match function[value].op {
         Op::Alu(alu) => !matches!(alu, Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem),
         Op::StoreMemory(_) | Op::StoreOutput(_) => Fault::FlattenHoistsStores.is_active(),
+        Op::Ballot | Op::Shuffle(_) => Fault::FlattenHoistsBallots.is_active(),
         _ => false,
     }
 }

@@ -13,6 +13,7 @@ mod lower_frexp;
 mod lower_io;
 mod lower_memory;
 mod lower_patch_vertices;
+mod lower_subgroup_ids;
 mod mark_compact;
 mod propagate_copies;
 mod remove_dead_code;
@@ -80,7 +81,7 @@ const PIPELINE: &[Phase] = &[
             remove_dead_code
         ],
     ),
-    Phase::Lower(passes![lower_io, lower_compute_ids, lower_memory]),
+    Phase::Lower(passes![lower_io, lower_subgroup_ids, lower_compute_ids, lower_memory]),
     Phase::Optimise(
         3,
         passes![

@@ -96,6 +96,7 @@ fn immediates(op: Op) -> Option<String> {
         Op::SystemValue(built_in, index) => format!("{built_in:?} {index}"),
         Op::DriverUniform(built_in) => format!("{built_in:?}"),
         Op::MemoryBarrier(scope) => scope.to_string(),
+        Op::Shuffle(route) => route.to_string(),
         Op::Call(callee) => format!("#{}", callee.index()),
         Op::Atomic(atomic) => atomic.to_string(),
         Op::AtomicMemory(variable, atomic) => format!("@{} {atomic}", variable.index()),

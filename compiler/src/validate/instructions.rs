@@ -169,7 +169,10 @@ impl Context<'_> {
                 matches!(types.shape(ty), Some((Scalar::F32, _))) && operands == [ty],
                 Rule::Operands,
             ),
+            Op::Ballot => (ty == Scalar::I64.id() && operands == [BOOL], Rule::Operands),
+            Op::Shuffle(_) => (ty == I32 && operands == [I32, I32], Rule::Operands),
             Op::ControlBarrier
+            | Op::SubgroupBarrier
             | Op::MemoryBarrier(_)
             | Op::Demote
             | Op::EmitVertex(_)

@@ -176,6 +176,7 @@ impl InProcess {
             focus: None,
             search: None,
             is_observed: false,
+            subgroups: spvhunt_case::SubgroupSizes::TYPICAL,
             activity,
             tally: Tally::default(),
             predictions: Vec::new(),

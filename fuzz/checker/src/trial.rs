@@ -5,7 +5,7 @@ use crate::settings::Focus;
 use crate::stop::Stop;
 use crate::{Failure, Kind, Settings, processes};
 use rustix::time::{ClockId, clock_gettime};
-use spvhunt_case::{Capturing, Case, FeatureSet, Observed, Place, Rasteriser};
+use spvhunt_case::{Capturing, Case, FeatureSet, Observed, Place, Rasteriser, SubgroupSizes};
 use spvhunt_reference::Prediction;
 use spvhunt_simulator::Trace;
 use spvhunt_spirv::Module;
@@ -32,6 +32,8 @@ pub(crate) struct Trial<'a> {
     pub(crate) is_observed: bool,
     pub(crate) activity: Activity<'a>,
     pub(crate) tally: Tally,
+    /// The sizes that `predictions` are for.
+    pub(crate) subgroups: SubgroupSizes,
     pub(crate) predictions: Vec<(Rasteriser, Result<Rc<Prediction>, Stop>)>,
 }
 

@@ -5,7 +5,7 @@ use crate::memory::{self, PUSH_CONSTANTS};
 use crate::program::Flags;
 use crate::trace::{Event, Source, Trace, Use};
 use crate::value::{Space, Value};
-use crate::{Allowed, pipeline, rules};
+use crate::{Allowed, Conditions, pipeline, rules};
 use spvhunt_case::{Case, Place, Rasteriser, ScalarType};
 use spvhunt_spirv::dr::Instruction;
 use spvhunt_spirv::spirv::Op;
@@ -26,8 +26,18 @@ pub fn explain(
     rasteriser: Rasteriser,
     place: Place,
 ) -> Option<String> {
+    explain_under(case, module, rasteriser.into(), place)
+}
+
+/// As [`explain`], for any conditions.
+pub fn explain_under(
+    case: &Case,
+    module: &Module,
+    conditions: Conditions,
+    place: Place,
+) -> Option<String> {
     let (prediction, trace) =
-        pipeline::run(case, module, rasteriser.into(), Some(&Trace::default())).ok()?;
+        pipeline::run(case, module, conditions, Some(&Trace::default())).ok()?;
     let (scalar, value, allowed) = prediction.find(place)?;
     let mut text = format!("The {scalar} in {place} should be {allowed}.\n");
     let trace = trace.filter(Trace::is_complete);

@@ -42,12 +42,13 @@ mod prediction;
 mod program;
 mod rules;
 mod search;
+mod spread;
 mod stop;
 mod trace;
 mod value;
 
 pub use conditions::Conditions;
-pub use explain::{explain, sources};
+pub use explain::{explain, explain_under, sources};
 // For the tests that hold frexp to the C library and the JIT on every bit pattern.
 #[doc(hidden)]
 pub use float::FloatFormat;
@@ -55,6 +56,7 @@ pub use prediction::{
     Allowed, Comparison, DeviceClaims, Mismatch, Prediction, check_expectations_alone,
 };
 pub use search::{InputSet, search_inputs};
+pub use spread::Spread;
 pub use stop::Stop;
 
 use spvhunt_case::Case;

@@ -18,6 +18,10 @@ pub(crate) fn rule(instruction: &Instruction, flags: Flags) -> String {
         _ => core(op),
     };
     let Some(bound) = bound else {
+        if spvhunt_case::is_subgroup_operation(op) {
+            let rule = "The operands of the invocations that execute it together fix this result.";
+            return rule.to_owned();
+        }
         return "The SPIR-V specification fixes this result, given its operands.".to_owned();
     };
     let reordering = match op {

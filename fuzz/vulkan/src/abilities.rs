@@ -2,6 +2,7 @@
 
 use super::{Result, unsupported};
 use ash::vk;
+use spvhunt_case::SubgroupSizes;
 use std::collections::BTreeSet;
 use std::ffi::CString;
 
@@ -34,6 +35,10 @@ pub(super) struct Abilities {
     names: BTreeSet<&'static str>,
     pub limits: vk::PhysicalDeviceLimits,
     pub subgroup_stages: vk::ShaderStageFlags,
+    /// The least, the usual and the greatest.
+    subgroup_sizes: [u32; 3],
+    /// In one workgroup, where a size is required.
+    pub most_subgroups: u32,
     pub denorm_independence: vk::ShaderFloatControlsIndependence,
     pub rounding_independence: vk::ShaderFloatControlsIndependence,
 }
@@ -52,6 +57,11 @@ impl Abilities {
         let mut words = feature.split('_');
         let first = words.next().unwrap_or_default().to_owned();
         unsupported(words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..]))
+    }
+
+    pub(super) fn subgroup_sizes(&self) -> SubgroupSizes {
+        let [least, usual, most] = self.subgroup_sizes;
+        SubgroupSizes::new(least, usual, most)
     }
 
     pub(super) fn add_if(&mut self, present: bool, name: &'static str) {
@@ -222,7 +232,11 @@ pub(super) fn create_device(
         PhysicalDeviceShaderQuadControlFeaturesKHR "VK_KHR_shader_quad_control" =>
             shader_quad_control;
         PhysicalDeviceShaderSubgroupRotateFeaturesKHR "VK_KHR_shader_subgroup_rotate" =>
-            shader_subgroup_rotate;
+            shader_subgroup_rotate shader_subgroup_rotate_clustered;
+        PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR
+            "VK_KHR_shader_subgroup_uniform_control_flow" => shader_subgroup_uniform_control_flow;
+        PhysicalDeviceSubgroupSizeControlFeatures "1.3|VK_EXT_subgroup_size_control" =>
+            subgroup_size_control compute_full_subgroups;
     );
     // SAFETY: `info` asks only for what the device offered, and all that it points at is live.
     let device = unsafe { instance.create_device(physical, &info, None) }?;
@@ -236,7 +250,11 @@ fn read_properties(
 ) {
     let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
     let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+    let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
     let mut query = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup);
+    if abilities.has("1.3|VK_EXT_subgroup_size_control") {
+        query = query.push_next(&mut sizes);
+    }
     if abilities.has("1.2|VK_KHR_shader_float_controls") {
         query = query.push_next(&mut floats);
     }
@@ -248,6 +266,21 @@ fn read_properties(
     let has_quads = subgroup.quad_operations_in_all_stages == vk::TRUE;
     abilities.add_if(has_quads, "quad_operations_in_all_stages");
     abilities.subgroup_stages = subgroup.supported_stages;
+    abilities.subgroup_sizes = [sizes.min_subgroup_size, 0, sizes.max_subgroup_size]
+        .map(|size| if size == 0 { subgroup.subgroup_size } else { size });
+    abilities.most_subgroups = sizes.max_compute_workgroup_subgroups;
+    for (stages, wanted, name) in [
+        (subgroup.supported_stages, vk::ShaderStageFlags::FRAGMENT, "fragment_subgroups"),
+        (subgroup.supported_stages, vk::ShaderStageFlags::ALL_GRAPHICS, "vertex_subgroups"),
+        (
+            sizes.required_subgroup_size_stages,
+            vk::ShaderStageFlags::COMPUTE,
+            "required_subgroup_size",
+        ),
+    ] {
+        abilities.add_if(stages.contains(wanted), name);
+    }
+    abilities.add_if(abilities.subgroup_sizes[0] >= 4, "subgroups_of_four");
     abilities.denorm_independence = floats.denorm_behavior_independence;
     abilities.rounding_independence = floats.rounding_mode_independence;
     macro_rules! note {

@@ -31,7 +31,7 @@ pub(super) fn run<'o>(
                 draw,
                 target::record_draw(&commands, |at| resources.view(at), pass, draw)?,
             ));
-        } else if let Work::Dispatch(groups) = plan.work {
+        } else if let Work::Dispatch(groups, _) = plan.work {
             commands.dispatch(groups);
         }
     }
@@ -70,7 +70,7 @@ impl Commands<'_> {
             false => resources.descriptor_sets(self.objects, plan, &pipeline.set_layouts)?,
         };
         let point = match plan.work {
-            Work::Dispatch(_) => vk::PipelineBindPoint::COMPUTE,
+            Work::Dispatch(..) => vk::PipelineBindPoint::COMPUTE,
             Work::Draw(_) => vk::PipelineBindPoint::GRAPHICS,
         };
         self.bind(point, pipeline.raw, pipeline.layout, &sets);

@@ -43,7 +43,7 @@ pub use failure::Failure;
 
 use failure::{Result, unfit, unsupported, within};
 use objects::Objects;
-use spvhunt_case::{Case, FeatureSet, Observed, ValidatorOptions};
+use spvhunt_case::{Case, FeatureSet, Observed, SubgroupSizes, ValidatorOptions};
 use std::time::Duration;
 
 impl Device {
@@ -51,8 +51,13 @@ impl Device {
         requirements::features(&self.abilities)
     }
 
+    pub fn subgroup_sizes(&self) -> SubgroupSizes {
+        self.abilities.subgroup_sizes()
+    }
+
     /// Creates every pipeline of a case whose module is valid under `options`.
     pub fn compile(&self, case: &Case, options: &ValidatorOptions) -> Result<()> {
+        let case = &*plan::with_offered_promise(&self.abilities, case, options);
         let plan = plan::plan(self, case, options)?;
         self.watched(|objects| pipeline::create_all(objects, case, &plan).map(drop))
     }
@@ -64,6 +69,7 @@ impl Device {
         options: &ValidatorOptions,
         timeout: Duration,
     ) -> Result<Observed> {
+        let case = &*plan::with_offered_promise(&self.abilities, case, options);
         let plan = plan::plan(self, case, options)?;
         let uses = plan::resource_uses(self, case, &plan)?;
         self.watched(|objects| execute::run(objects, case, &plan, &uses, timeout))

@@ -32,7 +32,15 @@ pub(super) fn create_all(objects: &Objects, case: &Case, plan: &Plan) -> Result<
             });
         }
         let (raw, render_pass) = match &plan.work {
-            Work::Dispatch(_) => (create_compute(objects, stages[0], layout)?, None),
+            Work::Dispatch(_, subgroups) => {
+                let mut stage = stages[0].flags(subgroups.flags);
+                let mut size = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+                if let Some(required) = subgroups.required_size {
+                    size.required_subgroup_size = required;
+                    stage = stage.push_next(&mut size);
+                }
+                (create_compute(objects, stage, layout)?, None)
+            }
             Work::Draw(draw) => {
                 let pass = target::create_render_pass(objects, case, plan, draw)?;
                 (create_graphics(objects, &stages, layout, draw, pass.raw)?, Some(pass))

@@ -55,6 +55,7 @@ const EXTENSIONS: &[(&str, &str)] = &[
     ("SPV_KHR_shader_draw_parameters", ALWAYS),
     ("SPV_KHR_storage_buffer_storage_class", ALWAYS),
     ("SPV_KHR_subgroup_rotate", "VK_KHR_shader_subgroup_rotate"),
+    ("SPV_KHR_subgroup_uniform_control_flow", "VK_KHR_shader_subgroup_uniform_control_flow"),
     ("SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote"),
     ("SPV_KHR_terminate_invocation", "1.3|VK_KHR_shader_terminate_invocation"),
     ("SPV_KHR_variable_pointers", ALWAYS),
@@ -63,8 +64,9 @@ const EXTENSIONS: &[(&str, &str)] = &[
 ];
 
 /// Device extensions that bring features, and no SPIR-V extension.
-const FEATURE_EXTENSIONS: [&str; 8] = [
+const FEATURE_EXTENSIONS: [&str; 9] = [
     "VK_EXT_scalar_block_layout",
+    "VK_EXT_subgroup_size_control",
     "VK_KHR_format_feature_flags2",
     "VK_KHR_maintenance4",
     "VK_KHR_shader_atomic_int64",
@@ -76,6 +78,21 @@ const FEATURE_EXTENSIONS: [&str; 8] = [
 
 /// The generator's features that a device may lack, each with all that it needs.
 const FEATURES: &[(Feature, &[&str])] = &[
+    (
+        Feature::Subgroups,
+        &["subgroup_vote", "subgroup_ballot", "subgroup_shuffle", "subgroups_of_four"],
+    ),
+    (Feature::SubgroupArithmetic, &["subgroup_arithmetic"]),
+    (Feature::SubgroupClusters, &["subgroup_clustered"]),
+    (Feature::SubgroupShifts, &["subgroup_shuffle_relative"]),
+    (Feature::SubgroupRotation, &["shader_subgroup_rotate", "shader_subgroup_rotate_clustered"]),
+    (Feature::SubgroupQuads, &["subgroup_quad"]),
+    (Feature::SubgroupExtendedTypes, &["shader_subgroup_extended_types"]),
+    (Feature::SubgroupSizeControl, &["subgroup_size_control", "required_subgroup_size"]),
+    (Feature::FragmentSubgroups, &["fragment_subgroups"]),
+    (Feature::VertexSubgroups, &["vertex_subgroups"]),
+    (Feature::MaximalReconvergence, &["shader_maximal_reconvergence"]),
+    (Feature::SubgroupUniformControlFlow, &["shader_subgroup_uniform_control_flow"]),
     (Feature::Vertex, &["graphics_queue"]),
     (Feature::Fragment, &["graphics_queue"]),
     (

@@ -87,13 +87,12 @@ impl AmdgpuAbi<'_, '_> {
         });
         let keeps_denormals = shader.modes.float_controls(Scalar::F32).preserve_denormals;
         let clamps = self.generation < Generation::Gfx12;
-        let is_wide = self.generation < Generation::Gfx10 || shader.stage == Stage::Geometry;
         Ok(Linkage {
             name: shader.name.clone(),
             stage: shader.stage,
             modes: shader.modes,
             symbol,
-            wave_size: if is_wide { 64 } else { 32 },
+            wave_size: self.gpu.wave_size(shader.stage),
             mode_bits: if keeps_denormals { 0xf0 } else { 0xc0 } << 12 | u32::from(clamps) << 21,
             bindings: bindings.collect(),
             inputs,

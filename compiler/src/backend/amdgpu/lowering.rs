@@ -6,7 +6,8 @@ use crate::backend::abi::{Abi, Address, ImageOperation, Lanes};
 use crate::backend::emit::Val;
 use crate::backend::{Result, unsupported};
 use crate::ir::{
-    Alu, AtomicOp, Axis, BuiltIn, Dim, ImageType, InterpolateAt, Io, Scalar, Scope, VariableId,
+    Alu, AtomicOp, Axis, BuiltIn, Dim, ImageType, InterpolateAt, Io, Route, Scalar, Scope,
+    VariableId,
 };
 use inkwell::llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingAcquireRelease as AcquireRelease;
 
@@ -93,6 +94,19 @@ impl<'c> Abi<'c> for AmdgpuAbi<'c, '_> {
 
     fn memory_barrier(&mut self, scope: Scope) {
         self.e.fence(AcquireRelease, scope_name(scope));
+    }
+
+    /// A wave runs together, so this only holds code in its place.
+    fn subgroup_barrier(&mut self) {
+        self.fenced(Scope::Workgroup, || self.e.effect("llvm.amdgcn.wave.barrier", &[], &[]));
+    }
+
+    fn ballot(&mut self, condition: Val<'c>) -> Val<'c> {
+        self.lanes_with(condition)
+    }
+
+    fn shuffle(&mut self, value: Val<'c>, lane: Val<'c>, route: Route) -> Val<'c> {
+        self.read_lane(value, lane, route)
     }
 
     fn demote(&mut self) {

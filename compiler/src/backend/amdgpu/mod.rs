@@ -13,6 +13,7 @@ mod record;
 mod sabotage;
 mod size;
 mod stage;
+mod subgroups;
 mod varyings;
 
 use super::emit::Emitter;

@@ -111,6 +111,7 @@ impl<'c, 'a> AmdgpuAbi<'c, 'a> {
             BuiltIn::BaseVertex => self.driver_word(driver::BASE_VERTEX),
             BuiltIn::BaseInstance => self.driver_word(driver::BASE_INSTANCE),
             BuiltIn::DrawIndex => self.driver_word(driver::DRAW_INDEX),
+            BuiltIn::SubgroupLocalInvocationId => self.own_lane(),
             BuiltIn::NumWorkgroups => self.driver_word(driver::WORKGROUP_COUNT + 4 * index),
             _ if self.shader.stage == Stage::Fragment => self.fragment_value(built_in, index)?,
             BuiltIn::VertexIndex => {

@@ -1,9 +1,9 @@
 //! Runs the invocations of one group in turn.
 
-use super::Memory;
 use super::program::{Program, UNWRITTEN, VERTICES, status};
 use super::runtime::Runtime;
-use crate::ir::{Shader, Slot};
+use super::{Memory, subgroups};
+use crate::ir::{BuiltIn, Shader, Slot};
 
 const MAX_GROUP_BYTES: u64 = 256 << 20;
 
@@ -61,8 +61,9 @@ pub(super) fn run(
     memory: &mut Memory,
     inputs: &Inputs,
 ) -> Result<Outputs, RunError> {
-    // Without barriers each invocation ends before the next starts, so they can share their room.
-    let live_at_once = if program.has_barriers { group.invocations } else { 1 };
+    // Without waits each invocation ends before the next starts, so they can share their room.
+    let has_waits = !program.waits.is_empty();
+    let live_at_once = if has_waits { group.invocations } else { 1 };
     let total_bytes = program.private_bytes.saturating_mul(live_at_once.into());
     let has_output_vertices = program.outputs.iter().any(|column| column.per_vertex);
     let output_vertices = if has_output_vertices { group.invocations } else { 0 };
@@ -82,11 +83,11 @@ pub(super) fn run(
     let mut input_table = vec![0; program.inputs.len() * VERTICES];
     let mut output_table = vec![UNWRITTEN; program.outputs.len() * VERTICES];
     let mut runtime = Runtime { program, memory, discarded: false, emitted: vec![], nowhere: 0 };
-    let mut step = |invocation: u32| {
+    let mut step = |invocation: u32, private: &mut [u64]| {
         fill_inputs(program, &mut input_table, group, invocation, inputs);
         let own =
             &mut private[(invocation % live_at_once) as usize * private_words..][..private_words];
-        if !program.has_barriers {
+        if !has_waits {
             own.fill(0);
         }
         let (shared, outputs) = (workgroup.as_mut_ptr(), output_table.as_mut_ptr());
@@ -107,13 +108,14 @@ pub(super) fn run(
             _ => Ok(ending == status::AT_BARRIER),
         }
     };
-    let mut waiting: Vec<u32> = (0..group.invocations).collect();
-    while !waiting.is_empty() {
-        for invocation in std::mem::take(&mut waiting) {
-            if step(invocation)? {
+    let (mut ready, mut waiting): (Vec<u32>, _) = ((0..group.invocations).collect(), Vec::new());
+    while !ready.is_empty() {
+        for invocation in ready {
+            if step(invocation, &mut private)? {
                 waiting.push(invocation);
             }
         }
+        ready = subgroups::release(program, &mut waiting, &mut private);
     }
     let Runtime { discarded, emitted, .. } = runtime;
     memory.fuel = fuel as u64;
@@ -130,7 +132,12 @@ fn fill_inputs(
     for (column, cells) in program.inputs.iter().zip(table.chunks_mut(VERTICES)) {
         let count = if column.per_vertex { group.input_vertices } else { 1 };
         for (vertex, cell) in (0..count).zip(cells) {
-            *cell = inputs(invocation, column.per_vertex.then_some(vertex), column.slot);
+            *cell = match column.slot {
+                Slot::BuiltIn { built_in: BuiltIn::SubgroupLocalInvocationId, .. } => {
+                    (invocation % program.subgroup_size).into()
+                }
+                slot => inputs(invocation, column.per_vertex.then_some(vertex), slot),
+            };
         }
     }
 }

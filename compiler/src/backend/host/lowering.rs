@@ -5,6 +5,7 @@ use super::program::{
     Column, MAX_IMAGE_OPERANDS, MemorySite, OPERANDS_OFFSET, PRIVATE_HEADER_BYTES, Program,
     VERTICES, status,
 };
+use super::subgroups::{Exchange, Order};
 use super::{resume, runtime, toward_zero};
 use crate::backend::abi::{Abi, Address, ImageOperation, Lanes};
 use crate::backend::arithmetic::update_in_place;
@@ -12,8 +13,8 @@ use crate::backend::emit::{Emitter, Val, constant_bits, function_type, pointer_t
 use crate::backend::llvm::Unit;
 use crate::backend::{Result, within_limit};
 use crate::ir::{
-    Alu, AtomicOp, Axis, BuiltIn, ImageType, InterpolateAt, Io, Mode, Scalar, Scope, Shader, Slot,
-    VariableId,
+    Alu, AtomicOp, Axis, BlockId, BuiltIn, ImageType, InterpolateAt, Io, Mode, Route, Scalar,
+    Scope, Shader, Slot, VariableId,
 };
 use inkwell::IntPredicate;
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -50,8 +51,9 @@ pub(super) struct HostAbi<'c, 'a> {
     program: Program,
     /// Where each private and workgroup variable lies.
     places: Vec<Option<(Parameter, u32)>>,
-    /// The block after each barrier.
+    /// The block after each wait.
     resumptions: Vec<BasicBlock<'c>>,
+    order: Order,
     audit: bool,
 }
 
@@ -79,7 +81,9 @@ impl<'c, 'a> HostAbi<'c, 'a> {
             *used += padded_size(variable.size);
             within_limit(*used, MAX_VARIABLE_BYTES, "bytes of variables")?;
         }
-        Ok(Self { e, shader, program, places, resumptions: Vec::new(), audit })
+        let order = Order::of(shader.entry());
+        program.subgroup_size = shader.gpu.wave_size(shader.stage);
+        Ok(Self { e, shader, program, places, resumptions: Vec::new(), order, audit })
     }
 
     /// Call it once the function is whole.
@@ -88,13 +92,23 @@ impl<'c, 'a> HostAbi<'c, 'a> {
             let (private, used) = (self.parameter(Parameter::Private), self.program.private_bytes);
             self.program.private_bytes =
                 resume::make_resumable(self.e, unit, private, used, &self.resumptions)?;
-            self.program.has_barriers = true;
+            self.program.waits = self.order.into_waits();
         }
         Ok(self.program)
     }
 
     fn parameter(&self, parameter: Parameter) -> Val<'c> {
         self.e.parameter(parameter as usize)
+    }
+
+    /// Lets the other invocations catch up. Gives the place of the operands, and then of the result.
+    fn wait(&mut self, exchange: Exchange, operands: &[Val<'c>]) -> Val<'c> {
+        let (e, private) = (self.e, self.parameter(Parameter::Private));
+        let word = |index: u32| e.offset(private, e.i32(OPERANDS_OFFSET + 4 * index));
+        (0..).zip(operands).for_each(|(index, &operand)| e.store(word(index), operand));
+        self.order.add(exchange);
+        self.resumptions.push(resume::suspend(e, private, self.resumptions.len() as u32 + 1));
+        word(0)
     }
 
     fn call_runtime(&self, function: *const (), operands: &[Val<'c>]) -> Val<'c> {
@@ -264,8 +278,20 @@ impl<'c> Abi<'c> for HostAbi<'c, '_> {
     }
 
     fn control_barrier(&mut self) {
-        let (private, number) = (self.parameter(Parameter::Private), self.resumptions.len() + 1);
-        self.resumptions.push(resume::suspend(self.e, private, number as u32));
+        self.wait(Exchange::Nothing, &[]);
+    }
+
+    fn subgroup_barrier(&mut self) {
+        self.wait(Exchange::Nothing, &[]);
+    }
+
+    fn ballot(&mut self, condition: Val<'c>) -> Val<'c> {
+        let condition = self.e.convert(Opcode::ZExt, condition, Scalar::I32);
+        self.e.load(self.e.ty(Scalar::I64), self.wait(Exchange::Ballot, &[condition]))
+    }
+
+    fn shuffle(&mut self, value: Val<'c>, lane: Val<'c>, _: Route) -> Val<'c> {
+        self.e.load(self.e.ty(Scalar::I32), self.wait(Exchange::Shuffle, &[value, lane]))
     }
 
     /// Invocations take turns, so memory is always in order.
@@ -310,7 +336,14 @@ impl<'c> Abi<'c> for HostAbi<'c, '_> {
         self.call_runtime(runtime::audit as *const (), &values);
     }
 
+    fn enter_block(&mut self, block: BlockId) {
+        self.order.block = block;
+    }
+
     fn enter_loop(&mut self, instructions: usize) {
+        if self.order.matters_in_loop() {
+            self.wait(Exchange::NextTrip, &[]);
+        }
         let (e, fuel) = (self.e, self.parameter(Parameter::Fuel));
         let cost = e.constant(Scalar::I64, instructions as u64);
         let left = e.binary(Opcode::Sub, e.load(e.ty(Scalar::I64), fuel), cost);

@@ -1,7 +1,8 @@
 //! Runs shaders on this machine, through the same lowering of arithmetic as the GPU's.
 //!
 //! Whatever a valid module does, the code touches no memory but its own and stops when its fuel is
-//! spent. Invocations run one after another, each as far as its next barrier.
+//! spent. Invocations run one after another, each as far as its next barrier or subgroup
+//! operation.
 //!
 //! ```
 //! use spvhunt_compiler::backend::host::{Group, Jit, Memory};
@@ -28,6 +29,7 @@ mod resume;
 #[allow(unsafe_code)]
 mod runtime;
 mod sampling;
+mod subgroups;
 mod toward_zero;
 
 pub use execute::{Group, Inputs, Outputs, RunError, fuel_per_step};

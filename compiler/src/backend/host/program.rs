@@ -1,5 +1,6 @@
 //! What the runtime must know about a compiled shader.
 
+use super::subgroups::Wait;
 use crate::ir::{Alu, Binding, ImageAccess, ImageType, Scalar, Slot};
 
 /// An input or output table has a column of 64-bit cells for each slot, this many cells long.
@@ -7,7 +8,8 @@ pub(super) const VERTICES: usize = 32;
 /// The cell of an output that was never written. Narrower values are zero-extended, so differ.
 pub(super) const UNWRITTEN: u64 = 0xfff7_5bad_ce11_c0de;
 
-/// An invocation's private memory starts with where it resumes, and an image access's operands.
+/// An invocation's private memory starts with where it resumes, and the operands of an image access
+/// or a subgroup operation.
 pub(super) const OPERANDS_OFFSET: u32 = 8;
 pub(super) const MAX_IMAGE_OPERANDS: usize = 32;
 pub(super) const PRIVATE_HEADER_BYTES: u64 = OPERANDS_OFFSET as u64 + 4 * MAX_IMAGE_OPERANDS as u64;
@@ -40,7 +42,9 @@ pub(super) struct Program {
     pub instructions: usize,
     pub private_bytes: u64,
     pub workgroup_bytes: u64,
-    pub has_barriers: bool,
+    /// Where an invocation can wait, by the number that it notes, less one.
+    pub waits: Vec<Wait>,
+    pub subgroup_size: u32,
     /// System values are inputs too.
     pub inputs: Vec<Column>,
     pub outputs: Vec<Column>,

@@ -6,7 +6,7 @@ use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Observed, Pipeline, Rasteriser, Stage, disassemble, with_id_names};
 use spvhunt_reference::{
-    Comparison, Conditions, DeviceClaims, Prediction, check_expectations_alone, predict,
+    Comparison, Conditions, DeviceClaims, Prediction, Spread, check_expectations_alone, predict,
 };
 use std::rc::Rc;
 
@@ -14,7 +14,9 @@ const MISMATCHES_SHOWN: usize = 4;
 
 impl Trial<'_> {
     pub(super) fn conditions(&self, rasteriser: Rasteriser) -> Conditions {
-        Conditions::from(rasteriser).within(self.focus.map_or(usize::MAX, |focus| focus.max_steps))
+        Conditions::from(rasteriser)
+            .with_subgroups(self.subgroups, Spread::Packed)
+            .within(self.focus.map_or(usize::MAX, |focus| focus.max_steps))
     }
 
     /// What the reference allows. Call it before executing: it is `Inconclusive` for a case with
@@ -64,11 +66,15 @@ impl Trial<'_> {
                 if rasteriser == Rasteriser::Device && !comparison.mismatches.is_empty() {
                     comparison = trial.agreeing_rotation(&seen).unwrap_or(comparison);
                 }
+                let comparison = match rasteriser {
+                    Rasteriser::Device => trial.for_any_subgroups(&seen, comparison),
+                    Rasteriser::Chained => Ok(comparison),
+                };
                 if expectations.is_empty() {
-                    return trial.judge(comparison);
+                    return trial.judge(comparison?);
                 }
                 trial.judge(prediction.check_observed_expectations(&seen, expectations))?;
-                trial.fail_on_mismatch(comparison)
+                trial.fail_on_mismatch(comparison?)
             }),
         };
         self.tally.observed = Some(seen);
@@ -130,8 +136,10 @@ impl Trial<'_> {
                 .on_derived(&case, 0, |trial| Ok(trial.evidence(rasteriser)))
                 .unwrap_or_default();
         }
+        let conditions =
+            Conditions::from(rasteriser).with_subgroups(self.subgroups, Spread::Packed);
         let derivation = self.tally.first_mismatch.and_then(|place| {
-            let text = spvhunt_reference::explain(self.case, self.module, rasteriser, place)?;
+            let text = spvhunt_reference::explain_under(self.case, self.module, conditions, place)?;
             Some(with_id_names(&text, &self.case.words, &disassemble(&self.case.words).ok()?))
         });
         (derivation, self.script())

@@ -3,7 +3,7 @@
 use crate::processes::own_cpu_seconds;
 use crate::stop::Stop;
 use crate::trial::{Activity, Tally, Trial};
-use spvhunt_case::{Case, Rasteriser};
+use spvhunt_case::{Case, Rasteriser, uses_subgroups};
 use spvhunt_reference::{InputSet, search_inputs};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -81,7 +81,11 @@ impl Trial<'_> {
             search: None,
             activity: Activity { on_other_inputs: true, ..self.activity.clone() },
             tally: Tally::default(),
-            predictions: vec![(rasteriser, Ok(Rc::new(set.prediction.clone())))],
+            predictions: match uses_subgroups(self.module) {
+                // The set may have been found for a variant with other subgroups.
+                true => Vec::new(),
+                false => vec![(rasteriser, Ok(Rc::new(set.prediction.clone())))],
+            },
             ..*self
         };
         // The inputs are noted first, since the subject may panic or die on them.

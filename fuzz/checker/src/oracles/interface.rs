@@ -7,8 +7,9 @@ use spvhunt_case::reflect::{
     DescriptorKind, Direction, EntryPoint, InterfaceScalar, Interpolation, Reflection,
     ResourceVariable,
 };
-use spvhunt_case::{ScalarType, Slot, Stage};
-use spvhunt_spirv::spirv::{Dim, Word};
+use spvhunt_case::{ScalarType, Slot, Stage, is_subgroup_operation};
+use spvhunt_spirv::spirv::{Dim, ExecutionMode, Op, Word};
+use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::{Discriminant, discriminant};
 
@@ -43,6 +44,35 @@ pub(super) fn compare(
     let translated = Side { reflection: translation, entry };
     compare_varyings(&original, &translated, written)?;
     compare_resources(&original, &translated)
+}
+
+/// A driver keeps a promise of reconvergence only if the module asks for it. Without it the
+/// reference knows no result, so the wrong-result oracle would not notice.
+pub(super) fn compare_reconvergence(
+    original: &Reflection,
+    translation: &Reflection,
+    translated: &Module,
+    (stage, name): (Stage, &str),
+) -> Result<(), Difference> {
+    // From the weakest. The stronger one includes it.
+    const MODES: [ExecutionMode; 2] =
+        [ExecutionMode::SubgroupUniformControlFlowKHR, ExecutionMode::MaximallyReconvergesKHR];
+    let strength = |side: &Reflection| {
+        let entry = side.entry_point(stage, name)?;
+        MODES.iter().rposition(|&mode| side.execution_mode(&entry, mode).is_some())
+    };
+    let has = |is_it: fn(Op) -> bool| translated.all_inst_iter().any(|each| is_it(each.op()));
+    match strength(original) {
+        Some(asked)
+            if strength(translation) < Some(asked)
+                && has(is_subgroup_operation)
+                && has(|op| matches!(op, Op::BranchConditional | Op::Switch)) =>
+        {
+            let mode = MODES[asked];
+            differ(format!("{mode:?} is lost"), format!("the translation lacks the mode {mode:?}"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn compare_varyings(

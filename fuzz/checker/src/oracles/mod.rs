@@ -7,6 +7,7 @@ mod interface;
 mod judge;
 mod other_stages;
 mod simulation;
+mod subgroups;
 mod translation;
 mod wrong_lines;
 

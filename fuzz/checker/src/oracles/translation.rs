@@ -7,7 +7,7 @@ use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Case, Pipeline, Place, Rasteriser, Slot, Stage, StageEntry};
-use spvhunt_reference::{Conditions, Prediction, predict};
+use spvhunt_reference::{Conditions, Prediction, Spread, predict};
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{BuiltIn, Decoration, Op};
 use spvhunt_spirv::{InstructionExt, Module};
@@ -143,6 +143,9 @@ impl Trial<'_> {
             let written =
                 prediction.map(|p| written_slots(case, p, (stage, name))).unwrap_or_default();
             interface::compare(Side { reflection: &before, entry }, &after, &written)
+                .and_then(|()| {
+                    interface::compare_reconvergence(&before, &after, translated, (stage, name))
+                })
                 .map_err(|change| self.changed(&format!("{stage} entry point {name:?}"), change))?;
         }
         Ok(())
@@ -171,6 +174,8 @@ impl Trial<'_> {
         original: &Prediction,
     ) -> Result<(), Stop> {
         let result = self.judge_results(case, translated, original);
+        let result =
+            result.and_then(|()| self.at_other_sizes(case, translated, Self::judge_results));
         if matches!(result, Err(Stop::Failed(_))) {
             self.tally.wrong_translation = Some((case.clone(), translated.clone()));
         }
@@ -188,7 +193,8 @@ impl Trial<'_> {
             return Ok(());
         }
         let steps = original.steps() * MAX_SLOWDOWN + SET_UP_STEPS;
-        match predict(case, translated, Conditions::from(Rasteriser::Chained).within(steps)) {
+        let conditions = Conditions::from(Rasteriser::Chained).within(steps);
+        match predict(case, translated, conditions.with_subgroups(self.subgroups, Spread::Packed)) {
             Ok(prediction) => {
                 self.judge(original.compare_translation(&prediction))?;
                 self.fail_on_mismatch(prediction.check_expectations(&case.expectations))

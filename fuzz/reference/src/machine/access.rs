@@ -108,13 +108,15 @@ impl<'a> Machine<'a> {
         scalar: ScalarType,
         coherent: bool,
     ) -> Access {
-        let epoch = self.epochs[self.memory.regions[region as usize].class as usize];
+        let class = self.memory.regions[region as usize].class as usize;
+        let epoch = self.epochs[class];
+        let subgroup = [invocation.seat.subgroup as u16, invocation.subgroup_epochs[class]];
         let (pipeline, group, invocation) = (self.pipeline, self.group, invocation.number);
         Access {
             region,
             offset,
             scalar,
-            by: Stamp { pipeline, group, invocation, epoch, coherent },
+            by: Stamp { pipeline, group, invocation, epoch, subgroup, coherent },
         }
     }
 

@@ -6,8 +6,11 @@ mod control;
 mod image;
 mod pointer;
 mod sampling;
+mod subgroup;
 mod synchronisation;
 mod texel;
+
+pub(crate) use subgroup::{Reconvergence, Subgroups};
 
 use crate::Stop;
 use crate::float::Controls;
@@ -15,10 +18,11 @@ use crate::memory::{Classes, Contended, Memory};
 use crate::operations::{Argument, Operation};
 use crate::program::{Flags, Id, Program};
 use crate::search::Reach;
+use crate::spread::Seat;
 use crate::trace::Trace;
 use crate::value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spvhunt_case::{Case, Rasteriser, ScalarType, Stage};
+use spvhunt_case::{Case, Rasteriser, ScalarType, Stage, is_subgroup_operation};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, Word};
@@ -44,6 +48,7 @@ pub(crate) struct Machine<'a> {
     out: Vec<Value>,
     pub(crate) trace: Option<Trace>,
     pub(crate) reach: Option<Reach>,
+    pub(crate) subgroups: Subgroups,
 }
 
 pub(crate) struct Invocation<'a> {
@@ -59,6 +64,9 @@ pub(crate) struct Invocation<'a> {
     fenced: Classes,
     /// How often it has run each access chain whose indices must be uniform.
     uniform_uses: FxHashMap<Word, u32>,
+    pub(crate) seat: Seat,
+    /// By `memory::Class`, how many barriers its subgroup has passed.
+    pub(crate) subgroup_epochs: [u16; 4],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -87,6 +95,8 @@ impl Invocation<'_> {
             is_discarded: false,
             fenced: Classes::default(),
             uniform_uses: FxHashMap::default(),
+            seat: Seat::default(),
+            subgroup_epochs: [0; 4],
         }
     }
 }
@@ -114,6 +124,7 @@ impl<'a> Machine<'a> {
             out: Vec::new(),
             trace: None,
             reach: None,
+            subgroups: Subgroups::TYPICAL,
         }
     }
 
@@ -144,20 +155,24 @@ impl<'a> Machine<'a> {
 
     /// Runs until the invocation ends or needs its pipeline.
     pub(crate) fn run(&mut self, invocation: &mut Invocation<'a>) -> Result<Pause, Stop> {
-        let mut out = std::mem::take(&mut self.out);
         loop {
-            let Some(instruction) = invocation.at.rest.split_off_first() else {
-                return Err(Stop::malformed());
-            };
-            out.clear();
-            let outcome = self.step(invocation, instruction, &mut out);
-            let pause = outcome.map_err(|stop| stop.at(&name(instruction)))?;
-            self.use_fuel(out.len())?;
-            if let Some(pause) = pause {
-                self.out = out;
+            if let Some(pause) = self.advance(invocation)? {
                 return Ok(pause);
             }
         }
+    }
+
+    /// Executes one instruction.
+    #[inline]
+    fn advance(&mut self, invocation: &mut Invocation<'a>) -> Result<Option<Pause>, Stop> {
+        let instruction = invocation.at.rest.split_off_first().ok_or_else(Stop::malformed)?;
+        let mut out = std::mem::take(&mut self.out);
+        out.clear();
+        let outcome = self.step(invocation, instruction, &mut out);
+        let pause = outcome.map_err(|stop| stop.at(&name(instruction)))?;
+        self.use_fuel(out.len())?;
+        self.out = out;
+        Ok(pause)
     }
 
     #[inline]
@@ -235,6 +250,10 @@ impl<'a> Machine<'a> {
                     return Err(Stop::unsupported("extended instructions other than GLSL.std.450"));
                 }
                 self.extended(invocation, instruction, out)?;
+            }
+            // In a draw, a subgroup may hold any invocations, helpers among them.
+            op if is_subgroup_operation(op) => {
+                out.resize(self.program.result(instruction).len as usize, Value::DOUBTFUL);
             }
             _ => self.operation(invocation, instruction, 0).evaluate(out)?,
         }

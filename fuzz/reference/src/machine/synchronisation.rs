@@ -43,6 +43,25 @@ impl<'a> Machine<'a> {
         MemorySemantics::from_bits_truncate(bits.unwrap_or(0) as u32)
     }
 
+    /// The memory that the semantics at `index` both release and acquire.
+    pub(super) fn ordered_classes(
+        &self,
+        invocation: &Invocation,
+        barrier: &Instruction,
+        index: usize,
+    ) -> Classes {
+        let semantics = self.semantics(invocation, barrier, index);
+        let named = CLASSES.iter().filter(|row| semantics.contains(row.0));
+        let all = named.fold(0, |all, row| all | row.1.bit());
+        Classes(if semantics.intersects(BOTH_WAYS) { all } else { 0 })
+    }
+
+    pub(super) fn pass_barrier(&mut self, ordered: Classes) {
+        for (class, epoch) in self.epochs.iter_mut().enumerate() {
+            *epoch += u32::from(ordered.0 >> class & 1);
+        }
+    }
+
     pub(super) fn barrier(
         &mut self,
         invocation: &mut Invocation<'a>,
@@ -51,12 +70,8 @@ impl<'a> Machine<'a> {
         let is_control = barrier.op() == Op::ControlBarrier;
         let first = usize::from(is_control);
         let semantics = self.semantics(invocation, barrier, first + 1);
-        if semantics.intersects(BOTH_WAYS)
-            && self.reach(invocation, barrier, first)? != AtomicScope::Less
-        {
-            for (_, class) in CLASSES.iter().filter(|row| semantics.contains(row.0)) {
-                invocation.fenced.0 |= class.bit();
-            }
+        if self.reach(invocation, barrier, first)? != AtomicScope::Less {
+            invocation.fenced.0 |= self.ordered_classes(invocation, barrier, first + 1).0;
         }
         let joins_group = is_control && self.reach(invocation, barrier, 0)? != AtomicScope::Less;
         // A memory barrier may pair with an atomic, and a subgroup may be the whole workgroup.
@@ -90,9 +105,7 @@ impl<'a> Machine<'a> {
             if waiting < group.len() || !group.iter().all(|other| other.is_level_with(&group[0])) {
                 return Err(Stop::undefined("some invocations miss a control barrier"));
             }
-            for (class, epoch) in self.epochs.iter_mut().enumerate() {
-                *epoch += u32::from(ordered >> class & 1);
-            }
+            self.pass_barrier(Classes(ordered));
         }
     }
 

@@ -13,6 +13,8 @@ pub(crate) struct Stamp {
     pub(crate) invocation: u32,
     /// How many barriers for this kind of memory the group has passed.
     pub(crate) epoch: u32,
+    /// Its subgroup, and how many barriers of its own that has passed.
+    pub(crate) subgroup: [u16; 2],
     /// Barriers make it visible to other invocations.
     pub(crate) coherent: bool,
 }
@@ -22,7 +24,9 @@ impl Stamp {
     pub(super) fn precedes(self, now: Self) -> bool {
         self.pipeline < now.pipeline
             || (self.group == now.group
-                && (self.invocation == now.invocation || self.epoch < now.epoch))
+                && (self.invocation == now.invocation
+                    || self.epoch < now.epoch
+                    || (self.subgroup[0] == now.subgroup[0] && self.subgroup[1] < now.subgroup[1])))
     }
 
     pub(super) fn is_own(self, now: Self) -> bool {
@@ -43,7 +47,9 @@ impl Stamp {
         if self.precedes(now) {
             now
         } else if self.group == now.group {
-            Self { invocation: MANY, coherent: self.coherent && now.coherent, ..now }
+            let is_one = self.subgroup[0] == now.subgroup[0];
+            let subgroup = if is_one { now.subgroup } else { [u16::MAX; 2] };
+            Self { invocation: MANY, subgroup, coherent: self.coherent && now.coherent, ..now }
         } else {
             Self { group: MANY, ..now }
         }

@@ -2,11 +2,12 @@
 
 use super::entry::{Entry, initialise_shared};
 use crate::Stop;
-use crate::machine::Machine;
+use crate::machine::{Machine, Reconvergence};
 use crate::memory::{Runs, WORKGROUP};
+use crate::spread::Seat;
 use crate::value::Value;
 use spvhunt_case::reflect::InterfaceScalar;
-use spvhunt_case::{Slot, Stage};
+use spvhunt_case::{Case, Slot, Stage, SubgroupControl, SubgroupSizes, uses_subgroups};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{BuiltIn, ExecutionMode, Op, StorageClass};
@@ -39,7 +40,33 @@ fn volume(size: [u64; 3]) -> u64 {
     size.into_iter().fold(1, u64::saturating_mul)
 }
 
-pub(super) fn run(machine: &mut Machine, name: &str, groups: [u32; 3]) -> Result<(), Stop> {
+fn reconvergence<'a>(machine: &Machine<'a>, entry: &Entry<'a>) -> Reconvergence {
+    match entry.mode(machine, ExecutionMode::SubgroupUniformControlFlowKHR) {
+        _ if entry.mode(machine, ExecutionMode::MaximallyReconvergesKHR).is_some() => {
+            Reconvergence::Maximal
+        }
+        Some(_) => Reconvergence::Subgroup,
+        None => Reconvergence::Workgroup,
+    }
+}
+
+/// Each invocation's seat; none if the module has no use for them.
+fn seats(machine: &Machine, case: &Case, name: &str, count: u32) -> Result<Vec<Seat>, Stop> {
+    if !uses_subgroups(machine.program.module) {
+        return Ok(Vec::new());
+    }
+    // The size is the pipeline's, so a translation of the module has no say in it.
+    let control = SubgroupControl::of(&case.module().map_err(|_| Stop::malformed())?, name);
+    let size = control.size(machine.subgroups.sizes).clamp(1, SubgroupSizes::LIMIT);
+    Ok(machine.subgroups.spread.seats(count, size).collect())
+}
+
+pub(super) fn run(
+    machine: &mut Machine,
+    case: &Case,
+    name: &str,
+    groups: [u32; 3],
+) -> Result<(), Stop> {
     let entry = Entry::find(machine, Stage::Compute, name)?;
     let size = workgroup_size(machine, &entry).ok_or_else(Stop::malformed)?;
     let (groups, count) = (groups.map(u64::from), volume(size));
@@ -47,9 +74,11 @@ pub(super) fn run(machine: &mut Machine, name: &str, groups: [u32; 3]) -> Result
         return Err(Stop::unsupported(format_args!("workgroups of {count} invocations")));
     }
     let blocks = machine.program.module.functions.iter().flat_map(|function| &function.blocks);
-    // Without barriers, each invocation runs to its end and hands its registers on.
-    let waits = count > 1
-        && blocks.flat_map(|block| &block.instructions).any(|i| i.op() == Op::ControlBarrier);
+    let seats = seats(machine, case, name, count as u32)?;
+    // Without barriers or subgroups, each invocation runs to its end and hands its registers on.
+    let waits = !seats.is_empty()
+        || count > 1
+            && blocks.flat_map(|block| &block.instructions).any(|i| i.op() == Op::ControlBarrier);
     let mut invocations = entry.prepare(machine, if waits { count as usize } else { 1 })?;
     machine.memory.runs = Runs::Once;
     for group in (0..volume(groups)).map(|index| position(index, groups)) {
@@ -57,13 +86,17 @@ pub(super) fn run(machine: &mut Machine, name: &str, groups: [u32; 3]) -> Result
         machine.memory.start_workgroup();
         initialise_shared(machine, StorageClass::Workgroup, WORKGROUP)?;
         for index in 0..count {
-            let local = position(index, size);
+            let (local, seat) = (position(index, size), seats.get(index as usize).copied());
             let input = |input: &InterfaceScalar| {
-                let Slot::BuiltIn { built_in, index: axis @ 0..3 } = input.slot else {
+                let Slot::BuiltIn { built_in, index: part } = input.slot else {
                     return Value::UNKNOWN;
                 };
-                let axis = axis as usize;
+                let axis = part as usize;
                 Value::Bits(match built_in {
+                    _ if let Some(value) = seat.and_then(|seat| seat.built_in(built_in, part)) => {
+                        return value;
+                    }
+                    _ if axis >= 3 => return Value::UNKNOWN,
                     BuiltIn::LocalInvocationId => local[axis],
                     BuiltIn::LocalInvocationIndex => index,
                     BuiltIn::GlobalInvocationId => group[axis] * size[axis] + local[axis],
@@ -79,9 +112,15 @@ pub(super) fn run(machine: &mut Machine, name: &str, groups: [u32; 3]) -> Result
                 invocation.registers[port.offset as usize] = input(&port.declared);
             }
             entry.begin(machine, invocation, index as u32)?;
-            if !waits || index + 1 == count {
+            (invocation.seat, invocation.subgroup_epochs) = (seat.unwrap_or_default(), [0; 4]);
+            if !waits {
                 machine.run_group(&mut invocations)?;
             }
+        }
+        if !seats.is_empty() {
+            machine.run_in_tangles(&mut invocations, reconvergence(machine, &entry))?;
+        } else if waits {
+            machine.run_group(&mut invocations)?;
         }
     }
     Ok(())

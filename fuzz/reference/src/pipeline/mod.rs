@@ -6,7 +6,7 @@ mod draw;
 mod entry;
 mod rasteriser;
 
-use crate::machine::Machine;
+use crate::machine::{Machine, Subgroups};
 use crate::memory::Contended;
 use crate::prediction::Prediction;
 use crate::program::Program;
@@ -41,19 +41,23 @@ pub(crate) struct Watchers {
 pub(crate) fn run_on<'a>(
     program: &'a Program<'a>,
     case: &'a Case,
-    Conditions { rasteriser, rotation, fuel }: Conditions,
+    conditions: Conditions,
     watchers: &mut Watchers,
 ) -> Result<Prediction, Stop> {
+    let Conditions { rasteriser, rotation, fuel, subgroups } = conditions;
     let mut contended = Contended::default();
     for _ in 0..MAX_RUNS {
         let already_contended = contended.len();
         let mut machine = Machine::new(program, case, rasteriser, contended, fuel);
         (machine.trace, machine.reach) = (watchers.trace.clone(), watchers.reach.take());
+        machine.subgroups = subgroups;
         let mut prediction = Prediction::new(rasteriser);
         let outcome = case.pipelines.iter().try_for_each(|pipeline| {
             machine.pipeline += 1;
             match pipeline {
-                Pipeline::Compute { entry, groups } => dispatch::run(&mut machine, entry, *groups),
+                Pipeline::Compute { entry, groups } => {
+                    dispatch::run(&mut machine, case, entry, *groups)
+                }
                 Pipeline::Graphics { stages, vertices, attributes } => draw::run(
                     &mut machine,
                     stages,
@@ -66,8 +70,20 @@ pub(crate) fn run_on<'a>(
         });
         watchers.reach = machine.reach.take();
         if machine.memory.contended.len() == already_contended {
+            // A branch on a result that is left open has many executions. A file's expectations
+            // hold for all of them, so any one tells whether they can hold.
+            if matches!(outcome, Err(Stop::Indeterminate(_)))
+                && machine.subgroups.has_doubted
+                && !case.expectations.is_empty()
+            {
+                let subgroups = Subgroups { is_trusting: true, ..subgroups };
+                return run_on(program, case, Conditions { subgroups, ..conditions }, watchers);
+            }
             outcome?;
             prediction.finish(&machine.memory);
+            if subgroups.is_trusting {
+                prediction.keep_only(&case.expectations);
+            }
             prediction.steps = fuel - machine.fuel;
             prediction.workgroup_scalars = machine.program.workgroup_scalars as usize;
             watchers.trace = machine.trace;

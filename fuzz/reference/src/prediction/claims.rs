@@ -4,10 +4,10 @@ use super::allowed::Set;
 use super::expectations::may_satisfy;
 use super::{Allowed, Prediction};
 use crate::float::FloatFormat;
-use crate::{Conditions, Stop, predict};
+use crate::{Conditions, Spread, Stop, predict};
 use spvhunt_case::{
     Bounds, Case, Claim, Expectation, Expected, Observed, Pipeline, Place, Rasteriser, ScalarType,
-    Stage,
+    Stage, SubgroupSizes, uses_subgroups,
 };
 use spvhunt_spirv::Module;
 
@@ -17,7 +17,8 @@ const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 /// What every Vulkan device must give for a case, for [`Case::to_amber_with`].
 #[derive(Clone, Debug)]
 pub struct DeviceClaims {
-    /// One for each vertex at which a geometry stage's triangle may start.
+    /// One for each vertex at which a geometry stage's triangle may start, and for each of some
+    /// sizes and spreads of subgroups.
     predictions: Vec<Prediction>,
     claims: Vec<Claim>,
 }
@@ -60,7 +61,13 @@ impl DeviceClaims {
         let mut entries = case.pipelines.iter().flat_map(Pipeline::entries);
         let rotations = if entries.any(|(stage, _)| stage == Stage::Geometry) { 3 } else { 1 };
         let rotated = |first| Conditions::from(Rasteriser::Device).rotated(first);
-        let predictions = (0..rotations).map(|first| predict(case, module, rotated(first)));
+        let mut all: Vec<_> = (0..rotations).map(rotated).collect();
+        if uses_subgroups(module) {
+            let others = Spread::ALL.iter().zip([8, 64, 16, 4]);
+            let other = |(&spread, size)| all[0].with_subgroups(SubgroupSizes::only(size), spread);
+            all = [all.clone(), others.map(other).collect()].concat();
+        }
+        let predictions = all.into_iter().map(|conditions| predict(case, module, conditions));
         let predictions = predictions.collect::<Result<Vec<_>, _>>()?;
         let claims = predictions[0].outputs().filter_map(|(place, ..)| {
             let sets =

@@ -90,6 +90,21 @@ fn hold<'m>(
 }
 
 impl Prediction {
+    /// Leaves open whatever no claim speaks of, written or not.
+    pub(crate) fn keep_only(&mut self, expectations: &[Expectation]) {
+        let mut claimed = std::collections::BTreeSet::new();
+        for claim @ &Expectation { descriptor, offset, .. } in expectations {
+            claimed.insert(Place::Memory { descriptor, offset });
+            if let Expected::SameAs(descriptor) = claim.expected {
+                claimed.insert(Place::Memory { descriptor, offset });
+            }
+        }
+        for output in self.outputs.iter_mut().filter(|output| !claimed.contains(&output.place)) {
+            output.value = Value::UNKNOWN;
+        }
+        self.memory.values_mut().for_each(|memory| memory.spans.push(0..memory.bytes.len()));
+    }
+
     /// What memory holds in the end. Moved infinities, NaNs and zeros are taken as they are, since
     /// a test file that speaks of them counts on that.
     fn literal(

@@ -9,10 +9,12 @@ mod narrow;
 mod shader;
 mod specialisation;
 mod storage;
+mod subgroups;
 
 pub(super) use bindings::Binding;
 pub(super) use draw::Draw;
 pub(super) use images::{Uses, resource_uses};
+pub(super) use subgroups::{Subgroups, with_offered_promise};
 
 use super::abilities::Abilities;
 use super::{Device, Failure, Result, requirements, unfit, unsupported, within};
@@ -38,7 +40,7 @@ pub(super) struct PipelinePlan {
 }
 
 pub(super) enum Work {
-    Dispatch([u32; 3]),
+    Dispatch([u32; 3], Subgroups),
     Draw(Draw),
 }
 
@@ -111,7 +113,7 @@ impl<'a> Context<'a> {
                 for (&count, limit) in groups.iter().zip(self.limits.max_compute_work_group_count) {
                     within(count, limit, "maxComputeWorkGroupCount")?;
                 }
-                Work::Dispatch(*groups)
+                Work::Dispatch(*groups, self.subgroups(&entries[0])?)
             }
             Pipeline::Graphics { vertices, attributes, .. } => {
                 Work::Draw(self.draw(&entries, *vertices, attributes, &mut shaders)?)

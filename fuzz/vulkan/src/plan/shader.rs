@@ -1,10 +1,10 @@
 //! The rules for one shader that depend on the device (Vulkan, "Runtime SPIR-V Validation").
 
 use super::Context;
-use crate::{Result, formats, unfit, unsupported, within};
+use crate::{Result, unfit, unsupported, within};
 use ash::vk::ShaderFloatControlsIndependence as Independence;
 use spvhunt_case::reflect::{EntryPoint, Type};
-use spvhunt_case::{ScalarType, Stage};
+use spvhunt_case::{ScalarType, Stage, is_subgroup_operation};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{
@@ -37,7 +37,7 @@ impl<'a> Context<'a> {
             let name = instruction.class.opname;
             if name.starts_with("Atomic") {
                 self.check_atomic(instruction)?;
-            } else if name.starts_with("GroupNonUniform") {
+            } else if is_subgroup_operation(instruction.op()) {
                 self.check_subgroup_operation(entry.stage, instruction)?;
             } else if name.starts_with("Image") {
                 self.check_texel_offsets(instruction)?;
@@ -140,7 +140,7 @@ impl<'a> Context<'a> {
         within(shared, limits.max_compute_shared_memory_size, "maxComputeSharedMemorySize")
     }
 
-    fn workgroup_size(&self, entry: &EntryPoint) -> Option<Vec<u64>> {
+    pub(super) fn workgroup_size(&self, entry: &EntryPoint) -> Option<Vec<u64>> {
         let reflection = &self.reflection;
         let built_in = self.module.types_global_values.iter().find(|global| {
             let decoration = |id| reflection.decoration(id, None, Decoration::BuiltIn);
@@ -184,7 +184,7 @@ impl<'a> Context<'a> {
         size
     }
 
-    fn type_of_value(&self, id: Word) -> Option<Type> {
+    pub(super) fn type_of_value(&self, id: Word) -> Option<Type> {
         let definition = self.module.all_inst_iter().find(|i| i.result_id == Some(id))?;
         Some(self.reflection.type_of(definition.result_type?))
     }
@@ -215,23 +215,6 @@ impl<'a> Context<'a> {
             }
             Type::Scalar(integer) if integer.bits() != 32 => {
                 self.abilities.require(&format!("shader_{memory}_int{}_atomics", integer.bits()))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn check_subgroup_operation(&self, stage: Stage, operation: &Instruction) -> Result<()> {
-        if !self.abilities.subgroup_stages.contains(formats::stage_flag(stage)) {
-            return unsupported(format!("subgroup operations in the {stage} stage"));
-        }
-        if operation.class.opname.contains("Quad") && stage < Stage::Fragment {
-            self.abilities.require("quad_operations_in_all_stages")?;
-        }
-        match operation.result_type.map(|ty| self.reflection.type_of(ty)) {
-            Some(Type::Scalar(scalar) | Type::Vector(scalar, _))
-                if scalar.bits() != 32 && scalar != ScalarType::Float(64) =>
-            {
-                self.abilities.require("shader_subgroup_extended_types")
             }
             _ => Ok(()),
         }

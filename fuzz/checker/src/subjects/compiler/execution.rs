@@ -27,6 +27,7 @@ pub(super) fn ample_fuel(trial: &mut Trial, shaders: &[Shader]) -> Result<u64, S
 }
 
 pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Result<(), Stop> {
+    trial.use_subgroups_of(build.target.gpu.subgroup_size())?;
     // A case that may not run on any inputs is not compiled.
     let mut compiled = None;
     trial.on_each_input_set(Rasteriser::Chained, |trial| {

@@ -20,7 +20,7 @@ use crate::{
     Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, processes,
 };
 use family::{FAMILIES, Family};
-use spvhunt_case::{Feature, Rasteriser};
+use spvhunt_case::{Feature, Rasteriser, SubgroupSizes};
 use spvhunt_reference::Prediction;
 use spvhunt_vulkan::{self as vulkan, Device, DeviceChoice};
 
@@ -72,6 +72,7 @@ struct Driver {
     submits: bool,
     /// `None` once it is lost, until the next case.
     device: Option<Device>,
+    subgroups: SubgroupSizes,
     info: SubjectInfo,
 }
 
@@ -97,7 +98,8 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
     // The layer's own spirv-opt crashes or hangs on many of them.
     let beyond_layer = settings.validation_layer.then_some(Feature::DecorationGroups);
     let info = SubjectInfo { version, features: device.features().without(beyond_layer) };
-    Ok(Box::new(Driver { family, own, chip, executes, submits, device: Some(device), info }))
+    let (subgroups, device) = (device.subgroup_sizes(), Some(device));
+    Ok(Box::new(Driver { family, own, chip, executes, submits, device, subgroups, info }))
 }
 
 fn open_device(
@@ -233,6 +235,7 @@ impl Subject for Driver {
     }
 
     fn run(&mut self, variant: &str, trial: &mut Trial) -> Result<(), Stop> {
+        trial.use_subgroups(self.subgroups);
         if let Some(case) = trial.as_oracle(|trial| trial.case.with_separate_bindings()) {
             if !trial.tally.notes.iter().any(|note| note == REBOUND) {
                 trial.tally.notes.push(REBOUND.to_owned());

@@ -27,6 +27,10 @@ pub(super) fn supported() -> FeatureSet {
         TexelBuffers,
         ImageAtomics,
         NonSemanticInfo,
+        MaximalReconvergence,
+        SubgroupUniformControlFlow,
+        SubgroupClusters,
+        SubgroupRotation,
     ];
     // It calls the instruction, the built-in, the type or the stride unsupported.
     let instructions = [
@@ -45,6 +49,8 @@ pub(super) fn supported() -> FeatureSet {
         SamplePosition,
         LooseMatrixStrides,
         IoAggregates,
+        SubgroupElection,
+        SubgroupMasks,
     ];
     FeatureSet::ALL.without(declarations).without(instructions)
 }

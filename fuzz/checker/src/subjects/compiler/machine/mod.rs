@@ -36,6 +36,7 @@ pub(crate) fn check(
     linkages: &[Linkage],
 ) -> std::result::Result<(), Stop> {
     let Some(chip) = trial.chip_to_simulate(gpu.name()) else { return Ok(()) };
+    trial.use_subgroups_of(gpu.subgroup_size())?;
     let mut run = |trial: &mut Trial, mut machine| {
         let before = trial.tally.oracle_seconds;
         let observed = trial.as_oracle(|trial| execute(trial.case, &mut machine, elf, linkages));
