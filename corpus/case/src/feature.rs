@@ -212,6 +212,10 @@ pub enum Feature {
     FloatControls,
     DenormModes,
     RoundingModes,
+    /// SignedZeroInfNanPreserve for 16 and 64 bits too, and likewise the two below.
+    SpecialsAtAllWidths,
+    DenormModesAtAllWidths,
+    RoundingModesAtAllWidths,
     Derivatives,
     InterpolateAt,
 

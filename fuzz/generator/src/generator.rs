@@ -7,7 +7,7 @@ use crate::ops::descriptors::Descriptors;
 use crate::script::{Dice, Record, Script};
 use crate::stage::Entry;
 use crate::values::Value;
-use crate::{Generated, ops, plan};
+use crate::{ExpressionCoverage, Generated, ops, plan};
 use rustc_hash::FxHashMap;
 use spvhunt_case::{Case, Descriptor, Feature, FeatureSet, Inputs, ScalarType, Stage};
 use spvhunt_spirv::spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op, Op, Word};
@@ -21,11 +21,20 @@ pub(crate) struct Generator {
     pub(crate) data: Dice,
     /// The entry point's statements that are still to come, last first.
     pub(crate) records: Vec<Record>,
+    /// The statement at hand.
+    pub(crate) record: Record,
+    /// What a campaign has seen so far.
+    pub(crate) steering: Option<ExpressionCoverage>,
+    /// Each record that steering has replaced, and with what.
+    replaced: Vec<(Record, Record)>,
+    /// Whether most statements are expressions.
+    pub(crate) favours_expressions: bool,
     pub(crate) type_ids: FxHashMap<Ty, Word>,
     pub(crate) aggregates: Vec<Aggregate>,
     /// The scalar types that new values take; a favoured one is listed more often.
     pub(crate) palette: Vec<ScalarType>,
-    pub(crate) float_modes: Vec<ExecutionMode>,
+    /// Each with the width that it is set for.
+    pub(crate) float_modes: Vec<(ExecutionMode, u32)>,
     pub(crate) spec_constants: Vec<Value>,
     pub(crate) source_file: Option<Word>,
     pub(crate) buffers: Buffers,
@@ -45,18 +54,29 @@ pub(crate) struct Generator {
 }
 
 impl Generator {
-    pub(crate) fn run(script: &Script, allowed: FeatureSet) -> Generated {
+    pub(crate) fn run(
+        mut script: Script,
+        allowed: FeatureSet,
+        steering: Option<ExpressionCoverage>,
+    ) -> Generated {
         let shapes = plan::pipelines(script.pipeline_dice(), allowed);
-        let mut generator = Self::new(script, allowed, shapes.concat().len());
+        let mut generator = Self { steering, ..Self::new(&script, allowed, shapes.concat().len()) };
         generator.choose_module_style();
-        let pipelines = shapes.iter().map(|stages| generator.pipeline(script, stages)).collect();
+        let pipelines = shapes.iter().map(|stages| generator.pipeline(&script, stages)).collect();
         generator.declare_buffers();
         if generator.module.has_groups() {
             generator.uses(Feature::DecorationGroups);
         }
+        for (old, new) in &generator.replaced {
+            script
+                .records
+                .iter_mut()
+                .filter(|record| *record == old)
+                .for_each(|record| *record = *new);
+        }
         let Self { module, inputs, used, .. } = generator;
         let case = Case { words: module.finish(), pipelines, inputs, ..Case::default() };
-        Generated { case, features: used }
+        Generated { case, features: used, bytes: script.bytes() }
     }
 
     fn new(script: &Script, allowed: FeatureSet, entry_count: usize) -> Self {
@@ -67,6 +87,10 @@ impl Generator {
             data: dice.fork(),
             dice,
             records: Vec::new(),
+            record: Record::default(),
+            steering: None,
+            replaced: Vec::new(),
+            favours_expressions: false,
             type_ids: FxHashMap::default(),
             aggregates: Vec::new(),
             palette: Vec::new(),
@@ -99,7 +123,8 @@ impl Generator {
             self.uses(Feature::SeveralEntryPoints);
         }
         self.choose_palette();
-        if self.module.version >= 4 && self.opts(Feature::FloatControls, 20) {
+        self.favours_expressions = self.dice.chance(15);
+        if self.opts(Feature::FloatControls, 30) {
             self.choose_float_modes();
         }
         ops::debug::describe_source(self);
@@ -107,6 +132,18 @@ impl Generator {
 
     pub(crate) fn may(&self, feature: Feature) -> bool {
         self.swarm.contains(feature)
+    }
+
+    /// Those that a statement may use. Float controls are set for the whole module or not at all.
+    pub(crate) fn features(&self) -> FeatureSet {
+        let unset = [(Feature::FloatControls, 32), (Feature::SpecialsAtAllWidths, 64)];
+        let unset = unset.into_iter().filter(|&(_, bits)| !self.preserves_specials(bits));
+        self.swarm.without(unset.map(|(feature, _)| feature))
+    }
+
+    /// Goes on as if the statement at hand had been this one.
+    pub(crate) fn replace_record(&mut self, record: Record) {
+        self.replaced.push((std::mem::replace(&mut self.record, record), record));
     }
 
     pub(crate) fn uses(&mut self, feature: Feature) {

@@ -13,6 +13,7 @@
 //! ```
 
 mod control;
+mod expression;
 mod generator;
 mod memory;
 mod module;
@@ -24,11 +25,12 @@ mod stage;
 mod table;
 mod values;
 
+pub use expression::ExpressionCoverage;
 pub use mutate::mutate;
 pub use script::mutate_bytes;
 
 use generator::Generator;
-use script::{Dice, Script};
+use script::Script;
 use spvhunt_case::{Case, FeatureSet};
 
 /// A case, and the features that it really uses.
@@ -37,6 +39,8 @@ use spvhunt_case::{Case, FeatureSet};
 pub struct Generated {
     pub case: Case,
     pub features: FeatureSet,
+    /// The bytes from which [`generate`] makes the same case.
+    pub bytes: Vec<u8>,
 }
 
 /// Makes a case from all the remaining bytes, whatever they are, with some of the `allowed`
@@ -45,11 +49,20 @@ pub struct Generated {
 /// Where `allowed` admits no pipeline, the case is a dispatch.
 pub fn generate(data: &mut arbitrary::Unstructured, allowed: FeatureSet) -> Generated {
     let bytes = data.bytes(data.len()).expect("it has that many bytes");
-    Generator::run(&Script::read(bytes), allowed)
+    Generator::run(Script::read(bytes), allowed, None)
 }
 
 /// Makes case number `index` of the campaign with this seed.
 pub fn generate_seeded(seed: u64, index: u64, allowed: FeatureSet) -> Generated {
-    let bytes = [seed.to_le_bytes(), index.to_le_bytes()];
-    Generator::run(&Script::draw(Dice::new(0, bytes.as_flattened())), allowed)
+    Generator::run(Script::seeded(seed, index), allowed, None)
+}
+
+/// As [`generate_seeded`], with the expressions that `seen` has counted least.
+pub fn generate_steered(
+    seed: u64,
+    index: u64,
+    allowed: FeatureSet,
+    seen: &ExpressionCoverage,
+) -> Generated {
+    Generator::run(Script::seeded(seed, index), allowed, Some(seen.clone()))
 }

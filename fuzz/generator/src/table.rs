@@ -1,10 +1,11 @@
 //! The instruction table. A statement is one row: a weight, a precondition and an emitter.
 
 use crate::control::{calls, exits, loops, selection, switch};
+use crate::expression;
 use crate::generator::Generator;
 use crate::ops::{
     approximate, arrays, atomic, composite, conversion, debug, descriptors, division, exponent,
-    expression, float, fragment, image, integer, logic, matrix, memory, sampling, specialisation,
+    float, fragment, image, integer, logic, matrix, memory, sampling, specialisation,
 };
 use crate::script::Dice;
 use crate::stage::{built_ins, inputs, outputs};
@@ -40,12 +41,14 @@ static ROWS: &[Row] = &[
     row(5, &[Selections, Terminate], |g| exits::discard(g, Op::TerminateInvocation)).when(exits::can_discard),
     row(5, &[Selections, Demote], |g| exits::discard(g, Op::DemoteToHelperInvocation)).when(exits::can_discard),
 
-    row(24, &[], |g| integer::binary(g, &[Op::IAdd, Op::ISub, Op::IMul])),
-    row(14, &[], |g| integer::binary(g, &[Op::BitwiseAnd, Op::BitwiseOr, Op::BitwiseXor])),
+    row(130, &[], expression::related),
+    row(90, &[], expression::any),
+    row(16, &[], expression::packed),
+
+    row(14, &[], |g| integer::binary(g, &[Op::IAdd, Op::ISub, Op::IMul])),
+    row(8, &[], |g| integer::binary(g, &[Op::BitwiseAnd, Op::BitwiseOr, Op::BitwiseXor])),
     row(6, &[], integer::unary),
-    row(18, &[], integer::chain),
     row(12, &[], integer::shift),
-    row(50, &[], expression::integer::expression),
     row(16, &[], division::divide),
     row(5, &[], division::divide_by_negative),
     row(2, &[NegativeRemainders], division::negative_remainder).when(Generator::has_output_buffer),
@@ -59,8 +62,6 @@ static ROWS: &[Row] = &[
     row(12, &[], float::add),
     row(10, &[], float::multiply),
     row(7, &[], float::multiply_add),
-    row(7, &[], float::chain),
-    row(32, &[], expression::float::expression),
     row(4, &[], float::dot),
     row(6, &[], float::sign),
     row(9, &[], float::round),
@@ -89,9 +90,6 @@ static ROWS: &[Row] = &[
     row(16, &[], logic::compare),
     row(9, &[], logic::boolean),
     row(14, &[], logic::select),
-    row(5, &[], logic::compare_and_select),
-    row(3, &[FloatClasses], logic::classify),
-    row(40, &[FloatControls], logic::compare_specials).when(logic::preserves_specials),
 
     row(14, &[], conversion::resize_integer),
     row(7, &[], conversion::resize_float).when(conversion::has_several_float_widths),
@@ -125,7 +123,7 @@ static ROWS: &[Row] = &[
     row(8, &[PrivateVariables], |g| memory::own_variable(g, StorageClass::Private)).when(|g| !g.function.is_shared),
     row(14, &[], memory::input_variable),
     row(6, &[Aggregates, AggregateAccess, LocalVariables], memory::copy_from_buffer),
-    row(14, &[], memory::buffer_variable).when(Generator::has_own_memory),
+    row(14, &[], memory::buffer_variable).when(Generator::may_read_back),
     row(16, &[Aggregates, DynamicIndexing], arrays::sweep),
     row(5, &[Aggregates, LocalVariables], arrays::regroup),
     row(9, &[RuntimeArrays], arrays::runtime_array).when(arrays::can_add_runtime_array),
@@ -170,6 +168,9 @@ static TICKETS: LazyLock<Vec<&Row>> =
 /// Writes the first row that the dice name and that applies. Drawing from the whole table, and not
 /// from the rows that apply, keeps a statement the same when another one changes.
 pub(crate) fn statement(g: &mut Generator, mut dice: Dice) {
+    if dice.chance(60) && g.favours_expressions {
+        return if dice.chance(60) { expression::related(g) } else { expression::any(g) };
+    }
     let row = loop {
         let row = dice.pick(&TICKETS);
         if row.needs.iter().all(|&feature| g.may(feature)) && (row.applies)(g) {

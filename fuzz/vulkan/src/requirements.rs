@@ -103,6 +103,31 @@ const FEATURES: &[(Feature, &[&str])] = &[
         Feature::RoundingModes,
         &["shader_rounding_mode_rte_float32", "shader_rounding_mode_rtz_float32"],
     ),
+    (
+        Feature::SpecialsAtAllWidths,
+        &[
+            "shader_signed_zero_inf_nan_preserve_float16",
+            "shader_signed_zero_inf_nan_preserve_float64",
+        ],
+    ),
+    (
+        Feature::DenormModesAtAllWidths,
+        &[
+            "shader_denorm_preserve_float16",
+            "shader_denorm_flush_to_zero_float16",
+            "shader_denorm_preserve_float64",
+            "shader_denorm_flush_to_zero_float64",
+        ],
+    ),
+    (
+        Feature::RoundingModesAtAllWidths,
+        &[
+            "shader_rounding_mode_rte_float16",
+            "shader_rounding_mode_rtz_float16",
+            "shader_rounding_mode_rte_float64",
+            "shader_rounding_mode_rtz_float64",
+        ],
+    ),
     (Feature::ExtendedGather, &["shader_image_gather_extended"]),
     (Feature::CubeArrays, &["image_cube_array"]),
     (Feature::NonUniformDescriptors, &["shader_sampled_image_array_non_uniform_indexing"]),

@@ -2,7 +2,7 @@
 
 use crate::generator::Generator;
 use crate::module::{BOOL, I32, Ty, U32};
-use crate::values::Value;
+use crate::values::{Fact, Value};
 use spvhunt_spirv::spirv::{Op, Word};
 
 pub(super) const MAX_TRIPS: u32 = 4;
@@ -26,9 +26,13 @@ impl Counter {
         let trips = if g.dice.chance(55) {
             most = 1 + g.dice.below(MAX_TRIPS);
             g.constant(ty, &[most.into()])
-        } else if g.dice.chance(60) {
+        } else if g.dice.chance(40) {
             let trips = 1 + g.data.below(MAX_TRIPS);
             g.buffered(ty, &[trips.into()])
+        } else if g.may_diverge() && g.dice.chance(50) {
+            let own = g.input(ty, Fact::INPUT);
+            let below = g.with_constant(Op::BitwiseAnd, own, (MAX_TRIPS - 1).into());
+            g.with_constant(Op::IAdd, below, 1)
         } else {
             let below = g.computed_below(ty, MAX_TRIPS);
             g.with_constant(Op::BitwiseOr, below, 1)

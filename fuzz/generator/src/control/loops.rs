@@ -86,7 +86,9 @@ pub(crate) fn counted_loop(g: &mut Generator) {
     let merge = g.function.targets.pop().expect("pushed above");
     g.join(this.merge, &merge.edges);
     if matches!(this.form, Form::TestInHeader | Form::TestAfterHeader) {
-        this.carried[1..].iter().for_each(|carried| g.set_waiting(carried.phi, true));
+        // The counter is uniform in each iteration, but not after a loop that invocations leave apart.
+        let first = usize::from(g.dice.chance(60));
+        this.carried[first..].iter().for_each(|carried| g.set_waiting(carried.phi, true));
     }
 }
 
@@ -267,6 +269,9 @@ fn close(g: &mut Generator, this: &Loop) {
         if g.dice.chance(50) { g.set_waiting(carried.phi, true) } else { g.offer(next) }
     }
     g.offer(next_digest);
+    if g.dice.chance(40) {
+        g.offer(next);
+    }
     let edge = g.edge();
     g.function.targets.last_mut().expect("the loop's merge").edges.push(edge);
 }

@@ -53,7 +53,7 @@ impl Generator {
             let dice = std::mem::replace(&mut self.dice, record.operand_dice());
             let data = std::mem::replace(&mut self.data, record.data_dice());
             self.function.cost += self.function.repeats;
-            self.last_operand = 0;
+            (self.last_operand, self.record) = (0, record);
             table::statement(self, record.row_dice());
             (self.dice, self.data) = (dice, data);
         }

@@ -25,7 +25,7 @@ pub(crate) fn sweep(g: &mut Generator) {
     } else {
         Variable { fact: Fact::INPUT, ..g.input_variable(ty, &scalars) }
     };
-    let is_readable = !(array.is_writable && array.is_in_buffer()) || g.has_own_memory();
+    let is_readable = !(array.is_writable && array.is_in_buffer()) || g.may_read_back();
     let span = 2 + g.dice.below(2);
     let base = match array.class {
         StorageClass::PushConstant => g.uniform_index(length - span + 1),
@@ -86,7 +86,7 @@ pub(crate) fn runtime_array(g: &mut Generator) {
         let variable = g.add_member(BlockKind::Unsized, part, &[header]);
         load_from(g, &variable);
     }
-    let is_writable = g.has_own_memory() && g.dice.chance(60);
+    let is_writable = g.may_read_back() && g.dice.chance(60);
     let writers = if is_writable { g.entry.invocations } else { 1 };
     let (element, length) = (g.any_type(1, &g.storable()), writers + g.dice.below(5));
     let plain = g.array(element, length);

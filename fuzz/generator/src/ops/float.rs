@@ -60,27 +60,6 @@ pub(crate) fn multiply_add(g: &mut Generator) {
     g.offer(value.with(a.fact.products(b.fact, 1).sum(c.fact)));
 }
 
-/// Additions, subtractions and negations with constants, which an optimiser will try to merge.
-pub(crate) fn chain(g: &mut Generator) {
-    let ty = g.choose_type(Ty::is_float);
-    let mut value = g.bounded(ty, Fact::INPUT);
-    let mut may_scale = true;
-    for _ in 0..g.dice.pick(&[2, 2, 3]) {
-        let op = g.dice.pick(&[Op::FAdd, Op::FSub, Op::FSub, Op::FNegate, Op::FMul]);
-        value = if op == Op::FMul && std::mem::take(&mut may_scale) {
-            let factor = g.random_constant(ty, Fact::dyadic(2.0, 1));
-            g.op(op, ty, &[value.id, factor.id]).with(value.fact.products(factor.fact, 1))
-        } else if matches!(op, Op::FMul | Op::FNegate) {
-            g.op(Op::FNegate, ty, &[value.id]).with(value.fact)
-        } else {
-            let mut terms = [value.id, g.random_constant(ty, Fact::INPUT).id];
-            terms.rotate_left(g.dice.index(2));
-            g.op(op, ty, &terms).with(value.fact.sum(Fact::INPUT))
-        };
-    }
-    g.offer(value);
-}
-
 pub(crate) fn dot(g: &mut Generator) {
     let ty = g.choose_type(is_float_vector);
     let [a, b] = operands(g, ty, Fact::factor(ty, ty.lanes()));

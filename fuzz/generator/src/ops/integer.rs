@@ -40,49 +40,6 @@ pub(crate) fn unary(g: &mut Generator) {
     g.offer(value);
 }
 
-/// Two to four operations with constants, which an optimiser will try to merge.
-pub(crate) fn chain(g: &mut Generator) {
-    use Op::{BitwiseAnd, BitwiseOr, BitwiseXor, IAdd, IMul, ISub, ShiftLeftLogical};
-    let ty = g.choose_type(Ty::is_integer);
-    let right = if ty.is_signed() { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical };
-    let divide = if ty.is_signed() { Op::SDiv } else { Op::UDiv };
-    let families: [&[Op]; 5] = [
-        &[IAdd, ISub],
-        &[IMul, divide, IAdd],
-        &[ShiftLeftLogical, right, BitwiseAnd],
-        &[BitwiseAnd, BitwiseOr, BitwiseXor],
-        &[IAdd, ISub, IMul, ShiftLeftLogical, right, BitwiseAnd, BitwiseOr, divide],
-    ];
-    let (family, mut value) = (g.dice.pick(&families), g.exact(ty));
-    let mut bits = g.edge_integer(ty.bits());
-    for _ in 0..g.dice.pick(&[2, 2, 3, 4]) {
-        if ty.is_signed() && g.dice.chance(15) {
-            value = g.op(Op::SNegate, ty, &[value.id]);
-        }
-        if g.dice.chance(70) {
-            bits = g.edge_integer(ty.bits());
-        }
-        let op = g.dice.pick(family);
-        let op = if (op == right || op == ShiftLeftLogical) && !g.takes_shift_of(ty) {
-            BitwiseXor
-        } else {
-            op
-        };
-        let is_shift = op == right || op == ShiftLeftLogical;
-        let constant = match bits {
-            _ if is_shift => bits % u64::from(ty.bits()),
-            _ if op == divide && (bits == 0 || bits.count_ones() == ty.bits()) => 2,
-            _ => bits,
-        };
-        let mut operands = [value.id, g.splat(ty, constant)];
-        if !is_shift && op != divide && g.dice.chance(35) {
-            operands.reverse();
-        }
-        value = g.op(op, ty, &operands);
-    }
-    g.offer(value);
-}
-
 pub(crate) fn shift(g: &mut Generator) {
     let op = g.dice.pick(&[Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic]);
     let any_width = g.may(Feature::OddWidthShifts);

@@ -2,7 +2,7 @@
 
 use super::{float, integer};
 use crate::generator::Generator;
-use crate::module::{BOOL, F32, Scalars, Ty};
+use crate::module::{BOOL, Ty};
 use crate::values::{Fact, Value};
 use spvhunt_case::Feature;
 use spvhunt_spirv::spirv::Op;
@@ -87,52 +87,4 @@ pub(crate) fn select(g: &mut Generator) {
     let condition = g.exact(if is_whole { BOOL } else { ty.of(BOOL) });
     let value = g.op(Op::Select, ty, &[condition.id, sides[0].id, sides[1].id]);
     g.offer(value.with(sides[0].fact.join(sides[1].fact)));
-}
-
-/// A choice between the two values that were compared, which invites a minimum or a maximum.
-pub(crate) fn compare_and_select(g: &mut Generator) {
-    let ty = g.choose_type(|ty| !ty.is_bool());
-    let mut sides =
-        if ty.is_float() { float::comparable(g, ty) } else { float::operands(g, ty, Fact::WIDE) };
-    let op = match ty.is_float() {
-        true => float_comparison(g),
-        false => g.dice.pick(if ty.is_signed() { &SIGNED } else { &UNSIGNED }),
-    };
-    let condition = g.op(op, ty.of(BOOL), &[sides[0].id, sides[1].id]);
-    sides.rotate_left(g.dice.index(2));
-    let value = g.op(Op::Select, ty, &[condition.id, sides[0].id, sides[1].id]);
-    g.offer(value.with(sides[0].fact.join(sides[1].fact)));
-}
-
-pub(crate) fn classify(g: &mut Generator) {
-    let (op, ty) = (g.dice.pick(&[Op::IsNan, Op::IsInf]), g.choose_type(Ty::is_float));
-    let x = if preserves_specials(g) && ty.bits() == 32 { special(g, ty) } else { g.exact(ty) };
-    let value = g.op(op, ty.of(BOOL), &[x.id]);
-    g.offer(value);
-}
-
-pub(crate) fn preserves_specials(g: &Generator) -> bool {
-    !g.float_modes.is_empty()
-}
-
-/// Infinities, NaN and zeros. They mean something only where the modes preserve them, so they
-/// stay out of the pool.
-fn special(g: &mut Generator, ty: Ty) -> Value {
-    let specials = [f32::NAN, f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -0.0, 0.0, 1.0];
-    let lanes: Scalars = (0..ty.lanes()).map(|_| g.data.pick(&specials).to_bits().into()).collect();
-    if g.dice.chance(30) { g.constant(ty, &lanes) } else { g.buffered(ty, &lanes) }
-}
-
-/// Only here do the ordered and the unordered comparisons differ.
-pub(crate) fn compare_specials(g: &mut Generator) {
-    let (op, ty) = (float_comparison(g), g.choose_type(|ty| ty.of(F32) == ty));
-    let a = special(g, ty);
-    let mut sides =
-        [a.id, if g.dice.chance(20) { a.id } else { g.second(ty, Fact::addend(ty)).id }];
-    sides.rotate_left(g.dice.index(2));
-    let mut value = g.op(op, ty.of(BOOL), &sides);
-    if g.dice.chance(30) && (ty.lanes() == 1 || g.takes(Feature::VectorLogic)) {
-        value = g.op(Op::LogicalNot, value.ty, &[value.id]);
-    }
-    g.offer(value);
 }

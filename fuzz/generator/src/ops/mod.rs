@@ -10,7 +10,6 @@ pub(crate) mod debug;
 pub(crate) mod descriptors;
 pub(crate) mod division;
 pub(crate) mod exponent;
-pub(crate) mod expression;
 pub(crate) mod float;
 pub(crate) mod fragment;
 pub(crate) mod image;

@@ -19,8 +19,7 @@ pub fn mutate_bytes(bytes: &[u8], max_length: usize, seed: u32) -> Vec<u8> {
         (0..=dice.below(3)).for_each(|_| script.edit(&mut dice));
     }
     script.records.truncate(max_length.saturating_sub(HEADER_BYTES) / RECORD_BYTES);
-    let records = script.records.iter().flat_map(|record| record.0);
-    script.header.into_iter().chain(records).take(max_length).collect()
+    script.bytes().into_iter().take(max_length).collect()
 }
 
 impl Script {

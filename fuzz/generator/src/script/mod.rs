@@ -60,7 +60,7 @@ impl Dice {
 }
 
 /// One statement.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Record([u8; RECORD_BYTES]);
 
 impl Record {
@@ -75,6 +75,15 @@ impl Record {
 
     pub(crate) fn operand_dice(self) -> Dice {
         Dice::new(2, &self.0[3..6])
+    }
+
+    /// The same statement with other operands, or itself for `turn` 0.
+    pub(crate) fn with_other_operands(mut self, turn: u8) -> Self {
+        if turn > 0 {
+            let bytes = Dice::new(turn.into(), &self.0).bits().to_le_bytes();
+            self.0[3..6].copy_from_slice(&bytes[..3]);
+        }
+        self
     }
 
     /// For the values of constants and inputs.
@@ -99,6 +108,14 @@ impl Script {
             }
             _ => Self::draw(Dice::new(4, bytes)),
         }
+    }
+
+    pub(crate) fn seeded(seed: u64, index: u64) -> Self {
+        Self::draw(Dice::new(0, [seed.to_le_bytes(), index.to_le_bytes()].as_flattened()))
+    }
+
+    pub(crate) fn bytes(&self) -> Vec<u8> {
+        self.header.into_iter().chain(self.records.iter().flat_map(|record| record.0)).collect()
     }
 
     /// Most scripts are short, with a thin tail of long ones.

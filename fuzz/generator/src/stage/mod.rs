@@ -175,7 +175,7 @@ impl Generator {
             let alias = format!("alias_{}x", self.entry_names.len());
             self.module.entry_points.push_text(Op::EntryPoint, &head, &alias, &function.interface);
         }
-        let float_modes = self.float_modes.iter().map(|&mode| vec![mode as u32, 32]);
+        let float_modes = self.float_modes.iter().map(|&(mode, bits)| vec![mode as u32, bits]);
         for mode in self.entry.modes.drain(..).chain(float_modes) {
             self.module.modes.push_parts(Op::ExecutionMode, &[&[function.id], &mode]);
         }
@@ -196,8 +196,13 @@ impl Generator {
         }
     }
 
-    /// Whether memory may be read back. A stage before the rasteriser may run twice, so it may not.
+    /// Whether a place in memory can be the invocation's own to change.
     pub(crate) fn has_own_memory(&self) -> bool {
         self.has_output_buffer() && matches!(self.entry.stage, Stage::Compute | Stage::Fragment)
+    }
+
+    /// Whether memory may be read back. A device may run any invocation of a draw twice.
+    pub(crate) fn may_read_back(&self) -> bool {
+        self.has_output_buffer() && self.entry.stage == Stage::Compute
     }
 }

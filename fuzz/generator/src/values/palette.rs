@@ -23,21 +23,36 @@ impl Generator {
         }
     }
 
+    /// A mode holds for 32 bits or for every width, which suits a device that cannot set them apart.
     pub(crate) fn choose_float_modes(&mut self) {
         use {Capability as Needs, ExecutionMode as Mode};
-        let others = [
-            (Mode::DenormPreserve, Needs::DenormPreserve, Feature::DenormModes),
-            (Mode::DenormFlushToZero, Needs::DenormFlushToZero, Feature::DenormModes),
-            (Mode::RoundingModeRTE, Needs::RoundingModeRTE, Feature::RoundingModes),
-            (Mode::RoundingModeRTZ, Needs::RoundingModeRTZ, Feature::RoundingModes),
+        self.module.extension_before(4, "SPV_KHR_float_controls");
+        let specials = [(Mode::SignedZeroInfNanPreserve, Needs::SignedZeroInfNanPreserve); 2];
+        let denormals = [
+            (Mode::DenormPreserve, Needs::DenormPreserve),
+            (Mode::DenormFlushToZero, Needs::DenormFlushToZero),
         ];
-        let (mode, capability, feature) = self.dice.pick(&others);
-        let other = self.opts(feature, 50).then_some((mode, capability));
-        let preserve = (Mode::SignedZeroInfNanPreserve, Needs::SignedZeroInfNanPreserve);
-        for (mode, capability) in other.into_iter().chain([preserve]) {
-            self.module.capability(capability);
-            self.float_modes.push(mode);
+        let rounding = [
+            (Mode::RoundingModeRTE, Needs::RoundingModeRTE),
+            (Mode::RoundingModeRTZ, Needs::RoundingModeRTZ),
+        ];
+        for (choices, feature, percent, at_all_widths) in [
+            (specials, Feature::FloatControls, 100, Feature::SpecialsAtAllWidths),
+            (denormals, Feature::DenormModes, 55, Feature::DenormModesAtAllWidths),
+            (rounding, Feature::RoundingModes, 45, Feature::RoundingModesAtAllWidths),
+        ] {
+            if self.opts(feature, percent) {
+                let (mode, capability) = self.dice.pick(&choices);
+                let widths: &[u32] =
+                    if self.opts(at_all_widths, 85) { &[16, 32, 64] } else { &[32] };
+                self.module.capability(capability);
+                self.float_modes.extend(widths.iter().map(|&bits| (mode, bits)));
+            }
         }
+    }
+
+    pub(crate) fn preserves_specials(&self, bits: u32) -> bool {
+        self.float_modes.contains(&(ExecutionMode::SignedZeroInfNanPreserve, bits))
     }
 
     /// A scalar or vector type that `accepts` takes, which must include a 32-bit one. It is often

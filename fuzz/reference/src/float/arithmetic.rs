@@ -9,11 +9,14 @@ pub(crate) enum Rounding {
     TowardZero,
 }
 
-/// The execution modes for one width. DenormFlushToZero only narrows the default, and is not used.
+/// The execution modes for one width.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Controls {
     pub(crate) preserves_specials: bool,
+    /// They are preserved in GLSL.std.450 too, as only FPFastMathDefault can say.
+    pub(crate) preserves_specials_in_functions: bool,
     pub(crate) preserves_denormals: bool,
+    pub(crate) flushes_denormals: bool,
     pub(crate) rounding: Option<Rounding>,
 }
 
@@ -71,8 +74,12 @@ impl Arithmetic {
     pub(crate) fn result(self, real: Real) -> Known<Value> {
         let range = real.range()?;
         let is_opaque = self.precise || real.is_leaf();
+        // Without NoContraction the instruction may be rewritten into one that only moves its operand.
+        let must_flush = self.precise && self.controls.flushes_denormals;
         Ok(if !is_opaque {
             Value::Real(real)
+        } else if must_flush && range.largest() < self.format.min_normal() {
+            Value::zero(self.width)
         } else if range.is_point() && range.lo != 0.0 {
             Value::Bits(self.width.encode(range.lo))
         } else {
@@ -152,20 +159,6 @@ impl Arithmetic {
             return self.within_ulps(a.range()? * divisor.reciprocal(), 2.5);
         }
         self.checked((a * b.reciprocal(divisor)).computed_in(self.table()))
-    }
-
-    /// The result of an operation on a zero, an infinity or a NaN, where Vulkan fixes its bits.
-    pub(crate) fn special(self, a: Value, b: Value, apply: fn(f64, f64) -> f64) -> Option<Value> {
-        let (Value::Bits(a), Value::Bits(b)) = (a, b) else { return None };
-        if !(self.precise && self.controls.preserves_specials) {
-            return None;
-        }
-        let operands = [a, b].map(|bits| self.width.decode(bits));
-        let result = apply(operands[0], operands[1]);
-        let is_special = |x: f64| x == 0.0 || !x.is_finite();
-        let may_flush = operands.iter().any(|&x| x != 0.0 && x.abs() < self.format.min_normal());
-        (operands.into_iter().any(is_special) && is_special(result) && !may_flush)
-            .then(|| Value::Bits(self.width.encode(result)))
     }
 
     pub(crate) fn compare(self, a: Real, b: Real) -> Known<Outcomes> {

@@ -6,6 +6,7 @@ mod functions;
 mod geometry;
 mod interval;
 mod real;
+mod specials;
 mod split;
 
 pub(crate) use arithmetic::{Arithmetic, Controls, Rounding};

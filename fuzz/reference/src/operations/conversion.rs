@@ -50,6 +50,10 @@ impl Operation<'_> {
         match (ends, float) {
             (Ok((lo, hi)), _) if fits.contains(&lo) && fits.contains(&hi) => Ok(match hi - lo {
                 0 | 1 => Value::either(lo as u64 & mask(width), hi as u64 & mask(width)),
+                // Without NoContraction, the rounding that made the float may be fused away.
+                _ if from.precise && float.candidates().is_ok() => {
+                    Value::either(lo as u64 & mask(width), hi as u64 & mask(width))
+                }
                 _ => Value::UNKNOWN,
             }),
             (Ok((lo, hi)), _) if lo > *fits.end() || hi < *fits.start() => {

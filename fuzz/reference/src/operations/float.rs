@@ -21,11 +21,12 @@ impl Operation<'_> {
             Op::FDiv => self.divide(out, math),
             Op::FRem => self.inherited(out, |math, [x, y]| math.remainder(x, y, f64::trunc)),
             Op::FMod => self.inherited(out, |math, [x, y]| math.remainder(x, y, f64::floor)),
-            Op::FNegate => self.lanewise(out, |[a]| match a {
-                Value::Bits(bits) if math.controls.preserves_specials && is_special(math, bits) => {
-                    Ok(Value::Bits(bits ^ math.width.sign_bit()))
+            Op::FNegate => self.lanewise(out, |[a]| {
+                let special = math.special_sign(a, |bits, sign| bits ^ sign);
+                match special.filter(|_| math.controls.preserves_specials) {
+                    Some(result) => Ok(result),
+                    None => math.result(-math.operand(a)?),
                 }
-                _ => math.result(-math.operand(a)?),
             }),
             Op::IsNan | Op::IsInf => self.lanewise(out, |[a]| match a {
                 Value::Bits(bits) if math.controls.preserves_specials => Ok(test(
@@ -158,9 +159,4 @@ impl Operation<'_> {
             }));
         }
     }
-}
-
-fn is_special(math: Arithmetic, bits: u64) -> bool {
-    let x = math.width.decode(bits);
-    x == 0.0 || !x.is_finite()
 }

@@ -48,10 +48,11 @@ impl Operation<'_> {
             Glsl::Ceil => self.inherited(out, |m, [x]| m.stepwise(x, f64::ceil)),
             Glsl::FSign => self.inherited(out, |m, [x]| m.stepwise(x, sign)),
             Glsl::Fract => self.inherited(out, |m, [x]| m.fract(x)),
-            Glsl::FAbs => self.inherited(out, |m, [x]| m.abs(x)),
-            Glsl::FMin | Glsl::NMin => self.inherited(out, |m, [a, b]| m.min(a, b)),
-            Glsl::FMax | Glsl::NMax => self.inherited(out, |m, [a, b]| m.max(a, b)),
-            Glsl::FClamp | Glsl::NClamp => self.inherited(out, |m, [x, a, b]| m.clamp(x, a, b)),
+            Glsl::FAbs => self.absolute(out),
+            Glsl::FMin | Glsl::FMax | Glsl::NMin | Glsl::NMax => self.lanewise(out, |operands| {
+                self.extremum(instruction, matches!(instruction, Glsl::FMax | Glsl::NMax), operands)
+            }),
+            Glsl::FClamp | Glsl::NClamp => self.float_clamp(instruction, out),
             Glsl::FMix => self.inherited(out, |m, [x, y, a]| m.mix(x, y, a)),
             Glsl::Step => self.inherited(out, |m, [edge, x]| m.step(edge, x)),
             Glsl::SmoothStep => self.inherited(out, |m, [a, b, x]| m.smooth_step(a, b, x)),

@@ -3,6 +3,7 @@
 mod bits;
 mod composite;
 mod conversion;
+mod extrema;
 mod float;
 mod glsl;
 mod integer;
@@ -116,13 +117,14 @@ impl<'a> Operation<'a> {
     /// As `lanewise`, on exact bits. The result is cut to its width.
     #[inline]
     fn on_bits<const N: usize>(&self, out: Out, function: impl Fn([u64; N]) -> Known<u64>) {
-        let keep = mask(self.result.scalar.bits());
+        let cut = |bits| Ok(function(bits)? & mask(self.result.scalar.bits()));
         self.lanewise(out, |operands: [Value; N]| {
             let mut bits = [0; N];
             for (bits, operand) in bits.iter_mut().zip(&operands) {
-                *bits = operand.bits()?;
+                let Ok(exact) = operand.bits() else { return on_candidates(operands, &cut) };
+                *bits = exact;
             }
-            Ok(Value::Bits(function(bits)? & keep))
+            cut(bits).map(Value::Bits)
         });
     }
 
@@ -136,6 +138,29 @@ impl<'a> Operation<'a> {
             precise: self.result.flags.has(Flags::PRECISE),
             controls: if is_narrowed { Controls::default() } else { self.controls[width as usize] },
         }
+    }
+}
+
+/// Where operands are each one of two patterns, the result may still be.
+#[cold]
+fn on_candidates<const N: usize>(
+    operands: [Value; N],
+    function: &dyn Fn([u64; N]) -> Known<u64>,
+) -> Known<Value> {
+    let mut candidates = [[0; 2]; N];
+    for (both, operand) in candidates.iter_mut().zip(&operands) {
+        *both = operand.candidates()?.into();
+    }
+    let choose =
+        |choice: usize| function(std::array::from_fn(|at| candidates[at][choice >> at & 1]));
+    let results: Known<Vec<u64>> = (0..1 << N).map(choose).collect();
+    // Only some executions are undefined, if any is.
+    let mut results = results.map_err(|loss| loss.min(Loss::Doubtful))?;
+    results.sort_unstable();
+    results.dedup();
+    match results[..] {
+        [a] | [a, _] => Ok(Value::either(a, results[results.len() - 1])),
+        _ => Err(Loss::Unknown),
     }
 }
 

@@ -102,6 +102,7 @@ impl<'a> Entry<'a> {
                         controls.preserves_specials = !machine.program.has_fast_math;
                     }
                     ExecutionMode::DenormPreserve => controls.preserves_denormals = true,
+                    ExecutionMode::DenormFlushToZero => controls.flushes_denormals = true,
                     ExecutionMode::RoundingModeRTE => {
                         controls.rounding = Some(Rounding::NearestEven)
                     }
