@@ -25,6 +25,7 @@ mod frontend;
 mod gpu;
 mod ir;
 mod limits;
+mod mutation;
 mod options;
 mod passes;
 #[doc(hidden)]
@@ -37,5 +38,7 @@ pub use fault::{Fault, UnknownFault};
 pub use frontend::entry_points;
 pub use gpu::{Generation, Gpu, UnknownGpu};
 pub use ir::{ExecutionModes, Primitive, Shader, Slot, Stage};
+#[doc(hidden)]
+pub use mutation::Mutation;
 pub use options::{EntryPoint, Observer, Options, PassRun};
 pub use passes::lower;

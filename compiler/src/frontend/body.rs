@@ -124,7 +124,7 @@ impl<'a> Translator<'a> {
             }
             S::ExtInst | S::ExtInstWithForwardRefsKHR => {
                 match self.globals.instruction_sets.get(&id_at(source, 0)?).copied() {
-                    Some("GLSL.std.450") => self.glsl(source).map(Some),
+                    Some("GLSL.std.450") => self.lowered(source, Self::glsl).map(Some),
                     Some("DebugInfo" | "OpenCL.DebugInfo.100") => Ok(None),
                     Some(set) if set.starts_with("NonSemantic.") => Ok(None),
                     Some(set) => unsupported(set),
@@ -140,10 +140,24 @@ impl<'a> Translator<'a> {
             S::ImageTexelPointer => self.texel_pointer(source).map(|()| None),
             S::CopyObject if self.copy_texel_pointer(source) => Ok(None),
             _ => match self.memory_or_effect(source)? {
-                None => self.image(source)?.map_or_else(|| self.compute(source), Ok).map(Some),
+                None => self
+                    .image(source)?
+                    .map_or_else(|| self.lowered(source, Self::compute), Ok)
+                    .map(Some),
                 handled => Ok(handled),
             },
         }
+    }
+
+    fn lowered(
+        &mut self,
+        source: &Instruction,
+        lower: fn(&mut Self, &Instruction) -> Result<Term<'a>>,
+    ) -> Result<Term<'a>> {
+        let start = self.builder.borrow().emitted.len();
+        let result = lower(self, source)?;
+        crate::mutation::mutate_lowering(&mut self.builder.borrow_mut(), source, start);
+        Ok(result)
     }
 
     /// An instruction that only computes a value from its operands.

@@ -8,7 +8,8 @@
 use crate::Fault;
 use crate::ir::Alu;
 
-pub(super) enum Pattern {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pattern {
     /// The number is the slot that it binds.
     Any(usize),
     Constant(usize),
@@ -21,7 +22,7 @@ pub(super) enum Pattern {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Condition {
+pub(crate) enum Condition {
     Always,
     /// It drops an operation that would have flushed a denormal.
     MayKeepDenormals,
@@ -31,15 +32,18 @@ pub(super) enum Condition {
     Injected(Fault),
 }
 
-pub(super) struct Rule {
+#[derive(Clone, Copy)]
+pub(crate) struct Rule {
     pub name: &'static str,
     pub from: Pattern,
     pub to: Pattern,
     pub condition: Condition,
 }
 
-pub(super) const POWER_SLOT: usize = 5;
-pub(super) const SLOTS: usize = 6;
+pub(crate) const POWER_SLOT: usize = 5;
+/// For what a mutation no longer demands to be a certain value.
+pub(crate) const SPARE_SLOT: usize = 6;
+pub(crate) const SLOTS: usize = 7;
 
 #[rustfmt::skip]
 macro_rules! pattern {
@@ -59,7 +63,7 @@ macro_rules! pattern {
 
 macro_rules! rules {
     ($($name:literal: $from:tt => $to:tt $(if $condition:expr)?;)*) => {
-        pub(super) static RULES: &[Rule] = {
+        pub(crate) static RULES: &[Rule] = {
             use Condition::*;
             &[$(Rule {
                 name: $name,

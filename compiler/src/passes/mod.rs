@@ -1,6 +1,6 @@
 //! The passes, one to a file, and the order in which they run.
 
-mod algebraic_rules;
+pub(crate) mod algebraic_rules;
 mod eliminate_common_subexpressions;
 mod flatten_branches;
 mod fold_constants;

@@ -5,6 +5,7 @@ use super::{Context, Progress};
 use crate::edit::evaluate::float_bits;
 use crate::edit::{Builder, Edit, rewrite};
 use crate::ir::{Alu, FloatControls, Function, Op, Shader, TypeId, Value};
+use crate::mutation;
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 use strum::VariantArray;
@@ -19,18 +20,24 @@ static BY_OPCODE: LazyLock<Vec<Vec<&Rule>>> = LazyLock::new(|| {
 });
 
 pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
+    let wrong = mutation::wrong_rule();
     rewrite(&mut shader.types, &mut shader.functions[0], |b, _, value| {
         let (Op::Alu(alu), Some(scalar)) = (b[value].op, b[value].ty.scalar()) else {
             return Ok(Edit::Keep);
         };
         let controls = shader.modes.float_controls(scalar);
-        for rule in &BY_OPCODE[alu as usize] {
+        let [first, last] =
+            [true, false].map(|is_first| wrong.filter(|it| it.1 == is_first).map(|it| it.0));
+        for rule in first.into_iter().chain(BY_OPCODE[alu as usize].iter().copied()).chain(last) {
             if allows(rule.condition, controls, b[value].exact)
                 && let Some(bindings) = matches(&b.function, &rule.from, value, [None; SLOTS])
             {
                 let emitted = b.emitted.len();
                 let result = build(b, &rule.to, &bindings, scalar.id());
                 if b[result].ty == scalar.id() && context.observer.allows_rule(rule.name) {
+                    if wrong.is_some_and(|(wrong, _)| std::ptr::eq(wrong, rule)) {
+                        mutation::note_applied();
+                    }
                     return Ok(Edit::Replace(result));
                 }
                 b.emitted.truncate(emitted);
@@ -89,7 +96,7 @@ fn build(b: &mut Builder, pattern: &Pattern, bound: &Bindings, ty: TypeId) -> Va
         Pattern::Any(index) | Pattern::Constant(index) => slot(index),
         Pattern::PowerOfTwo => slot(POWER_SLOT),
         Pattern::Logarithm => b.constant(ty, power(b).trailing_zeros().into()),
-        Pattern::Mask => b.constant(ty, power(b) - 1),
+        Pattern::Mask => b.constant(ty, power(b).wrapping_sub(1)),
         Pattern::Int(number) => b.constant(ty, number as u64),
         Pattern::Float(number) => b.float(ty, number),
         Pattern::Operation(alu, patterns) => {

@@ -68,6 +68,17 @@ impl InProcess {
         self.check_with(case, scope, Validity::Unknown, 0)
     }
 
+    /// As [`check`](Self::check), with `tries` other sets of inputs. A failure may be of any set.
+    #[doc(hidden)]
+    pub fn search(
+        &mut self,
+        case: &Case,
+        scope: &Scope,
+        tries: usize,
+    ) -> Result<Verdict, SetupError> {
+        self.check_with(case, scope, Validity::Trusted, tries)
+    }
+
     /// Runs the variants of a fuzz target.
     pub fn check_as(&mut self, target: &FuzzTarget, case: &Case) -> Result<Verdict, SetupError> {
         let result = self.with_trial(case, Validity::Unknown, |subject, trial| {
@@ -277,6 +288,7 @@ fn run_variants(
         changed: trial.tally.changed,
         other_sets: trial.tally.other_sets,
         search_seconds: trial.tally.search_seconds,
+        signals: std::mem::take(&mut trial.tally.signals),
         failing_inputs: trial.tally.failing_inputs.take().map(Box::new),
         steps: trial.tally.steps,
         beyond_reference,

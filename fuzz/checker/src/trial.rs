@@ -58,6 +58,7 @@ pub(crate) struct Tally {
     pub(crate) failing_inputs: Option<Case>,
     /// CPU time spent on finding other inputs and running them.
     pub(crate) search_seconds: f64,
+    pub(crate) signals: BTreeSet<u64>,
     /// Of the reference's longest run on the input.
     pub(crate) steps: usize,
     /// CPU time in our oracles, which is not the subject's.

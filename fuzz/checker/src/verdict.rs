@@ -39,6 +39,8 @@ pub struct Verdict {
     pub other_sets: usize,
     /// The CPU time spent on finding and running them.
     pub search_seconds: f64,
+    /// Hashes of what came out of the subject: rewrites in a module, and machine instructions.
+    pub signals: BTreeSet<u64>,
     /// The case with the other inputs on which it failed.
     pub(crate) failing_inputs: Option<Box<Case>>,
     /// Of the reference on the case, if it ran.
@@ -62,6 +64,7 @@ impl Verdict {
             changed: None,
             other_sets: 0,
             search_seconds: 0.0,
+            signals: BTreeSet::new(),
             failing_inputs: None,
             steps: 0,
             beyond_reference: false,
@@ -73,6 +76,7 @@ impl Verdict {
     pub fn absorb(&mut self, later: Self) {
         self.cpu_seconds += later.cpu_seconds;
         self.simulator_seconds += later.simulator_seconds;
+        self.signals.extend(later.signals);
         self.other_sets += later.other_sets;
         self.search_seconds += later.search_seconds;
         self.failing_inputs = self.failing_inputs.take().or(later.failing_inputs);

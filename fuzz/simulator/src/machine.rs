@@ -1,10 +1,12 @@
 //! Runs the waves of one workgroup in turn.
 
 use crate::decode::{Action, Instruction, decode};
+use crate::syntax::Line;
 use crate::trace::{Step, Trace};
 use crate::wave::{State, Wave};
 use crate::{Chip, Export, Memory, Register, Result, Stop, Texel, Variation};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 /// A wave may be spinning until another one writes, so none runs for long at a time.
@@ -46,6 +48,7 @@ pub struct Machine {
     read_unwritten: Vec<Register>,
     /// The current shader's instructions so far, by address.
     pub(crate) code: FxHashMap<u64, Rc<Instruction>>,
+    forms: FxHashSet<u64>,
     pub(crate) parameters: Vec<[[u32; 3]; 4]>,
     pub(crate) exports: Vec<Export>,
     waves_started: u32,
@@ -74,10 +77,16 @@ impl Machine {
             has_estimated,
             read_unwritten,
             code,
+            forms: FxHashSet::default(),
             parameters,
             exports,
             waves_started,
         }
+    }
+
+    /// A hash for each mnemonic that has run, with the names of its modifiers.
+    pub fn instruction_forms(&self) -> impl Iterator<Item = u64> {
+        self.forms.iter().copied()
     }
 
     pub fn chip(&self) -> Chip {
@@ -191,6 +200,9 @@ impl Context<'_> {
             return Ok(Rc::clone(known));
         }
         let instruction = decode(self.machine.chip, self.wave.size, self.memory, pc)?;
+        let Line { mnemonic, modifiers, .. } = &instruction.line;
+        let names = Vec::from_iter(modifiers.iter().map(|(name, _)| name));
+        self.machine.forms.insert(FxBuildHasher.hash_one((mnemonic, names)));
         self.machine.code.insert(pc, Rc::clone(&instruction));
         Ok(instruction)
     }

@@ -6,6 +6,7 @@ mod input_sets;
 mod interface;
 mod judge;
 mod other_stages;
+mod signals;
 mod simulation;
 mod subgroups;
 mod translation;

@@ -78,6 +78,7 @@ impl Trial<'_> {
         };
         let (mut garbage, mut main) =
             (Garbage::Noise, attempt(self, Estimates::Nearest, Garbage::Noise)?);
+        self.note_machine_code(&main.machine);
         let suspects = main.machine.read_unwritten().to_vec();
         let mut cause = None;
         // A hazard that names itself needs no second opinion on garbage.

@@ -49,6 +49,7 @@ impl Trial<'_> {
         }
         self.as_oracle(|trial| {
             let mut translated = decode(words, changes)?;
+            trial.note_translation(&translated);
             if changes.renames_entry_points {
                 restore_names(&mut translated, trial.module, None);
             }
@@ -77,6 +78,7 @@ impl Trial<'_> {
         }
         self.as_oracle(|trial| {
             let mut translated = decode(words, changes)?;
+            trial.note_translation(&translated);
             restore_names(&mut translated, trial.module, Some(entry));
             trial.on_each_input_set(Rasteriser::Chained, |trial| {
                 let alone = trial.isolate(entry)?;
