@@ -29,6 +29,8 @@ supported=$(grep -v '"verdict":"unsupported"' <<<"$verdicts")
 total=$(wc -l <<<"$supported")
 compared=$(grep -cv '"compared":0,' <<<"$supported" || true)
 echo "$compared of $total supported modules have outputs compared; ${#modules[@]} modules in all"
+silent=$(grep -c '"verdict":"pass".*"compared":0,"uncompared":0,' <<<"$supported" || true)
+echo "$silent of the rest write no defined output; without those, $compared of $((total - silent))"
 sed -nE '/"compared":0,/s/.*"verdict":"([a-z-]+)".*"message":"([^",]*).*/\1 \2/p' <<<"$supported" |
     cut -c1-100 | sort | uniq -c | sort -rn
 ((100 * compared >= least_percent * total))

@@ -25,7 +25,12 @@ pub(crate) struct StageArgs {
 }
 
 impl StageArgs {
-    pub(crate) fn linked(&self, files: &[PathBuf], mut loader: Loader) -> Result<Case> {
+    /// The files as one case, and each as a case of its own.
+    pub(crate) fn linked(
+        &self,
+        files: &[PathBuf],
+        mut loader: Loader,
+    ) -> Result<(Case, Vec<Case>)> {
         let words = |file: &PathBuf| Ok(loader.load(file)??.words);
         let modules = files.iter().map(words).collect::<Result<Vec<_>>>()?;
         let linked = separate_bindings(&link(&modules).context("cannot link")?, false)?;
@@ -37,7 +42,10 @@ impl StageArgs {
             }
             case.save(path)?;
         }
-        Ok(case)
+        let alone =
+            |words| Case::from_specialised_module(words, case.inputs.specialisation.clone());
+        let parts = modules.into_iter().map(alone).collect::<Result<_, _>>()?;
+        Ok((case, parts))
     }
 
     pub(crate) fn load(&self, file: &Path, sources: &SourceOptions) -> Result<Case, FileError> {

@@ -57,6 +57,8 @@ struct Run<'a> {
     known: KnownFindings,
     /// Started for the first file.
     checkers: Vec<Checker>,
+    /// With --link, each subject's verdict on the whole.
+    linked: Vec<Verdict>,
     printer: Printer,
 }
 
@@ -67,7 +69,8 @@ impl Check {
             ensure!(self.subjects.subjects.len() <= 1, "--bisect takes only one --subject");
             return Ok(recheck::bisect(finding, &self.subjects, &known, &mut printer));
         }
-        let mut run = Run { options: &self, known, checkers: Vec::new(), printer };
+        let mut run =
+            Run { options: &self, known, checkers: Vec::new(), linked: Vec::new(), printer };
         let status = if self.stages.link { run.check_linked()? } else { run.check_each()? };
         run.printer.finish()?;
         Ok(ExitCode::from(status))
@@ -114,17 +117,27 @@ impl Run<'_> {
     fn check_linked(&mut self) -> Result<u8> {
         let Check { paths, stages, subjects, .. } = self.options;
         let files = paths.iter().map(|path| case_files(path)).collect::<Result<Vec<_>>>()?.concat();
-        let case = stages.linked(&files, subjects.loader()?)?;
+        let (case, parts) = stages.linked(&files, subjects.loader()?)?;
         let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         self.start()?;
-        self.check_case(Path::new(&names.join(" + ")), &case, TRIES)
+        let mut status = self.check_case(Path::new(&names.join(" + ")), &case, TRIES)?;
+        // One stage may keep a subject from the others, as by a feature that it lacks.
+        if self.linked.len() == self.checkers.len() && self.options.variant.is_none() {
+            for (file, part) in files.iter().zip(&parts) {
+                status = status.max(self.check_case(file, part, TRIES)?);
+            }
+        }
+        Ok(status)
     }
 
     fn check_case(&mut self, file: &Path, case: &Case, tries: usize) -> Result<u8> {
         let scope = self.options.variant.clone().map_or(Scope::Every, Scope::Variant);
         let (mut status, mut has_variant) = (0, false);
-        for checker in &mut self.checkers {
+        for (index, checker) in self.checkers.iter_mut().enumerate() {
             let (mut verdict, searched) = checker.search(case, &scope, tries)?;
+            if self.linked.get(index).is_some_and(|whole| !adds_to(whole, &verdict)) {
+                continue;
+            }
             let case = &*searched;
             has_variant |= !verdict.lacks_variant();
             match &mut verdict.outcome {
@@ -143,6 +156,12 @@ impl Run<'_> {
                 Some([feature, ..]) => verdict.outcome = Outcome::Unsupported(feature.note.clone()),
                 _ if verdict.failures().is_empty() => {}
                 _ => status = EXIT_FINDING,
+            }
+            if self.options.stages.link && self.linked.len() == index {
+                self.linked.push(verdict.clone());
+            } else if matches!(verdict.outcome, Outcome::Unsupported(_)) && self.options.stages.link
+            {
+                continue;
             }
             let fixed = checker.fixes(case, &scope)?;
             let mut line = Line::new(file, checker, &verdict, &bugs);
@@ -173,6 +192,12 @@ impl Run<'_> {
         }
         Ok(EXIT_ERROR)
     }
+}
+
+/// Whether one of the linked files shows more alone than they all do together.
+fn adds_to(whole: &Verdict, part: &Verdict) -> bool {
+    part.compared > whole.compared && whole.failures().is_empty()
+        || part.failures().iter().any(|failure| whole.repeat_of(failure).is_none())
 }
 
 /// Each bug in a failing case, with whether it is known.

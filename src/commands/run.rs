@@ -1,6 +1,7 @@
 //! `spvhunt run`.
 
 use crate::changes::changes;
+use crate::input_search::tries_for;
 use crate::inputs::in_source_terms;
 use crate::options::SubjectArgs;
 use anyhow::{Result, bail, ensure};
@@ -31,7 +32,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let case = self.subjects.loader()?.load(&self.file)??;
+        let case = self.well_defined(self.subjects.loader()?.load(&self.file)??)?;
         let file = self.file.display();
         // The reference knows which scalars are written, and their types.
         let module = case.module()?;
@@ -89,6 +90,17 @@ impl Run {
         };
         ensure!(has_output, "{file}: nothing to show: {why}");
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// A bare module gets the inputs of another seed if the first ones do not suit it.
+    fn well_defined(&self, case: Case) -> Result<Case> {
+        let module = case.module()?;
+        let suits = |case: &Case| predict(case, &module, Rasteriser::Chained).is_ok();
+        if tries_for(&self.file) == 0 || suits(&case) {
+            return Ok(case);
+        }
+        let mut others = (1..=4 * Case::SEED_STYLES).filter_map(|seed| case.reseeded(seed));
+        Ok(others.find(suits).unwrap_or(case))
     }
 
     fn observe(&self, mut checker: Checker, case: &Case) -> Result<Observed> {

@@ -1,6 +1,7 @@
 //! The `spvhunt` command, as its users run it.
 
 mod amber;
+mod amber_draws;
 mod browser;
 mod campaigns;
 mod causes;
@@ -28,6 +29,8 @@ mod reduced_findings;
 mod regressions;
 mod reproducers;
 mod simulator;
+mod sources;
+mod stages;
 mod stored;
 mod support;
 mod translators;

@@ -22,6 +22,7 @@ mod reduction;
 mod same_bug;
 mod sighting;
 mod tally;
+mod wgsl;
 
 pub use artifact::{cases_of_artifact, is_artifact};
 pub use dossier::Dossier;

@@ -1,6 +1,7 @@
 //! Reducing a case while a subject fails on it in one way.
 
 use crate::same_bug::SameBug;
+use crate::wgsl::reduce_wgsl;
 use spvhunt_case::Case;
 use spvhunt_checker::{Checker, Failure, Kind, KnownFindings, Scope, SetupError};
 use spvhunt_reducer::{ReduceError, Reduced, Reducer};
@@ -168,7 +169,7 @@ fn reduce(
     let scope = Scope::seeking(failure, &checkers[0].check(case, &whole)?);
     let checkers: Vec<_> = checkers.iter_mut().map(Mutex::new).collect();
     let broken = OnceLock::new();
-    let result = reducer.run(case, &|job, candidate| {
+    let keeps_failure = |job: usize, candidate: &Case| {
         let checker = &mut checkers[job].lock().expect("a job has panicked");
         let mut test = || -> Result<bool, SetupError> {
             Ok(fails(checker, candidate, failure, &scope)?
@@ -186,7 +187,9 @@ fn reduce(
             quick_steps.lock().expect("a job has panicked").push(candidate.clone());
         }
         failed
-    });
+    };
+    let smaller = reduce_wgsl(case, |candidate| keeps_failure(0, candidate));
+    let result = reducer.run(smaller.as_ref().unwrap_or(case), &keeps_failure);
     broken.into_inner().map_or(Ok(result), Err)
 }
 

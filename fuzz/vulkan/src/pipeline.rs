@@ -7,6 +7,7 @@ use super::{Result, formats};
 use ash::vk;
 use spvhunt_case::Case;
 
+#[derive(Clone)]
 pub(super) struct Pipeline {
     pub raw: vk::Pipeline,
     pub set_layouts: Vec<vk::DescriptorSetLayout>,
@@ -19,7 +20,7 @@ pub(super) fn create_all(objects: &Objects, case: &Case, plan: &Plan) -> Result<
     let module = shader_module(objects, &case.words)?;
     let specialisation =
         vk::SpecializationInfo::default().map_entries(&plan.constants).data(&plan.constant_data);
-    let create = |plan: &PipelinePlan| {
+    let create = |plan: &PipelinePlan| -> Result<Pipeline> {
         let (set_layouts, layout) = create_layout(objects, plan)?;
         let mut stages = Vec::new();
         for shader in &plan.shaders {
@@ -48,7 +49,18 @@ pub(super) fn create_all(objects: &Objects, case: &Case, plan: &Plan) -> Result<
         };
         Ok(Pipeline { raw, set_layouts, layout, render_pass })
     };
-    plan.pipelines.iter().map(create).collect()
+    // Draws that differ only in their vertex data share a pipeline.
+    let key = |own: &PipelinePlan| match &own.work {
+        Work::Draw(draw) => Some((own.shaders.clone(), draw.vertices)),
+        Work::Dispatch(..) => None,
+    };
+    let keys: Vec<_> = plan.pipelines.iter().map(key).collect();
+    let mut made: Vec<Pipeline> = Vec::new();
+    for (own, key) in plan.pipelines.iter().zip(&keys) {
+        let twin = keys[..made.len()].iter().position(|other| key.is_some() && other == key);
+        made.push(twin.map_or_else(|| create(own), |twin| Ok(made[twin].clone()))?);
+    }
+    Ok(made)
 }
 
 pub(super) fn shader_module(objects: &Objects, words: &[u32]) -> Result<vk::ShaderModule> {

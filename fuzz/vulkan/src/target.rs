@@ -20,6 +20,7 @@ const TEXEL_BYTES: usize = 16;
 const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 /// Its attachments are the colours, then the depth, then the inputs.
+#[derive(Clone)]
 pub(super) struct RenderPass {
     pub raw: vk::RenderPass,
     written: Vec<vk::Format>,

@@ -35,6 +35,13 @@ pub(super) struct Tolerance {
     is_percent: bool,
 }
 
+impl Tolerance {
+    /// How far a value may lie from `centre`.
+    pub(super) fn around(self, centre: f64) -> f64 {
+        if self.is_percent { centre.abs() * self.size / 100.0 } else { self.size }
+    }
+}
+
 /// Reads tolerances up to the first word that is not one.
 pub(super) fn tolerances(tokens: &mut Tokens) -> Result<Vec<Tolerance>> {
     let mut all: Vec<Tolerance> = Vec::new();
@@ -105,8 +112,7 @@ impl Probe<'_> {
             if scalar == ScalarType::Float(16) { value.as_f64() } else { scalar.decode(bits) };
         Some(match self.relation {
             Relation::Equal => {
-                let Tolerance { size, is_percent } = *tolerance.filter(|_| centre.is_finite())?;
-                let size = if is_percent { centre.abs() * size / 100.0 } else { size };
+                let size = tolerance.filter(|_| centre.is_finite())?.around(centre);
                 Bounds::Within { low: centre - size, high: centre + size }
             }
             Relation::NotEqual => Bounds::Except(centre),

@@ -2,6 +2,7 @@
 
 mod claims;
 mod data_type;
+mod pixel_shader;
 mod resources;
 mod script;
 mod tokens;
@@ -46,6 +47,8 @@ struct Source {
     target_env: Option<String>,
     /// Otherwise it is assembly.
     is_glsl: bool,
+    /// A vertex shader is always PASSTHROUGH, and has no text.
+    stage: Stage,
 }
 
 impl Source {
@@ -57,9 +60,9 @@ impl Source {
                 invalid(self.line + error.line.unwrap_or(0) as u32, error.message)
             });
         }
-        compile_text(&self.text, Language::Glsl, Stage::Compute, target_env, folder).map_err(
-            |error| AmberError { unsupported: error.missing_tool, ..invalid(self.line, error) },
-        )
+        compile_text(&self.text, Language::Glsl, self.stage, target_env, folder).map_err(|error| {
+            AmberError { unsupported: error.missing_tool, ..invalid(self.line, error) }
+        })
     }
 }
 

@@ -34,8 +34,10 @@ pub(super) struct Buffer {
     pub(super) bytes: Vec<u8>,
     shape: ImageShape,
     extent: [u32; 3],
-    levels: u32,
-    samples: u32,
+    pub(super) levels: u32,
+    pub(super) samples: u32,
+    /// Blue comes first, which is read only for a colour buffer.
+    is_swizzled: bool,
 }
 
 fn data_type(tokens: &Tokens, name: &str, structs: &Structs) -> Result<DataType> {
@@ -77,11 +79,21 @@ impl Buffer {
                 );
             }
         };
-        let element = data_type(tokens, element, structs)?;
+        let is_swizzled = element == "B8G8R8A8_UNORM";
+        let element =
+            data_type(tokens, if is_swizzled { "R8G8B8A8_UNORM" } else { element }, structs)?;
         let layout = element.layout(!tokens.accept("STD430") && tokens.accept("STD140"));
         let (shape, extent) = (ImageShape::D2, [1; 3]);
-        let mut buffer =
-            Self { element, layout, bytes: Vec::new(), shape, extent, levels: 1, samples: 1 };
+        let mut buffer = Self {
+            element,
+            layout,
+            bytes: Vec::new(),
+            shape,
+            extent,
+            levels: 1,
+            samples: 1,
+            is_swizzled,
+        };
         let mut elements = None;
         while let Some(option) = tokens.next() {
             match option {
@@ -183,7 +195,10 @@ impl Buffer {
 
     /// As an image, or with `is_texel_buffer` as a row of texels.
     pub(super) fn image(&self, is_texel_buffer: bool) -> Option<Image> {
-        let format = self.element.texel_format().filter(|f| f.size() == self.layout.stride)?;
+        let format = self
+            .element
+            .texel_format()
+            .filter(|f| f.size() == self.layout.stride && !self.is_swizzled)?;
         let texels = self.bytes.len() / format.size();
         let (shape, extent) = match is_texel_buffer {
             true => (ImageShape::Buffer, [texels as u32, 1, 1]),

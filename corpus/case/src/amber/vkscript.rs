@@ -4,7 +4,7 @@ use super::claims::{Probe, Relation, Tolerance, tolerances};
 use super::data_type::{DataType, Layout, check_size, grow};
 use super::tokens::Tokens;
 use super::{MAX_BYTES, MAX_RUNS, Result, Source, invalid};
-use crate::{Case, Descriptor, Pipeline, Resource};
+use crate::{Case, Descriptor, Pipeline, Resource, Stage};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -57,7 +57,13 @@ pub(super) fn read(text: &str, folder: &Path) -> Result<Case> {
 
 /// The lines up to the next section.
 fn source(tokens: &mut Tokens, is_glsl: bool) -> Source {
-    let mut source = Source { line: tokens.line, text: String::new(), target_env: None, is_glsl };
+    let mut source = Source {
+        line: tokens.line,
+        text: String::new(),
+        target_env: None,
+        is_glsl,
+        stage: Stage::Compute,
+    };
     while let Some(line) = tokens.clone().raw_line().filter(|line| !is_heading(line)) {
         let is_comment = !is_glsl && line.starts_with('#');
         source.text.extend([if is_comment { "" } else { line }, "\n"]);

@@ -1,6 +1,7 @@
 //! One stage of a draw as a case of its own, whose outputs a device shows wherever its vertices lie.
 
-use super::capture::{Capture, SLOT_BYTES, stored_type};
+use super::Editor;
+use super::capture::{SLOT_BYTES, stored_type};
 use super::outputs::hidden_outputs;
 use crate::reflect::{InterfaceScalar, Reflection};
 use crate::{Case, Descriptor, Observed, Pipeline, Place, Resource, Stage, Varying};
@@ -45,14 +46,14 @@ impl Case {
         let reflection = Reflection::new(&module, &self.inputs.specialisation);
         let entry = reflection.entry_point(only.stage, &only.entry)?;
         let outputs = hidden_outputs(&reflection, &entry);
-        let capture = Capture::new(&reflection, &entry, &outputs, *vertices)?;
         let declared = reflection.resources().into_iter().map(|it| (it.set, it.binding));
         let given = self.inputs.resources.keys().map(|at| (at.set, at.binding));
         let last = declared.chain(given).filter(|at| at.0 == 0).map(|at| at.1).max();
         let binding = last.map_or(Some(0), |last| last.checked_add(1))?;
-        let (buffer, vertices) =
-            (Descriptor { set: 0, binding, element: 0 }, capture.vertices as usize);
-        let mut case = Self { words: capture.finish(buffer)?.encode(), ..self.clone() };
+        let buffer = Descriptor { set: 0, binding, element: 0 };
+        let mut editor = Editor::new(&reflection, &entry);
+        let vertices = editor.capture(&outputs, *vertices, buffer)? as usize;
+        let mut case = Self { words: editor.module.encode(), ..self.clone() };
         let bytes = vec![UNWRITTEN; outputs.len() * vertices * SLOT_BYTES];
         case.inputs.resources.insert(buffer, Resource::Buffer(bytes));
         Some(Capturing { case, stage: only.stage, buffer, outputs, vertices })

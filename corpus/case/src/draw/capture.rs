@@ -1,20 +1,17 @@
 //! Making an entry point copy its outputs to a buffer, where they become final.
 
-use crate::reflect::{EntryPoint, InterfaceScalar, Reflection};
+use super::editor::{Code, Editor};
+use crate::reflect::InterfaceScalar;
 use crate::{Descriptor, ScalarType, Stage};
-use spvhunt_spirv::dr::{Function, Instruction, Operand};
-use spvhunt_spirv::spirv::{
-    BuiltIn, Decoration, ExecutionMode, FunctionControl, Op, Scope, StorageClass, Word,
-};
-use spvhunt_spirv::{InstructionExt, Module, id_operands, instruction, new_block, statement};
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, Scope, StorageClass, Word};
+use spvhunt_spirv::{InstructionExt, id_operands, instruction, statement};
 
 /// The room for one scalar.
 pub(super) const SLOT_BYTES: usize = 8;
 /// More than any device lets a stage write.
 const MAX_SCALARS: usize = 1 << 16;
 const U32: ScalarType = ScalarType::Uint(32);
-
-type Code = Vec<Instruction>;
 
 /// Narrow types would need a feature of their own to be in a buffer.
 pub(super) fn stored_type(scalar: ScalarType) -> ScalarType {
@@ -25,39 +22,37 @@ pub(super) fn stored_type(scalar: ScalarType) -> ScalarType {
     }
 }
 
-pub(super) struct Capture<'c> {
-    reflection: &'c Reflection<'c>,
-    entry: &'c EntryPoint<'c>,
-    outputs: &'c [InterfaceScalar],
-    /// How many the buffer has room for.
-    pub(super) vertices: u32,
-    /// Has only this entry point.
-    module: Module,
-}
-
-impl<'c> Capture<'c> {
-    pub(super) fn new(
-        reflection: &'c Reflection<'c>,
-        entry: &'c EntryPoint<'c>,
-        outputs: &'c [InterfaceScalar],
+impl Editor<'_> {
+    /// Declares a buffer with an array for each output, and gives the arrays' length in vertices.
+    pub(super) fn capture(
+        &mut self,
+        outputs: &[InterfaceScalar],
         input_vertices: u32,
-    ) -> Option<Self> {
-        let mut module = reflection.module.clone();
-        module.entry_points.retain(|each| {
-            each.operands[0] == entry.stage.model().into() && each.string_at(2) == Some(entry.name)
-        });
-        module.execution_modes.retain(|mode| mode.id_at(0) == Some(entry.function));
-        let mut capture = Self { reflection, entry, outputs, vertices: 0, module };
-        let declared = capture.mode_number(ExecutionMode::OutputVertices);
-        capture.vertices = match entry.stage {
+        at: Descriptor,
+    ) -> Option<u32> {
+        let declared = self.mode_number(ExecutionMode::OutputVertices);
+        let invocations = self.mode_number(ExecutionMode::Invocations).unwrap_or(1);
+        let vertices = match self.entry.stage {
             Stage::Vertex => input_vertices,
             Stage::TessellationControl => declared.unwrap_or(input_vertices),
             Stage::TessellationEvaluation => 4,
-            Stage::Geometry => declared?
-                .checked_mul(capture.mode_number(ExecutionMode::Invocations).unwrap_or(1))?,
+            Stage::Geometry => declared?.checked_mul(invocations)?,
             _ => 1,
         };
-        (1..=MAX_SCALARS).contains(&(capture.vertices as usize * outputs.len())).then_some(capture)
+        (1..=MAX_SCALARS).contains(&(vertices as usize * outputs.len())).then_some(())?;
+        let (length, mut arrays) = (self.constant(U32, vertices), Vec::new());
+        for output in outputs {
+            let element = stored_type(output.scalar).intern(&mut self.module, 1);
+            let array = self.module.declare(Op::TypeArray, None, id_operands([element, length]));
+            self.module.decorate(array, Decoration::ArrayStride, Some(SLOT_BYTES as u32));
+            arrays.push(array);
+        }
+        let buffer = self.buffer(&arrays, vertices * SLOT_BYTES as u32, at);
+        match self.entry.stage {
+            Stage::Geometry => self.store_at_each_vertex(buffer, outputs)?,
+            _ => self.store_at_end(buffer, outputs)?,
+        }
+        Some(vertices)
     }
 
     fn mode_number(&self, mode: ExecutionMode) -> Option<u32> {
@@ -65,70 +60,6 @@ impl<'c> Capture<'c> {
             [Operand::LiteralBit32(number)] => Some(*number),
             _ => None,
         }
-    }
-
-    pub(super) fn finish(mut self, at: Descriptor) -> Option<Module> {
-        let buffer = self.declare_buffer(at);
-        match self.entry.stage {
-            Stage::Geometry => self.store_at_each_vertex(buffer)?,
-            _ => self.store_at_end(buffer)?,
-        }
-        Some(self.module)
-    }
-
-    fn constant(&mut self, scalar: ScalarType, value: impl Into<f64>) -> Word {
-        let ty = scalar.intern(&mut self.module, 1);
-        self.module.splat(ty, scalar.constant(scalar.encode(value.into())))
-    }
-
-    fn variable(&mut self, class: StorageClass, ty: Word, initialiser: Option<Word>) -> Word {
-        let pointer = self.module.pointer_type(class, ty);
-        let operands = [class.into()].into_iter().chain(initialiser.map(Operand::IdRef)).collect();
-        let variable = self.module.declare(Op::Variable, Some(pointer), operands);
-        if class == StorageClass::Input || self.module.version() >= (1, 4) {
-            self.module.entry_points[0].operands.push(Operand::IdRef(variable));
-        }
-        variable
-    }
-
-    fn buffer_class(&self) -> StorageClass {
-        if self.module.version() < (1, 3) {
-            StorageClass::Uniform
-        } else {
-            StorageClass::StorageBuffer
-        }
-    }
-
-    fn declare_buffer(&mut self, at: Descriptor) -> Word {
-        let (length, mut members) = (self.constant(U32, self.vertices), Vec::new());
-        for output in self.outputs {
-            let element = stored_type(output.scalar).intern(&mut self.module, 1);
-            let array = self.module.declare(Op::TypeArray, None, id_operands([element, length]));
-            self.module.decorate(array, Decoration::ArrayStride, Some(SLOT_BYTES as u32));
-            members.push(array);
-        }
-        let block = self.module.declare(Op::TypeStruct, None, id_operands(members));
-        for member in 0..self.outputs.len() as u32 {
-            let offset = member * self.vertices * SLOT_BYTES as u32;
-            let operands = vec![
-                Operand::IdRef(block),
-                member.into(),
-                Decoration::Offset.into(),
-                offset.into(),
-            ];
-            self.module.annotations.push(instruction(Op::MemberDecorate, None, None, operands));
-        }
-        let class = self.buffer_class();
-        let kind = if class == StorageClass::Uniform {
-            Decoration::BufferBlock
-        } else {
-            Decoration::Block
-        };
-        self.module.decorate(block, kind, None);
-        let buffer = self.variable(class, block, None);
-        self.module.decorate(buffer, Decoration::DescriptorSet, Some(at.set));
-        self.module.decorate(buffer, Decoration::Binding, Some(at.binding));
-        buffer
     }
 
     /// Declares the built-in if the entry point lacks it.
@@ -139,10 +70,8 @@ impl<'c> Capture<'c> {
         scalar: ScalarType,
         lanes: u32,
     ) -> Option<Word> {
-        let decoration = |id| self.reflection.decoration(id, None, Decoration::BuiltIn);
-        let own = self.entry.listed.iter().find(|&&id| decoration(id) == Some(&[which.into()]));
-        let (variable, ty) = match own {
-            Some(&variable) => (variable, self.reflection.variable(variable)?.1),
+        let (variable, ty) = match self.built_in(which) {
+            Some(variable) => (variable, self.reflection.variable(variable)?.1),
             None => {
                 let ty = scalar.intern(&mut self.module, lanes);
                 let variable = self.variable(StorageClass::Input, ty, None);
@@ -173,17 +102,17 @@ impl<'c> Capture<'c> {
         Some(self.module.emit(code, Op::IAdd, uint, &terms))
     }
 
-    fn store_outputs(&mut self, code: &mut Code, buffer: Word, vertex: Word) {
-        for (member, output) in (0_u32..).zip(self.outputs) {
-            let (ty, wide) = (output.scalar, stored_type(output.scalar));
-            let [ty, wide] = [ty, wide].map(|scalar| scalar.intern(&mut self.module, 1));
-            let mut chain = vec![output.variable];
-            chain.extend(output.vertices.map(|_| vertex));
-            chain.extend(output.path.iter().map(|&index| self.constant(U32, index)));
-            let pointer = self.module.pointer_type(StorageClass::Output, ty);
-            let from = self.module.emit(code, Op::AccessChain, pointer, &chain);
-            let mut value = self.module.emit(code, Op::Load, ty, &[from]);
-            if wide != ty {
+    fn store_outputs(
+        &mut self,
+        code: &mut Code,
+        buffer: Word,
+        outputs: &[InterfaceScalar],
+        vertex: Word,
+    ) {
+        for (array, output) in (0..).zip(outputs) {
+            let wide = stored_type(output.scalar).intern(&mut self.module, 1);
+            let mut value = self.load_output(code, output, Some(vertex));
+            if output.scalar.bits() < 32 {
                 let op = match output.scalar {
                     ScalarType::Float(_) => Op::FConvert,
                     ScalarType::Sint(_) => Op::SConvert,
@@ -191,20 +120,12 @@ impl<'c> Capture<'c> {
                 };
                 value = self.module.emit(code, op, wide, &[value]);
             }
-            let (member, class) = (self.constant(U32, member), self.buffer_class());
-            let pointer = self.module.pointer_type(class, wide);
-            let to = self.module.emit(code, Op::AccessChain, pointer, &[buffer, member, vertex]);
-            code.push(statement(Op::Store, [to, value]));
+            self.store(code, (buffer, array, vertex), (value, wide));
         }
     }
 
-    /// A new entry point calls the old one, wherever that returns, and then stores.
-    fn store_at_end(&mut self, buffer: Word) -> Option<()> {
-        let old = self.entry.function;
-        let mut head =
-            self.module.functions.iter().find(|f| f.def_id() == Some(old))?.def.clone()?;
+    fn store_at_end(&mut self, buffer: Word, outputs: &[InterfaceScalar]) -> Option<()> {
         let mut code = Code::new();
-        self.module.emit(&mut code, Op::FunctionCall, head.result_type?, &[old]);
         let vertex = match self.entry.stage {
             Stage::Vertex => self.load_built_in(&mut code, BuiltIn::VertexIndex, U32, 1)?,
             Stage::TessellationControl => {
@@ -216,26 +137,11 @@ impl<'c> Capture<'c> {
             Stage::TessellationEvaluation => self.corner(&mut code)?,
             _ => self.constant(U32, 0),
         };
-        self.store_outputs(&mut code, buffer, vertex);
-        code.push(statement(Op::Return, []));
-        let (new, label) = (self.module.fresh_id(), self.module.fresh_id());
-        (head.result_id, head.operands[0]) = (Some(new), FunctionControl::NONE.into());
-        let (blocks, end) = (vec![new_block(label, code)], Some(statement(Op::FunctionEnd, [])));
-        self.module.functions.push(Function {
-            def: Some(head),
-            end,
-            parameters: Vec::new(),
-            blocks,
-        });
-        self.module.entry_points[0].operands[1] = Operand::IdRef(new);
-        self.module
-            .execution_modes
-            .iter_mut()
-            .for_each(|mode| mode.operands[0] = Operand::IdRef(new));
-        Some(())
+        self.store_outputs(&mut code, buffer, outputs, vertex);
+        self.append(code)
     }
 
-    fn store_at_each_vertex(&mut self, buffer: Word) -> Option<()> {
+    fn store_at_each_vertex(&mut self, buffer: Word, outputs: &[InterfaceScalar]) -> Option<()> {
         let uint = U32.intern(&mut self.module, 1);
         let most = self.mode_number(ExecutionMode::OutputVertices)?;
         let [zero, one, most] = [0, 1, most].map(|number| self.constant(U32, number));
@@ -253,7 +159,7 @@ impl<'c> Capture<'c> {
             let vertex = self.module.emit(&mut code, Op::IAdd, uint, &[first, count]);
             let next = self.module.emit(&mut code, Op::IAdd, uint, &[count, one]);
             code.push(statement(Op::Store, [counter, next]));
-            self.store_outputs(&mut code, buffer, vertex);
+            self.store_outputs(&mut code, buffer, outputs, vertex);
             self.module.insert(at, code);
         }
         Some(())

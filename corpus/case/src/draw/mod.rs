@@ -4,11 +4,13 @@
 
 mod alone;
 mod capture;
+mod editor;
 mod outputs;
 mod stand_in;
 mod text;
 
 pub use alone::Capturing;
+pub(crate) use editor::Editor;
 
 use crate::reflect::{Direction, EntryPoint, InterfaceScalar, Reflection, Type};
 use crate::{ScalarType, Slot, Stage, Varying};

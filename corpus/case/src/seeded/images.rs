@@ -52,15 +52,16 @@ impl Seeder<'_> {
         // Room for a workgroup that reads two texels for each of its own, and a border.
         let [x, y, z] = self.workgroup.map(|size| 2 * size.min(1024) + 2);
         let has_levels = uses.iter().any(|it| matches!(it, Use::Level(1..)));
-        match dim {
-            Dim::DimBuffer if self.seed == 0 => [64, 1, 1],
-            Dim::DimBuffer => [self.runtime_length, 1, 1],
+        let named =
+            |it: &Use| if let Use::Addressed(at) = *it { Some(at.min(127) + 1) } else { None };
+        let least = uses.iter().filter_map(named).chain(has_levels.then_some(1)).max();
+        match (dim, least.map(|least| least.max(LEAST_EXTENT))) {
+            (Dim::DimBuffer, _) if self.seed == 0 => [64, 1, 1],
+            (Dim::DimBuffer, _) => [self.runtime_length, 1, 1],
             _ if self.seed == 0 => [8, 4, 4],
-            Dim::DimCube if uses.contains(&Use::Addressed) => [x.max(y).clamp(LEAST_EXTENT, 66); 3],
-            _ if uses.contains(&Use::Addressed) || has_levels => {
-                [x.max(LEAST_EXTENT), y.max(LEAST_EXTENT), z]
-            }
-            _ => [self.style.texels; 3],
+            (Dim::DimCube, Some(least)) => [x.max(y).min(66).max(least); 3],
+            (_, Some(least)) => [x.max(least), y.max(least), z],
+            (_, None) => [self.style.texels; 3],
         }
     }
 }

@@ -31,8 +31,8 @@ pub(super) enum Use {
     Coordinate,
     /// An image or a sampler of a depth comparison.
     Compared,
-    /// An image whose texels are named by integers.
-    Addressed,
+    /// An image whose texels are named by integers, among them this constant.
+    Addressed(u32),
     /// An image of which this mipmap level is named.
     Level(u32),
     /// An image whose level follows from derivatives.
@@ -118,7 +118,10 @@ impl Search<'_> {
             SDiv | UDiv | SMod | SRem | UMod => self.need(second, Use::Count(u32::MAX)),
             ImageQuerySizeLod => self.need_level(first, second),
             ImageFetch | ImageRead | ImageWrite | ImageTexelPointer => {
-                self.need(first, Use::Addressed);
+                let constant = second.and_then(|id| self.flow.definition(id));
+                let lanes = constant.into_iter().flat_map(|it| it.ids().chain(it.result_id));
+                let farthest = lanes.filter_map(|id| self.flow.constant(id)).max();
+                self.need(first, Use::Addressed(farthest.unwrap_or(0)));
                 let is_layered = |id| self.flow.type_of(id).lanes().is_some_and(|it| it.1 > 2);
                 let extent = if second.is_some_and(is_layered) { 4 } else { LEAST_EXTENT };
                 self.need(second, Use::Index(extent));

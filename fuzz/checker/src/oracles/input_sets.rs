@@ -43,7 +43,8 @@ impl Trial<'_> {
         let mut result = judge(self);
         let goes_on = match &result {
             Ok(()) => self.tally.judgements > judged_before,
-            Err(stop) => matches!(stop, Stop::BeyondReference(_)) && !self.tally.reference_lacks,
+            // What the reference lacks may be an element of a descriptor array, which other inputs have.
+            Err(stop) => matches!(stop, Stop::BeyondReference(_)),
         };
         // A trial of a case that was made from this one has no sets of its own.
         let search = self.search.filter(|search| std::ptr::eq(search.case, self.case));

@@ -44,6 +44,7 @@ pub(super) enum Work {
     Draw(Draw),
 }
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Shader {
     pub stage: Stage,
     pub entry: CString,

@@ -18,7 +18,9 @@ impl Script<'_> {
         let source = named(&mut self.tokens, &self.buffers, "buffer")?;
         self.tokens.expect("TO")?;
         let target = named(&mut self.tokens, &self.buffers, "buffer")?;
-        if self.bound_at(target).is_some() {
+        if [source, target].iter().any(|name| self.framebuffers.contains_key(name)) {
+            return Err(self.tokens.unsupported("COPY of a colour buffer"));
+        } else if self.bound_at(target).is_some() {
             return Err(self.tokens.unsupported("COPY to a buffer that a run has used"));
         }
         let bytes = self.buffers[source].bytes.clone();
@@ -54,6 +56,9 @@ impl Script<'_> {
 
     pub(super) fn expect(&mut self) -> Result<()> {
         let name = named(&mut self.tokens, &self.buffers, "buffer")?;
+        if self.framebuffers.contains_key(name) {
+            return self.expect_pixels(name);
+        }
         match self.tokens.word("IDX or EQ_BUFFER")? {
             "IDX" => self.expect_values(name)?,
             "EQ_BUFFER" => self.expect_same(name)?,
@@ -84,6 +89,9 @@ impl Script<'_> {
 
     fn expect_same(&mut self, first: &str) -> Result<()> {
         let second = named(&mut self.tokens, &self.buffers, "buffer")?;
+        if self.framebuffers.contains_key(second) {
+            return Err(self.tokens.unsupported("EQ_BUFFER on a colour buffer"));
+        }
         let (own, other) =
             if self.bound_at(first).is_some() { (first, second) } else { (second, first) };
         let (descriptor, computed, line) =

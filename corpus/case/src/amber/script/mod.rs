@@ -1,5 +1,6 @@
 //! AmberScript.
 
+mod draw;
 mod expect;
 mod pipeline;
 mod run;
@@ -9,7 +10,7 @@ use super::data_type::check_size;
 use super::resources::{Buffer, Structs, read_file, read_sampler, read_struct};
 use super::tokens::Tokens;
 use super::{Result, Source, invalid};
-use crate::{Case, Descriptor, Sampler, SubgroupControl};
+use crate::{Case, Descriptor, Sampler, Stage, SubgroupControl};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -31,6 +32,8 @@ struct Declared<'t> {
     push_constants: Option<&'t str>,
     bindings: BTreeMap<Descriptor, Binding<'t>>,
     subgroups: SubgroupControl,
+    /// With this, `shader` is the fragment shader.
+    graphics: Option<draw::Graphics<'t>>,
 }
 
 struct Script<'t> {
@@ -43,6 +46,8 @@ struct Script<'t> {
     buffers: BTreeMap<&'t str, Buffer>,
     samplers: BTreeMap<&'t str, Sampler>,
     pipelines: BTreeMap<&'t str, Declared<'t>>,
+    /// By the name of a colour buffer that has been cleared or drawn to.
+    framebuffers: BTreeMap<&'t str, draw::Framebuffer>,
     /// The buffer that each target of a COPY stands for.
     copies: BTreeMap<&'t str, &'t str>,
     /// The push constants and bindings of the runs so far, at their places in the case.
@@ -62,6 +67,7 @@ pub(super) fn read(text: &str, folder: &Path) -> Result<Case> {
         buffers: BTreeMap::new(),
         samplers: BTreeMap::new(),
         pipelines: BTreeMap::new(),
+        framebuffers: BTreeMap::new(),
         copies: BTreeMap::new(),
         used: Declared::default(),
         units: Vec::new(),
@@ -126,9 +132,10 @@ impl<'t> Script<'t> {
                 self.samplers.insert(name, read_sampler(tokens, self.has_3d_images)?);
             }
             "PIPELINE" => match tokens.word("the pipeline's type")? {
-                "compute" => {
+                kind @ ("compute" | "graphics") => {
                     let name = new_name(tokens, &self.pipelines)?;
-                    self.pipeline(name, Declared::default())?;
+                    let graphics = (kind == "graphics").then(Default::default);
+                    self.pipeline(name, Declared { graphics, ..Declared::default() })?;
                 }
                 other => return Err(tokens.unsupported(format!("PIPELINE {other}"))),
             },
@@ -142,9 +149,8 @@ impl<'t> Script<'t> {
             "REPEAT" => self.repeat()?,
             "EXPECT" => self.expect()?,
             "COPY" => self.copy()?,
-            "CLEAR"
-            | "CLEAR_COLOR"
-            | "CLEAR_DEPTH"
+            "CLEAR" | "CLEAR_COLOR" => self.clear(command)?,
+            "CLEAR_DEPTH"
             | "CLEAR_STENCIL"
             | "DEBUG"
             | "VIRTUAL_FILE"
@@ -157,18 +163,27 @@ impl<'t> Script<'t> {
     fn shader(&mut self) -> Result<()> {
         let tokens = &mut self.tokens;
         let (stage, name) = (tokens.word("the shader's type")?, new_name(tokens, &self.shaders)?);
-        let is_glsl = match (stage, tokens.word("the shader's language")?) {
-            ("compute" | "multi", "SPIRV-ASM") => false,
-            ("compute", "GLSL") => true,
+        let (stage, language) = match (stage, tokens.word("the shader's language")?) {
+            ("compute" | "multi", language @ "SPIRV-ASM") | ("compute", language @ "GLSL") => {
+                (Stage::Compute, language)
+            }
+            ("fragment", language @ ("SPIRV-ASM" | "GLSL")) => (Stage::Fragment, language),
+            ("vertex", language @ "PASSTHROUGH") => (Stage::Vertex, language),
             (_, "SPIRV-ASM" | "GLSL") => return Err(tokens.unsupported(format!("SHADER {stage}"))),
             (_, language) => return Err(tokens.unsupported(format!("SHADER in {language}"))),
         };
         let target_env = tokens.accept("TARGET_ENV").then(|| tokens.word("an environment"));
         let target_env = target_env.transpose()?.map(str::to_owned);
-        let mut source = Source { line: tokens.line, text: String::new(), target_env, is_glsl };
+        let mut source = Source {
+            line: tokens.line,
+            text: String::new(),
+            target_env,
+            is_glsl: language == "GLSL",
+            stage,
+        };
         if tokens.accept("FILE") {
             source.text = String::from_utf8_lossy(&read_file(tokens, self.folder)?).into_owned();
-        } else {
+        } else if stage != Stage::Vertex {
             tokens.end_line("SHADER")?;
             loop {
                 match tokens.raw_line().ok_or_else(|| invalid(source.line, "SHADER has no END"))? {

@@ -2,8 +2,9 @@
 
 use super::{Binding, Declared, Script, named};
 use crate::amber::data_type::{DataType, encode};
+use crate::amber::pixel_shader::LOCATIONS;
 use crate::amber::{Result, invalid};
-use crate::{Descriptor, RequiredSize};
+use crate::{Descriptor, RequiredSize, Stage};
 
 impl<'t> Script<'t> {
     pub(super) fn pipeline(&mut self, name: &'t str, mut pipeline: Declared<'t>) -> Result<()> {
@@ -15,6 +16,9 @@ impl<'t> Script<'t> {
                 "ATTACH" => self.attach(&mut pipeline)?,
                 "BIND" => self.bind(&mut pipeline)?,
                 "SUBGROUP" => self.subgroup(&mut pipeline)?,
+                "FRAMEBUFFER_SIZE" if let Some(graphics) = &mut pipeline.graphics => {
+                    graphics.size = self.pair("FRAMEBUFFER_SIZE")?;
+                }
                 other => return Err(self.tokens.unexpected(other, "PIPELINE")),
             }
         }
@@ -24,7 +28,18 @@ impl<'t> Script<'t> {
 
     fn attach(&mut self, pipeline: &mut Declared<'t>) -> Result<()> {
         let tokens = &mut self.tokens;
-        pipeline.shader = Some(named(tokens, &self.shaders, "shader")?);
+        let name = named(tokens, &self.shaders, "shader")?;
+        match (self.shaders[name].stage, &mut pipeline.graphics) {
+            (Stage::Vertex, Some(graphics)) => {
+                graphics.has_vertex_stage = true;
+                tokens.skip_line();
+            }
+            (Stage::Fragment, Some(_)) | (Stage::Compute, None) => pipeline.shader = Some(name),
+            _ if tokens.peek() == Some("TYPE") => {
+                return Err(tokens.unsupported("SHADER multi in a draw"));
+            }
+            _ => return Err(tokens.invalid("the shader is not of a stage of this pipeline")),
+        }
         if tokens.accept("TYPE") {
             tokens.expect("compute")?;
         }
@@ -94,6 +109,18 @@ impl<'t> Script<'t> {
             match kind {
                 "push_constant" => {
                     pipeline.push_constants = bindings[0].buffer;
+                    return Ok(());
+                }
+                "color"
+                    if let (Some(graphics), Some(name)) =
+                        (&mut pipeline.graphics, bindings[0].buffer) =>
+                {
+                    tokens.expect("LOCATION")?;
+                    let location = tokens.count("LOCATION", LOCATIONS as usize - 1)?;
+                    if self.buffers[name].samples > 1 {
+                        return Err(tokens.unsupported("a multisampled colour buffer"));
+                    }
+                    graphics.colours.insert(location as u32, name);
                     return Ok(());
                 }
                 "combined_image_sampler" => {

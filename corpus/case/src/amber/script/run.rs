@@ -50,11 +50,18 @@ impl<'t> Script<'t> {
         self.tokens.accept("TIMED_EXECUTION");
         let pipeline =
             self.pipelines[named(&mut self.tokens, &self.pipelines, "pipeline")?].clone();
-        let (groups, tokens) = (self.tokens.groups()?, &self.tokens);
+        let rectangle = pipeline.graphics.as_ref().map(|it| self.rectangle(it)).transpose()?;
+        let groups = if rectangle.is_none() { self.tokens.groups()? } else { [0; 3] };
+        let tokens = &self.tokens;
+        let mut buffers = pipeline.bindings.values().filter_map(|binding| binding.buffer);
         let shader = pipeline.shader.ok_or_else(|| tokens.invalid("the pipeline has no ATTACH"))?;
         if !self.copies.is_empty() {
             return Err(tokens.unsupported("a RUN after a COPY"));
-        } else if self.case.pipelines.len() == MAX_RUNS {
+        } else if buffers.any(|name| self.framebuffers.contains_key(name)) {
+            return Err(tokens.unsupported("a RUN that reads a colour buffer"));
+        } else if rectangle.is_none() && self.draw_count() > 0 {
+            return Err(tokens.unsupported("a dispatch after a draw"));
+        } else if self.case.pipelines.len() >= MAX_RUNS {
             return Err(tokens.unsupported(format!("a script of over {MAX_RUNS} runs")));
         }
         if let Some(name) = pipeline.push_constants {
@@ -64,9 +71,14 @@ impl<'t> Script<'t> {
             self.case.inputs.push_constants = self.buffers[name].bytes.clone();
         }
         let moves = self.place_bindings(&pipeline)?;
-        let Declared { specialisation, subgroups, .. } = pipeline;
-        let unit = Unit { shader, specialisation, moves, subgroups };
-        let entry = self.entry_of(unit, pipeline.entry.unwrap_or("main"))?;
+        let (name, specialisation) =
+            (pipeline.entry.unwrap_or("main"), pipeline.specialisation.clone());
+        let fragment = rectangle.map(|_| name);
+        let unit = Unit { shader, fragment, specialisation, moves, subgroups: pipeline.subgroups };
+        let entry = self.entry_of(unit, name)?;
+        if let Some(rectangle) = rectangle {
+            return self.draw(&pipeline, entry, rectangle);
+        }
         self.case.pipelines.push(Pipeline::Compute { entry, groups });
         Ok(())
     }
@@ -143,7 +155,9 @@ impl<'t> Script<'t> {
                     .ok_or_else(|| invalid(line, "REPEAT has no END"))?
                 {
                     "END" => break,
-                    command @ ("RUN" | "EXPECT") => self.command(command)?,
+                    command @ ("RUN" | "EXPECT" | "CLEAR" | "CLEAR_COLOR") => {
+                        self.command(command)?
+                    }
                     other => return Err(self.tokens.unexpected(other, "REPEAT")),
                 }
             }

@@ -4,6 +4,7 @@
 //! of it, with entry points, SpecIds and bindings that no other copy's contradict.
 
 use super::Script;
+use crate::amber::pixel_shader::for_one_pixel;
 use crate::amber::{Result, invalid, unsupported};
 use crate::reflect::Reflection;
 use crate::{SubgroupControl, link};
@@ -22,6 +23,8 @@ pub(super) type Slot = (u32, u32);
 #[derive(PartialEq)]
 pub(super) struct Unit<'t> {
     pub(super) shader: &'t str,
+    /// The entry point, if it is that of a draw.
+    pub(super) fragment: Option<&'t str>,
     pub(super) specialisation: BTreeMap<u32, u64>,
     /// The shader's bindings that the case holds at another place.
     pub(super) moves: BTreeMap<Slot, Slot>,
@@ -49,7 +52,13 @@ impl<'t> Script<'t> {
         let (mut modules, mut next_spec_id) = (Vec::new(), 0u32);
         for (index, unit) in self.units.iter().enumerate() {
             let source = &self.shaders[unit.shader];
-            let words = source.words(self.has_spirv_1_4, self.folder)?;
+            let mut words = source.words(self.has_spirv_1_4, self.folder)?;
+            if let Some(name) = unit.fragment {
+                let module = spvhunt_spirv::decode(&words).map_err(|e| invalid(source.line, e))?;
+                let refused =
+                    |what| unsupported(source.line, format!("a fragment shader with {what}"));
+                words = for_one_pixel(&module, name).map_err(refused)?;
+            }
             if self.units.len() == 1 && unit.subgroups == SubgroupControl::default() {
                 self.case.words = words;
                 self.case.inputs.specialisation = unit.specialisation.clone();

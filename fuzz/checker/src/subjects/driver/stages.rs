@@ -4,7 +4,7 @@
 use super::Driver;
 use crate::stop::Stop;
 use crate::trial::Trial;
-use spvhunt_case::{Case, Observed, Pipeline, Rasteriser, Stage};
+use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Stage};
 use std::mem::take;
 
 /// Where a stand-in feeds a stage, each set of inputs costs a compilation.
@@ -27,7 +27,9 @@ pub(super) fn variants(case: &Case) -> Vec<String> {
                 && (entries.len() > 1 || has_hidden_outputs().is_some())
         })
     };
-    Stage::ALL.iter().copied().filter(|&stage| shows_more(stage)).map(variant).collect()
+    // A test file says itself what is to be seen.
+    let stages = if case.expectations.is_empty() { Stage::ALL } else { &[] };
+    stages.iter().copied().filter(|&stage| shows_more(stage)).map(variant).collect()
 }
 
 /// What the driver is given in this variant, for a case that is reduced to one draw.
@@ -62,9 +64,12 @@ impl Driver {
                 return own;
             }
             (tally.compared, tally.uncompared, tally.observed) = whole;
-            // Only the first stage has the very inputs that it has in its draw.
+            // A draw with no fragment shows its first stage, which alone has the very same inputs.
+            let is_of_draw =
+                |at: &Place| matches!(*at, Place::Output { pipeline, .. } if pipeline == index);
             if let (Some(seen), Some(captured)) = (&mut tally.observed, captured)
                 && pipeline.entries()[0].0 == stage
+                && !seen.outputs.keys().any(is_of_draw)
             {
                 seen.outputs.extend(captured.outputs);
             }
