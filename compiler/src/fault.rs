@@ -148,6 +148,18 @@ faults! {
         "A compute shader declares half the scratch memory that it uses";
     ShiftLosesSign "shift-loses-sign", "machine code", WrongResult,
         "An arithmetic shift in the vector unit becomes a logical one";
+
+    // In pointer code.
+    ElementUnsigned "element-unsigned", "frontend", WrongResult,
+        "The element of OpPtrAccessChain is zero-extended, so a step back goes far ahead";
+    PointerStrideIgnored "pointer-stride-ignored", "frontend", WrongResult,
+        "A pointer steps by the natural size of its type, not by its ArrayStride";
+    AddressLosesCarry "address-loses-carry", "lower_memory", WrongResult,
+        "An offset is added to the lower half of an address alone";
+    WorkgroupBlocksApart "workgroup-blocks-apart", "lower_memory", WrongResult,
+        "Blocks in workgroup memory each get room of their own, and do not alias";
+    ForwardTrustsAddresses "forward-trusts-addresses", "forward_stores", WrongResult,
+        "Different addresses are taken to point to different memory";
 }
 
 thread_local! {

@@ -23,6 +23,7 @@ mod judges;
 mod known_bugs;
 mod limits;
 mod page;
+mod pointers;
 mod reduce;
 #[cfg(feature = "llvm")]
 mod reduced_findings;

@@ -11,11 +11,14 @@ use smallvec::SmallVec;
 /// The results of an image operation.
 pub(super) type Lanes<'c> = SmallVec<[Val<'c>; 4]>;
 
+/// Set in the address of workgroup memory, so that its first byte is not at the null pointer.
+pub(super) const WORKGROUP_ADDRESSES: u64 = 1 << 32;
+
 /// One scalar in a variable.
 #[derive(Clone, Copy)]
 pub(super) struct Address<'c> {
     pub variable: VariableId,
-    /// Into the variable's array of descriptors.
+    /// Into the variable's array of descriptors. For an addressed variable, its 64-bit address.
     pub index: Val<'c>,
     pub offset: Val<'c>,
     pub scalar: Scalar,
@@ -55,6 +58,8 @@ pub(super) trait Abi<'c> {
     /// Gives the value from before.
     fn atomic(&mut self, address: Address<'c>, op: AtomicOp, data: &[Val<'c>]) -> Result<Val<'c>>;
     fn buffer_size(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c>;
+    /// The 64-bit address of a storage buffer or a workgroup variable.
+    fn variable_address(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c>;
 
     fn image_descriptor(&mut self, variable: VariableId, index: Val<'c>, ty: ImageType) -> Val<'c>;
     fn sampler_descriptor(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c>;

@@ -293,6 +293,12 @@ impl<'c> Emitter<'c, '_> {
         built(self.builder.build_store(pointer.into_pointer_value(), value));
     }
 
+    /// Says whether the load or store just made must get past every cache.
+    pub(super) fn set_volatile(&self, is_volatile: bool) {
+        let access = self.current_block().get_last_instruction().expect("an access was just made");
+        access.set_volatile(is_volatile).expect("it is a load or a store");
+    }
+
     /// Attaches metadata, unless `value` was folded to a constant.
     pub(super) fn annotate(&self, value: Val<'c>, kind: &str, operands: &[Val<'c>]) {
         if let Some(instruction) = value.as_instruction_value() {

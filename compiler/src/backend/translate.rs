@@ -162,6 +162,7 @@ impl<'c> Translator<'c, '_> {
                 self.abi.atomic(address(variable, scalar()), op, &operands[2..])?
             }
             Op::BufferSize(variable) => self.abi.buffer_size(variable, operands[0]),
+            Op::VariableAddress(variable) => self.abi.variable_address(variable, operands[0]),
             Op::ImageDescriptor(variable) => {
                 let ty = self.image_type(value);
                 self.abi.image_descriptor(variable, operands[0], ty)

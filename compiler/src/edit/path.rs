@@ -11,6 +11,8 @@ pub(crate) enum Step {
 
 pub(crate) struct Path {
     pub variable: VariableId,
+    /// For an addressed variable, where it is.
+    pub address: Option<Value>,
     /// From the variable inward.
     pub steps: SmallVec<[Step; 6]>,
 }
@@ -18,8 +20,12 @@ pub(crate) struct Path {
 impl Path {
     /// The path of the pointer that `access` goes through; `None` if it is no access.
     pub(crate) fn of_access(function: &Function, access: Value) -> Option<Self> {
-        let (Op::Load | Op::Store | Op::Atomic(_) | Op::ArrayLength | Op::Interpolate(_)) =
-            function[access].op
+        let (Op::Load
+        | Op::Store
+        | Op::Atomic(_)
+        | Op::ArrayLength
+        | Op::Interpolate(_)
+        | Op::AddressOf) = function[access].op
         else {
             return None;
         };
@@ -29,9 +35,13 @@ impl Path {
             match pointer.op {
                 Op::Member(index) => steps.push(Step::Member(index)),
                 Op::Element => steps.push(Step::Element(pointer.operands[1])),
-                Op::Address(variable) => {
+                Op::Address(variable) | Op::Cast(variable) => {
                     steps.reverse();
-                    return Some(Self { variable, steps });
+                    return Some(Self {
+                        variable,
+                        address: pointer.operands.first().copied(),
+                        steps,
+                    });
                 }
                 _ => return None,
             }

@@ -139,6 +139,10 @@ impl<'a> Translator<'a> {
             _ if let Some(result) = self.subgroup(source)? => Ok(Some(result)),
             S::ImageTexelPointer => self.texel_pointer(source).map(|()| None),
             S::CopyObject if self.copy_texel_pointer(source) => Ok(None),
+            S::CopyObject if self.local.chains.contains_key(&id_at(source, 0)?) => {
+                let chain = self.pointer(source, 0)?;
+                Ok(Some(self.chain_result(source, chain)))
+            }
             _ => match self.memory_or_effect(source)? {
                 None => self
                     .image(source)?
@@ -162,7 +166,9 @@ impl<'a> Translator<'a> {
 
     /// An instruction that only computes a value from its operands.
     pub(super) fn compute(&mut self, source: &Instruction) -> Result<Term<'a>> {
-        for group in [Self::composite, Self::arithmetic, Self::integer, Self::matrix] {
+        for group in
+            [Self::composite, Self::arithmetic, Self::integer, Self::matrix, Self::on_addresses]
+        {
             if let Some(result) = group(self, source)? {
                 return Ok(result);
             }

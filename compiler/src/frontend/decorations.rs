@@ -32,6 +32,8 @@ type Target = (Word, Option<u32>);
 pub(super) struct Decorations {
     targets: FxHashMap<Target, Decorated>,
     none: Decorated,
+    /// Whether anything is Coherent or Volatile.
+    pub has_coherent: bool,
 }
 
 impl Decorations {
@@ -72,6 +74,7 @@ impl Decorations {
             Some(&Operand::FPRoundingMode(mode)) => mode as u32,
             _ => 0,
         };
+        self.has_coherent |= matches!(decoration, Decoration::Coherent | Decoration::Volatile);
         let target = (annotation.id_at(0)?, member);
         self.targets.entry(target).or_default().add((decoration, parameter));
         Some(())

@@ -128,7 +128,10 @@ impl<'a> Globals<'a> {
     }
 
     pub(super) fn into_variables(mut self) -> Vec<Variable> {
+        // An address may lead to any buffer, and does not say whether that is coherent.
+        let is_any_coherent = self.has_coherent_access || self.decorations.has_coherent;
         for variable in &mut self.variables {
+            variable.coherent |= is_any_coherent && variable.mode == Mode::AnyBuffer;
             variable.coherent |= self.has_coherent_access && variable.mode == Mode::Storage;
         }
         self.variables

@@ -22,7 +22,8 @@ impl<'a> Translator<'a> {
             (G::Determinant, _) => Some(self.square_matrix(source, 2)?.determinant()),
             (G::MatrixInverse, _) => Some(self.square_matrix(source, 2)?.inverse()),
             (G::ModfStruct, &[x]) => Some(x.construct(ty, &modf(x))),
-            (G::Modf, &[x, pointer]) => {
+            (G::Modf, &[x, _]) => {
+                let pointer = self.pointer(source, 3)?;
                 let [fraction, whole] = modf(x);
                 self.store(pointer, whole);
                 Some(fraction)
@@ -31,7 +32,8 @@ impl<'a> Translator<'a> {
                 let exponent_type = self.builder.borrow().types.part(ty, 1);
                 Some(x.construct(ty, &self.frexp(x, exponent_type)))
             }
-            (G::Frexp, &[x, pointer]) => {
+            (G::Frexp, &[x, _]) => {
+                let pointer = self.pointer(source, 3)?;
                 let [significand, exponent] = self.frexp(x, self.pointee(pointer.ty()));
                 self.store(pointer, exponent);
                 Some(significand)

@@ -18,19 +18,25 @@ impl<'a> Translator<'a> {
         let constant = |index| self.globals.constant_u32(id_at(source, index)?);
         Ok(Some(match source.op() {
             S::Variable => self.local_variable(source)?,
-            S::AccessChain | S::InBoundsAccessChain => self.access_chain(source)?,
+            S::AccessChain | S::InBoundsAccessChain | S::PtrAccessChain => {
+                self.access_chain(source)?
+            }
             S::Load => {
                 self.note_memory_operands(source);
-                let pointer = self.operand(source, 0)?;
+                let pointer = self.pointer(source, 0)?;
                 self.load(pointer)
             }
             S::Store | S::CopyMemory => {
                 self.note_memory_operands(source);
-                let (pointer, value) = (self.operand(source, 0)?, self.operand(source, 1)?);
-                self.store(pointer, if source.op() == S::Store { value } else { self.load(value) })
+                let pointer = self.pointer(source, 0)?;
+                let value = match source.op() {
+                    S::Store => self.operand(source, 1)?,
+                    _ => self.pointer(source, 1).map(|from| self.load(from))?,
+                };
+                self.store(pointer, value)
             }
             S::ArrayLength => {
-                let (block, member) = (self.operand(source, 0)?, literal_at(source, 1)?);
+                let (block, member) = (self.pointer(source, 0)?, literal_at(source, 1)?);
                 let array = self.build(|b| b.step(Op::Member(member), &[block.value]));
                 let length = self.emit(Op::ArrayLength, TypeId::I32, &[array]);
                 length.resize(Alu::ZExt, self.result_shape(source)?.0)
@@ -94,8 +100,11 @@ impl<'a> Translator<'a> {
     }
 
     fn access_chain(&mut self, source: &Instruction) -> Result<Term<'a>> {
-        let mut pointer = self.operand(source, 0)?;
-        for index in self.operands(source, 1)? {
+        let (mut pointer, first) = match source.op() {
+            S::PtrAccessChain => (self.element(source)?, 2),
+            _ => (self.pointer(source, 0)?, 1),
+        };
+        for index in self.operands(source, first)? {
             let whole = self.pointee(pointer.ty()).ok_or_else(|| malformed(source))?;
             let is_struct = matches!(self.builder.borrow().types[whole], Type::Struct(_));
             pointer = if is_struct {
@@ -107,7 +116,7 @@ impl<'a> Translator<'a> {
                 self.build(|b| b.step(Op::Element, &[pointer.value, index.value]))
             };
         }
-        Ok(pointer)
+        Ok(self.chain_result(source, pointer))
     }
 
     fn atomic(&mut self, source: &Instruction, op: AtomicOp) -> Result<Term<'a>> {
@@ -126,7 +135,7 @@ impl<'a> Translator<'a> {
             return self.image_atomic(source, op, ty, texel, &data);
         }
         let mut operands = data;
-        operands.insert(0, self.operand(source, 0)?);
+        operands.insert(0, self.pointer(source, 0)?);
         Ok(self.emit(Op::Atomic(op), ty, &operands))
     }
 

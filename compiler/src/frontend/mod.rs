@@ -3,6 +3,7 @@
 //! Any decoded module gives IR or an error. The front end checks only what it needs in order to go
 //! on; type errors are left in the IR, where the validator finds them.
 
+mod addresses;
 mod arithmetic;
 mod body;
 mod composites;
@@ -93,10 +94,10 @@ fn literal_at(instruction: &Instruction, index: usize) -> Result<u32> {
 fn unsupported_instruction<T>(instruction: &Instruction) -> Result<T> {
     let name = instruction.class.opname;
     match instruction.class.capabilities.first() {
-        _ if name.starts_with("Ptr") => unsupported(VARIABLE_POINTERS),
         Some(capability) => unsupported(format!("{capability:?} (Op{name})")),
         None => unsupported(format!("Op{name}")),
     }
 }
 
-const VARIABLE_POINTERS: &str = "VariablePointers";
+const POINTERS_AS_DATA: &str =
+    "pointers as data, without VariablePointers or outside its storage classes";

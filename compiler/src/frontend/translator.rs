@@ -1,9 +1,10 @@
 //! The state of a translation, and reading an instruction's operands as terms.
 
+use super::addresses::Addresses;
 use super::globals::{Global, Globals};
 use super::subgroups::Wave;
 use super::term::{Term, Terms};
-use super::{Result, VARIABLE_POINTERS, empty_function, id_at, invalid, malformed, unsupported};
+use super::{POINTERS_AS_DATA, Result, empty_function, id_at, invalid, malformed, unsupported};
 use crate::edit::Builder;
 use crate::ir::{Op, Scalar, Type, TypeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,6 +17,7 @@ pub(super) struct Translator<'a> {
     pub builder: &'a RefCell<Builder>,
     pub globals: Globals<'a>,
     pub local: Local<'a>,
+    pub addresses: Addresses,
     /// The global variables that some translated function uses.
     pub used_globals: FxHashSet<Word>,
     /// Whether the builder holds the module's constants, and not a function.
@@ -29,6 +31,8 @@ pub(super) struct Local<'a> {
     pub values: FxHashMap<Word, Value>,
     /// The image pointer, coordinate and sample of each OpImageTexelPointer.
     pub texel_pointers: FxHashMap<Word, [Term<'a>; 3]>,
+    /// The pointer of each access chain whose value is an address.
+    pub chains: FxHashMap<Word, Term<'a>>,
     /// The function's own copy of each composite constant that it uses.
     pub constants: FxHashMap<Value, Value>,
     /// The instructions that make those copies, for the entry block.
@@ -38,15 +42,14 @@ pub(super) struct Local<'a> {
 impl<'a> Translator<'a> {
     pub(super) fn new(builder: &'a RefCell<Builder>, globals: Globals<'a>) -> Self {
         let (local, used_globals) = Default::default();
-        Self { builder, globals, local, used_globals, at_module_scope: true, wave: Wave::default() }
+        let (addresses, wave) = (Addresses::new(globals.module), Wave::default());
+        Self { builder, globals, local, addresses, used_globals, at_module_scope: true, wave }
     }
 
     pub(super) fn declare_globals(&mut self) -> Result<()> {
+        self.declare_address_types();
         for instruction in &self.globals.module.types_global_values {
-            let Some(id) = instruction.result_id else {
-                if instruction.op() == spirv::Op::TypeForwardPointer {
-                    return unsupported("PhysicalStorageBufferAddresses");
-                }
+            let Some(id) = instruction.result_id.filter(|&id| !self.addresses.is_type(id)) else {
                 continue;
             };
             let declared = match instruction.op() {
@@ -87,10 +90,10 @@ impl<'a> Translator<'a> {
         self.globals.type_id(instruction.result_type.ok_or_else(|| malformed(instruction))?)
     }
 
-    /// The result type of an instruction that may give a pointer only under variable pointers.
+    /// The result type of an instruction that may give an address, but no other pointer.
     pub(super) fn data_type(&self, instruction: &Instruction) -> Result<TypeId> {
         let ty = self.result_type(instruction)?;
-        if self.pointee(ty).is_some() { unsupported(VARIABLE_POINTERS) } else { Ok(ty) }
+        if self.pointee(ty).is_some() { unsupported(POINTERS_AS_DATA) } else { Ok(ty) }
     }
 
     /// The scalar type and lane count of the result.
@@ -105,15 +108,22 @@ impl<'a> Translator<'a> {
             None => match self.globals.get(id)? {
                 Global::Constant(value) if self.at_module_scope => value,
                 Global::Constant(value) => self.copy_constant(value),
-                Global::Variable(variable) => {
-                    self.used_globals.insert(id);
-                    let ty = self.globals.variables[variable.index()].ty;
-                    self.builder.borrow_mut().address(variable, ty)
+                Global::Variable(_) => {
+                    let pointer = self.global_variable(id).expect("it is one");
+                    let is_data = self.addresses.is_value(id);
+                    if is_data { self.address_of_global(id, pointer) } else { pointer }.value
                 }
                 Global::Type(_) => return invalid(format!("the type %{id} is used as a value")),
             },
         };
         Ok(Term { builder: self.builder, value })
+    }
+
+    /// A pointer to `id`, if that is a global variable.
+    pub(super) fn global_variable(&mut self, id: Word) -> Option<Term<'a>> {
+        let &Ok(Global::Variable(variable)) = self.globals.declared.get(&id)? else { return None };
+        self.used_globals.insert(id);
+        Some(self.build(|b| b.address(variable, self.globals.variables[variable.index()].ty)))
     }
 
     pub(super) fn operand(&mut self, instruction: &Instruction, index: usize) -> Result<Term<'a>> {

@@ -3,14 +3,14 @@
 use super::globals::DeclaredType;
 use super::translator::Translator;
 use super::{
-    Result, VARIABLE_POINTERS, id_at, invalid, literal_at, malformed, unsupported,
+    POINTERS_AS_DATA, Result, id_at, invalid, literal_at, malformed, unsupported,
     unsupported_instruction,
 };
 use crate::ir::{Dim, ImageType, Scalar, Type};
 use crate::{Fault, limits};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
-use spvhunt_spirv::spirv::{self, Op, StorageClass};
+use spvhunt_spirv::spirv::{self, Op};
 
 impl<'a> Translator<'a> {
     pub(super) fn declare_type(&mut self, source: &'a Instruction) -> Result<DeclaredType<'a>> {
@@ -19,7 +19,7 @@ impl<'a> Translator<'a> {
             let inner = self.globals.declared_type(id_at(source, index)?)?;
             (depth, nodes) = (depth.max(inner.depth + 1), nodes + inner.nodes);
             match self.pointee(inner.id) {
-                Some(_) => unsupported(VARIABLE_POINTERS),
+                Some(_) => unsupported(POINTERS_AS_DATA),
                 None => Ok(inner.id),
             }
         };
@@ -41,12 +41,7 @@ impl<'a> Translator<'a> {
             Op::TypeStruct => {
                 Type::Struct((0..source.operands.len()).map(inner).collect::<Result<_>>()?)
             }
-            Op::TypePointer => match source.operands.first() {
-                Some(Operand::StorageClass(StorageClass::PhysicalStorageBuffer)) => {
-                    return unsupported("PhysicalStorageBufferAddresses");
-                }
-                _ => Type::Pointer(inner(1)?),
-            },
+            Op::TypePointer => Type::Pointer(inner(1)?),
             Op::TypeImage => Type::Image(image_type(source, known(inner(0)?.scalar())?)?),
             Op::TypeSampler => Type::Sampler,
             Op::TypeSampledImage if Fault::SampledImageAsImage.is_active() => {

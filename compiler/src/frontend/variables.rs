@@ -153,7 +153,8 @@ impl<'a> Translator<'a> {
             let Ok(Global::Variable(variable)) = self.globals.get(id) else { continue };
             let mode = self.globals.variables[variable.index()].mode;
             if self.used_globals.contains(&id) || mode == Mode::Output && interface.contains(&id) {
-                let operands = [self.term(id)?, self.term(initialiser)?];
+                let operands =
+                    [self.global_variable(id).expect("it is one"), self.term(initialiser)?];
                 self.emit(Op::Store, TypeId::VOID, &operands);
                 shared |= mode == Mode::Workgroup
                     || mode == Mode::Output && self.globals.stage == Stage::TessellationControl;

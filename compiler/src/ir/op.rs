@@ -64,6 +64,10 @@ pub(crate) enum Op {
     Element,
     /// `[pointer to a struct]`
     Member(u32),
+    /// `[64-bit address]`: a pointer to that place, which this addressed variable describes.
+    Cast(VariableId),
+    /// `[pointer into a buffer or workgroup memory]`, giving its 64-bit address.
+    AddressOf,
     /// `[pointer]`
     Load,
     /// `[pointer, value]`
@@ -76,7 +80,8 @@ pub(crate) enum Op {
     Interpolate(InterpolateAt),
 
     // Made by lowering.
-    /// `[descriptor index, byte offset]`
+    /// `[descriptor index, byte offset]`. Here and below, an addressed variable has an address in
+    /// place of the index, and its offset is signed.
     LoadMemory(VariableId),
     /// `[descriptor index, byte offset, value]`
     StoreMemory(VariableId),
@@ -84,6 +89,8 @@ pub(crate) enum Op {
     AtomicMemory(VariableId, AtomicOp),
     /// `[descriptor index]`, giving the size of the bound range in bytes.
     BufferSize(VariableId),
+    /// `[descriptor index]`, giving the 64-bit address of a buffer or a workgroup variable.
+    VariableAddress(VariableId),
     /// `[descriptor index]`: the image, or the sampler, that a variable holds alone or combined.
     ImageDescriptor(VariableId),
     SamplerDescriptor(VariableId),
@@ -162,6 +169,8 @@ impl Op {
             | Self::StoreMemory(variable)
             | Self::AtomicMemory(variable, _)
             | Self::BufferSize(variable)
+            | Self::Cast(variable)
+            | Self::VariableAddress(variable)
             | Self::ImageDescriptor(variable)
             | Self::SamplerDescriptor(variable) => Some(variable),
             _ => None,

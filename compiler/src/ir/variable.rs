@@ -23,6 +23,16 @@ pub(crate) enum Mode {
     PushConstant,
     /// Images and samplers.
     Opaque,
+    /// Whatever an address of its type points at in a buffer. It has no room of its own.
+    AnyBuffer,
+    /// The same in workgroup memory.
+    AnyWorkgroup,
+}
+
+impl Mode {
+    pub(crate) fn is_addressed(self) -> bool {
+        matches!(self, Self::AnyBuffer | Self::AnyWorkgroup)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,7 +69,7 @@ pub(crate) struct Variable {
     pub members: Vec<Member>,
     pub io: IoData,
     pub binding: Option<Binding>,
-    /// Of the interface type, where the module gives one.
+    /// Of the interface type, or of what an address points at, where the module gives one.
     pub layout: Option<Arc<Layout>>,
     /// In bytes. Set by lowering, for private and workgroup variables.
     pub size: u32,

@@ -6,8 +6,19 @@ use crate::edit::{Edit, rewrite};
 use crate::ir::{Effect, Function, Mode, Op, Scalar, Shader, Value, VariableId};
 use rustc_hash::FxHashMap;
 
-/// One buffer or allocation: a variable and a descriptor index.
+/// One buffer or allocation: a variable, and a descriptor index or an address.
 type Base = (VariableId, Value);
+
+/// Memory that no other may alias.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Memory {
+    /// Any two storage buffers may be the same memory.
+    Buffers,
+    /// All of it, where addresses point into it.
+    Workgroup,
+    Own(VariableId),
+    At(Value),
+}
 
 /// What is known of some memory that nothing else aliases.
 #[derive(Default)]
@@ -49,8 +60,14 @@ impl Contents {
 }
 
 pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
-    // Any two storage buffers may be the same memory, so they share the key `None`.
-    let mut memories: FxHashMap<Option<VariableId>, Contents> = FxHashMap::default();
+    let has_workgroup_addresses = shader.variables.iter().any(|v| v.mode == Mode::AnyWorkgroup);
+    let memory_of = |(id, index): Base| match shader.variables[id.index()].mode {
+        Mode::AnyBuffer if Fault::ForwardTrustsAddresses.is_active() => Memory::At(index),
+        Mode::Storage | Mode::AnyBuffer => Memory::Buffers,
+        Mode::Workgroup | Mode::AnyWorkgroup if has_workgroup_addresses => Memory::Workgroup,
+        _ => Memory::Own(id),
+    };
+    let mut memories: FxHashMap<Memory, Contents> = FxHashMap::default();
     let mut current_block = None;
     rewrite(&mut shader.types, &mut shader.functions[0], |b, block, value| {
         if current_block.replace(block) != Some(block) {
@@ -59,17 +76,16 @@ pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
         let instruction = &b[value];
         let (op, operands) = (instruction.op, &instruction.operands);
         let plain = op.variable().filter(|id| !shader.variables[id.index()].coherent);
-        let key = plain.filter(|id| shader.variables[id.index()].mode != Mode::Storage);
         match (op, plain) {
             (Op::LoadMemory(_), Some(variable)) => {
-                let contents = memories.entry(key).or_default();
+                let contents = memories.entry(memory_of((variable, operands[0]))).or_default();
                 let held = *contents.cell(&b.function, (variable, operands[0]), operands[1], value);
                 if held != value && b[held].ty == instruction.ty {
                     return Ok(Edit::Replace(held));
                 }
             }
             (Op::StoreMemory(_), Some(variable)) => {
-                let contents = memories.entry(key).or_default();
+                let contents = memories.entry(memory_of((variable, operands[0]))).or_default();
                 contents.store(&b.function, (variable, operands[0]), operands[1], operands[2]);
             }
             (Op::StoreOutput(_), _) => {}

@@ -17,7 +17,7 @@ pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
     let variables = &shader.variables;
     rewrite(&mut shader.types, &mut shader.functions[0], |b, _, value| {
         let Some(path) = Path::of_access(&b.function, value) else {
-            let is_pointer = matches!(b[value].op, Op::Element | Op::Member(_));
+            let is_pointer = matches!(b[value].op, Op::Element | Op::Member(_) | Op::Cast(_));
             return Ok(if is_pointer { Edit::Remove } else { Edit::Keep });
         };
         let variable = &variables[path.variable.index()];
@@ -29,12 +29,31 @@ pub(super) fn run(shader: &mut Shader, _: &mut Context) -> Progress {
         let Some(layout) = &layouts[path.variable.index()] else { return Err(misuse()) };
         let (index, steps) = match variable.interface_type {
             Some(_) => descriptor_index(b, variable.ty, &path.steps),
-            None => (b.index(0), &path.steps[..]),
+            None => (path.address.unwrap_or_else(|| b.index(0)), &path.steps[..]),
         };
         let (offset, layout) = byte_offset(b, layout, steps);
         let home = shared_block.filter(|_| is_workgroup_block(variable)).unwrap_or(path.variable);
+        if b[value].op == Op::AddressOf {
+            let start = path
+                .address
+                .unwrap_or_else(|| b.emit(Op::VariableAddress(home), b[value].ty, &[index]));
+            return Ok(Edit::Replace(add_offset(b, start, offset)));
+        } else if b[value].op == Op::ArrayLength && path.address.is_some() {
+            return Err(Error::Unsupported("OpArrayLength through a variable pointer".to_owned()));
+        }
         access(b, value, home, [index, offset], layout)
     })
+}
+
+fn add_offset(b: &mut Builder, address: Value, offset: Value) -> Value {
+    let offset = b.convert(Alu::SExt, offset, Scalar::I64);
+    let sum = b.alu(Alu::IAdd, &[address, offset]);
+    if !Fault::AddressLosesCarry.is_active() {
+        return sum;
+    }
+    let halves =
+        [b.alu_with(Alu::And, address, !0 << 32), b.alu_with(Alu::And, sum, u32::MAX.into())];
+    b.alu(Alu::Or, &halves)
 }
 
 fn misuse() -> Error {
@@ -114,7 +133,8 @@ fn assign_layouts(shader: &mut Shader) -> Vec<Option<Arc<Layout>>> {
             variable.size = extent(types, variable.ty, &layout).max(1);
             return Some(layout);
         }
-        variable.layout.clone()
+        let natural = || natural(types, variable.ty, &mut known).layout;
+        variable.layout.clone().or_else(|| variable.mode.is_addressed().then(natural))
     };
     shader.variables.iter_mut().map(layout_of).collect()
 }
@@ -183,7 +203,10 @@ fn is_workgroup_block(variable: &Variable) -> bool {
 
 /// Workgroup blocks all alias, so the first one is made large enough to stand for them all.
 fn merge_workgroup_blocks(variables: &mut [Variable]) -> Option<VariableId> {
-    let first = variables.iter().position(is_workgroup_block)?;
+    let first = variables
+        .iter()
+        .position(is_workgroup_block)
+        .filter(|_| !Fault::WorkgroupBlocksApart.is_active())?;
     let blocks = variables.iter().filter(|variable| is_workgroup_block(variable));
     variables[first].size = blocks.map(|block| block.size).max()?;
     Some(VariableId::new(first))

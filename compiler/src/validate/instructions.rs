@@ -9,6 +9,7 @@ use crate::ir::{
 pub(super) const VOID: TypeId = TypeId::VOID;
 pub(super) const BOOL: TypeId = TypeId::BOOL;
 pub(super) const I32: TypeId = TypeId::I32;
+const I64: TypeId = Scalar::I64.id();
 pub(super) const F32: TypeId = TypeId::F32;
 
 pub(super) struct Context<'a> {
@@ -70,7 +71,17 @@ impl Context<'_> {
             }
 
             Op::Address(variable) => {
-                (types.pointee(ty) == Some(shader[variable].ty), Rule::Pointer)
+                let fits = types.pointee(ty) == Some(shader[variable].ty);
+                (fits && !shader[variable].mode.is_addressed(), Rule::Pointer)
+            }
+            Op::Cast(variable) => {
+                let fits = types.pointee(ty) == Some(shader[variable].ty) && operands == [I64];
+                (fits && shader[variable].mode.is_addressed(), Rule::Pointer)
+            }
+            Op::AddressOf => (pointee().is_some() && rest.is_empty() && ty == I64, Rule::Pointer),
+            Op::VariableAddress(variable) => {
+                let has_address = matches!(shader[variable].mode, Mode::Storage | Mode::Workgroup);
+                (has_address && operands == [I32] && ty == I64, Rule::Memory)
             }
             Op::Element => {
                 let element = pointee().and_then(|whole| types.element(whole));
@@ -189,6 +200,7 @@ impl Context<'_> {
     fn fits_memory(&self, variable: VariableId, cell: TypeId, writes: bool) -> bool {
         let allowed = match self.shader[variable].mode {
             Mode::Private | Mode::Workgroup | Mode::Storage => true,
+            Mode::AnyBuffer | Mode::AnyWorkgroup => true,
             Mode::Uniform | Mode::PushConstant => !writes,
             Mode::Input | Mode::Output | Mode::Opaque => false,
         };
@@ -196,7 +208,8 @@ impl Context<'_> {
             let offset = self.function.constant(self.instruction.operands[1]).unwrap_or(0);
             scalar != Scalar::Bool && offset.is_multiple_of(scalar.bytes().into())
         };
-        allowed && self.operands.starts_with(&[I32, I32]) && cell.scalar().is_some_and(is_aligned)
+        let base = if self.shader[variable].mode.is_addressed() { I64 } else { I32 };
+        allowed && self.operands.starts_with(&[base, I32]) && cell.scalar().is_some_and(is_aligned)
     }
 }
 

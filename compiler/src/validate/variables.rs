@@ -101,7 +101,7 @@ fn check_use(types: &Types, variable: &Variable, stage: Stage, check: &mut impl 
         variable.members.iter().map(|member| &member.io).chain(own)
     };
     let is_legal = match (variable.mode, stage) {
-        (Mode::Workgroup, _) => stage == Stage::Compute,
+        (Mode::Workgroup | Mode::AnyWorkgroup, _) => stage == Stage::Compute,
         (Mode::Input, Stage::Compute) => all_io().all(|io| io.built_in.is_some()),
         (Mode::Output, Stage::Compute) => false,
         _ => true,
@@ -124,6 +124,9 @@ fn has_fitting_layout(types: &Types, variable: &Variable, fitting: &mut Fitting)
     match (variable.interface_type, &variable.layout) {
         (Some(ty), Some(layout)) => fits(types, ty, layout, fitting),
         (Some(ty), None) => is_io(variable) || !matches!(types[ty], Type::Struct(_)),
+        (None, Some(layout)) if variable.mode.is_addressed() => {
+            fits(types, variable.ty, layout, fitting)
+        }
         (None, layout) => layout.is_none(),
     }
 }

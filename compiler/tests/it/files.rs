@@ -1,4 +1,4 @@
-//! File tests. `passes/PASS[.GPU].ir` holds a pass's input and, below the marker, its output.
+//! File tests. `passes/PASS[-TOPIC][.GPU].ir` holds a pass's input and, below the marker, its output.
 //! `frontend/*.spvasm` has the front end's output beside it. `SPVHUNT_BLESS=1` rewrites them all.
 
 use crate::support::{files_in, module};
@@ -25,7 +25,7 @@ fn input_of(path: &Path) -> String {
 }
 
 fn pass_of(path: &Path) -> &str {
-    path.file_name().unwrap().to_str().unwrap().split('.').next().unwrap()
+    path.file_name().unwrap().to_str().unwrap().split(['.', '-']).next().unwrap()
 }
 
 /// The printed result of the file's pass, or its error.

@@ -297,6 +297,27 @@ pub enum Feature {
     VertexSubgroups,
     MaximalReconvergence,
     SubgroupUniformControlFlow,
+
+    /// Pointers to PhysicalStorageBuffer.
+    DeviceAddresses,
+    /// Selected, passed and stepped pointers into one storage buffer.
+    VariablePointers,
+    /// Those into workgroup memory, or into either of two buffers.
+    FullVariablePointers,
+    /// Atomic loads, stores and exchanges of 32-bit floats.
+    FloatAtomics,
+    FloatAtomicAdd,
+    FloatAtomicMinMax,
+    /// Atomic loads, stores, exchanges and sums of doubles.
+    FloatAtomics64,
+    /// The Vulkan memory model, with its operands and semantics.
+    MemoryModel,
+    /// Blocks in workgroup memory, which alias.
+    WorkgroupLayout,
+    /// FPFastMathDefault and FPFastMathMode.
+    FloatControls2,
+    /// NonSemantic.Shader.DebugInfo.100.
+    DebugInfo,
 }
 
 /// Features that a module cannot use without declaring one of these capabilities.
@@ -338,6 +359,15 @@ const CAPABILITIES: &[(Capability, Feature)] = &[
     (Capability::GroupNonUniformShuffleRelative, Feature::SubgroupShifts),
     (Capability::GroupNonUniformRotateKHR, Feature::SubgroupRotation),
     (Capability::GroupNonUniformQuad, Feature::SubgroupQuads),
+    (Capability::PhysicalStorageBufferAddresses, Feature::DeviceAddresses),
+    (Capability::VariablePointersStorageBuffer, Feature::VariablePointers),
+    (Capability::VariablePointers, Feature::FullVariablePointers),
+    (Capability::AtomicFloat32AddEXT, Feature::FloatAtomicAdd),
+    (Capability::AtomicFloat32MinMaxEXT, Feature::FloatAtomicMinMax),
+    (Capability::AtomicFloat64AddEXT, Feature::FloatAtomics64),
+    (Capability::VulkanMemoryModel, Feature::MemoryModel),
+    (Capability::WorkgroupMemoryExplicitLayoutKHR, Feature::WorkgroupLayout),
+    (Capability::FloatControls2, Feature::FloatControls2),
 ];
 
 const WORDS: usize = Feature::VARIANTS.len().div_ceil(64);

@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod address;
 mod amber;
 mod bindings;
 mod bytes;
@@ -43,6 +44,7 @@ mod source;
 mod subgroups;
 mod tools;
 
+pub use address::{Address, StoredAddress};
 pub use bindings::separate_bindings;
 pub use case::{Case, Pipeline, Stage, StageEntry};
 pub use coverage::{coverage, coverage_hashes};

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spvhunt_spirv::dr::{Instruction, Operand};
-use spvhunt_spirv::spirv::{BuiltIn, ExecutionModel, Op, Word};
+use spvhunt_spirv::spirv::{AddressingModel, BuiltIn, Capability, ExecutionModel, Op, Word};
 use spvhunt_spirv::{DecodeError, InstructionExt, MAX_ID_BOUND, Module, ids_mut};
 
 /// Why modules cannot become one.
@@ -36,7 +36,7 @@ fn check_compatible(whole: &Module, part: &Module) -> Result<(), String> {
     if (whole.version() < (1, 4)) != (part.version() < (1, 4)) {
         return Err("some stages are older than SPIR-V 1.4 and some are not".to_owned());
     }
-    let [a, b] = both.map(|module| module.memory_model.as_ref().map(|model| &model.operands));
+    let [a, b] = both.map(|module| module.memory_model.as_ref().map(|model| model.operands.get(1)));
     if a != b {
         return Err("the stages have different memory models".to_owned());
     }
@@ -83,12 +83,23 @@ fn renumber(part: &mut Module, whole: &Module) {
     part.for_each_id(|id| *id = *shared.get(id).unwrap_or(id));
 }
 
+fn is_logical(module: &Module) -> bool {
+    module
+        .memory_model
+        .iter()
+        .all(|model| model.operands.first() == Some(&AddressingModel::Logical.into()))
+}
+
 fn append(whole: &mut Module, mut part: Module) {
     let (bound, (major, minor)) =
         (whole.bound() + part.bound(), whole.version().max(part.version()));
     if let Some(header) = &mut whole.header {
         header.bound = bound;
         header.set_version(major, minor);
+    }
+    // Logical addressing is part of the model that has device addresses.
+    if part.declares(Capability::PhysicalStorageBufferAddresses) && is_logical(whole) {
+        whole.memory_model = part.memory_model.take();
     }
     part.capabilities.retain(|capability| !whole.capabilities.contains(capability));
     part.extensions.retain(|extension| !whole.extensions.contains(extension));

@@ -33,6 +33,9 @@ fn main() -> ExitCode {
     println!("SPIR-V versions: {}", census.versions.len());
     println!("features: {} of {}", census.features.iter().count(), FeatureSet::ALL.iter().count());
     println!("several stages: {:.1}%", census.percent(census.multi_stage));
+    for (family, percent) in census.families() {
+        println!("{family}: {percent:.1}%");
+    }
     for (name, predictions) in [("chained", &census.chained), ("on a device", &census.device)] {
         let (stopped, compared) =
             (census.percent(predictions.stops.len()), predictions.percent_compared());

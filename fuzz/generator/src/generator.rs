@@ -7,7 +7,7 @@ use crate::ops::descriptors::Descriptors;
 use crate::script::{Dice, Record, Script};
 use crate::stage::Entry;
 use crate::values::Value;
-use crate::{ExpressionCoverage, Generated, ops, plan};
+use crate::{ExpressionCoverage, Generated, debug_info, ops, plan};
 use rustc_hash::FxHashMap;
 use spvhunt_case::{Case, Descriptor, Feature, FeatureSet, Inputs, ScalarType, Stage};
 use spvhunt_spirv::spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op, Op, Word};
@@ -64,6 +64,9 @@ impl Generator {
         generator.choose_module_style();
         let pipelines = shapes.iter().map(|stages| generator.pipeline(&script, stages)).collect();
         generator.declare_buffers();
+        generator.dice = script.module_dice().fork().fork();
+        generator.state_fast_math();
+        let debug_info = generator.choose_debug_info();
         if generator.module.has_groups() {
             generator.uses(Feature::DecorationGroups);
         }
@@ -75,7 +78,11 @@ impl Generator {
                 .for_each(|record| *record = *new);
         }
         let Self { module, inputs, used, .. } = generator;
-        let case = Case { words: module.finish(), pipelines, inputs, ..Case::default() };
+        let mut words = module.finish();
+        if let Some(style) = debug_info {
+            words = debug_info::describe(&words, style);
+        }
+        let case = Case { words, pipelines, inputs, ..Case::default() };
         Generated { case, features: used, bytes: script.bytes() }
     }
 
@@ -128,6 +135,8 @@ impl Generator {
             self.choose_float_modes();
         }
         ops::debug::describe_source(self);
+        self.choose_memory_model();
+        self.choose_fast_math();
     }
 
     pub(crate) fn may(&self, feature: Feature) -> bool {

@@ -13,6 +13,7 @@
 //! ```
 
 mod control;
+mod debug_info;
 mod expression;
 mod generator;
 mod memory;
@@ -20,6 +21,7 @@ mod module;
 mod mutate;
 mod ops;
 mod plan;
+mod pointers;
 mod script;
 mod stage;
 mod table;

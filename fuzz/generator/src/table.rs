@@ -7,6 +7,8 @@ use crate::ops::{
     approximate, arrays, atomic, composite, conversion, debug, descriptors, division, exponent,
     float, fragment, image, integer, logic, matrix, memory, sampling, specialisation,
 };
+use crate::ops::{float_atomic, workgroup_blocks};
+use crate::pointers::{self, linked};
 use crate::script::Dice;
 use crate::stage::{built_ins, inputs, outputs};
 use spvhunt_case::Feature::{self, *};
@@ -135,6 +137,16 @@ static ROWS: &[Row] = &[
     row(10, &[CopyMemory, LocalVariables], memory::copy).when(memory::can_copy),
     row(14, &[Atomics], atomic::on_own_place).when(Generator::has_own_memory),
     row(5, &[Atomics], atomic::shared_counter).when(Generator::has_own_memory),
+    row(5, &[FloatAtomics], |g| float_atomic::update(g, &[Op::AtomicExchange, Op::AtomicLoad, Op::AtomicStore])).when(Generator::has_own_memory),
+    row(8, &[FloatAtomicAdd], |g| float_atomic::update(g, &[Op::AtomicFAddEXT])).when(Generator::has_own_memory),
+    row(5, &[FloatAtomicMinMax], |g| float_atomic::update(g, &[Op::AtomicFMinEXT, Op::AtomicFMaxEXT])).when(Generator::has_own_memory),
+    row(70, &[WorkgroupLayout, WorkgroupMemory], workgroup_blocks::add).when(workgroup_blocks::can_add),
+
+    row(11, &[VariablePointers], pointers::into_buffer).when(pointers::has_storage_class),
+    row(8, &[FullVariablePointers, WorkgroupMemory], pointers::into_workgroup).when(pointers::can_point_into_workgroup),
+    row(8, &[DeviceAddresses], pointers::by_address),
+    row(3, &[DeviceAddresses], linked::graph),
+    row(2, &[DeviceAddresses], linked::list).when(linked::can_walk),
 
     row(5, &[SpecConstants], specialisation::constant),
     row(8, &[SpecConstants, SpecConstantOps], specialisation::operation),

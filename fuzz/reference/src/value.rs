@@ -1,6 +1,7 @@
 //! One scalar, as the set of values that Vulkan allows it. Composites are runs of these.
 
 use crate::Stop;
+use crate::address::{Address, Carry};
 use crate::float::{FloatFormat, Interval, Real};
 use spvhunt_case::ScalarType;
 use spvhunt_spirv::spirv::Word;
@@ -15,6 +16,10 @@ pub(crate) enum Value {
     Real(Real),
     Lost(Loss),
     Pointer(Pointer),
+    Address(Address),
+    Carry(Carry),
+    /// Whether one half of an address is zero; with `false`, whether it is not.
+    IsZero(Address, bool),
     /// The regions of an image and of a sampler.
     Handle {
         image: u32,
@@ -44,6 +49,19 @@ pub(crate) struct Pointer {
     pub(crate) row_major: bool,
     pub(crate) coherent: bool,
     pub(crate) relaxed: bool,
+    /// The index of the array element that it points at, and the length of the array.
+    pub(crate) element: [u32; 2],
+    /// For a variable that holds pointers, the route that they get.
+    pub(crate) route: Route,
+}
+
+/// How a pointer came by its memory. Any other value is the id of a Restrict declaration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Route(pub(crate) Word);
+
+impl Route {
+    pub(crate) const VARIABLE: Self = Self(0);
+    pub(crate) const ADDRESS: Self = Self(Word::MAX);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,7 +70,7 @@ pub(crate) enum Space {
     Local,
     /// A region that invocations share; offsets count scalars.
     Shared(u32),
-    /// A buffer, an image or a sampler; offsets count bytes.
+    /// A buffer, an image, a sampler or the workgroup's blocks; offsets count bytes.
     Bytes(u32),
     /// The descriptor array that this variable declares.
     Descriptors(Word),
@@ -61,8 +79,14 @@ pub(crate) enum Space {
 }
 
 impl Pointer {
+    pub(crate) fn is_address(self) -> bool {
+        self.route != Route::VARIABLE && self.space != Space::Local
+    }
+
     pub(crate) fn new(space: Space, offset: u32) -> Self {
-        Self { space, offset, matrix_stride: 0, row_major: false, coherent: false, relaxed: false }
+        let (matrix_stride, row_major, coherent, relaxed) = Default::default();
+        let (element, route) = ([0, 1], Route::VARIABLE);
+        Self { space, offset, matrix_stride, row_major, coherent, relaxed, element, route }
     }
 }
 
@@ -98,7 +122,11 @@ impl Value {
                 is_pair.then_some((a, b)).ok_or(Loss::Unknown)
             }
             Self::Lost(loss) => Err(loss),
-            Self::Pointer(_) | Self::Handle { .. } => Err(Loss::Unknown),
+            Self::Pointer(_)
+            | Self::Address(_)
+            | Self::Carry(_)
+            | Self::IsZero(..)
+            | Self::Handle { .. } => Err(Loss::Unknown),
         }
     }
 
@@ -213,18 +241,26 @@ pub(crate) fn signed(bits: u64, width: u32) -> i64 {
 /// Lays `parts` of `width` bits side by side, the first one lowest.
 pub(crate) fn concatenate(parts: impl Iterator<Item = Value>, width: u32) -> Value {
     let (mut first, mut second, mut loss) = (0, 0, None);
+    let mut address: Option<Address> = None;
     for (part, shift) in parts.zip((0..64).step_by(width as usize)) {
+        address = match shift {
+            0 => Address::of(part),
+            _ => address.and_then(|below| below.followed_by(Address::of(part)?)),
+        };
         match part.candidates() {
             Ok((a, b)) if a != b && first != second => loss = loss.max(Some(Loss::Unknown)),
             Ok((a, b)) => (first, second) = (first | a << shift, second | b << shift),
             Err(lost) => loss = loss.max(Some(lost.min(Loss::Doubtful))),
         }
     }
-    loss.map_or(Value::either(first, second), Value::Lost)
+    address.map_or(loss.map_or(Value::either(first, second), Value::Lost), Value::Address)
 }
 
 /// Part number `index` of a value cut into parts of `width` bits.
 pub(crate) fn part(whole: Value, index: u32, width: u32) -> Value {
+    if let Some(address) = Address::of(whole).and_then(|address| address.part(index, width)) {
+        return Value::Address(address);
+    }
     let cut = |bits: u64| bits.checked_shr(index * width).unwrap_or(0) & mask(width);
     whole.candidates().map(|(a, b)| Value::either(cut(a), cut(b))).into()
 }

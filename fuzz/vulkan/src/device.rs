@@ -99,6 +99,19 @@ impl Device {
         })
     }
 
+    /// `buffer` must have been made for this use, and have its memory.
+    pub(super) fn address_of(&self, buffer: vk::Buffer) -> u64 {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+        // SAFETY: the plan has asked for the feature, which comes with one of these two.
+        unsafe {
+            match self.abilities.has("1.2") {
+                true => self.raw.get_buffer_device_address(&info),
+                false => ash::khr::buffer_device_address::Device::new(&self.instance, &self.raw)
+                    .get_buffer_device_address(&info),
+            }
+        }
+    }
+
     pub(super) fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
         // SAFETY: any core format may be asked about.
         unsafe { self.instance.get_physical_device_format_properties(self.physical, format) }

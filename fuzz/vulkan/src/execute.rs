@@ -1,5 +1,6 @@
 //! Recording a case's pipelines into one command buffer, running it and reading the outputs.
 
+use super::addresses::Addresses;
 use super::commands::Commands;
 use super::objects::Objects;
 use super::pipeline::Pipeline;
@@ -21,10 +22,11 @@ pub(super) fn run<'o>(
     let pipelines = objects.device.pipelines(case, plan)?;
     let commands = Commands::begin(objects)?;
     let resources = Resources::upload(&commands, case, uses)?;
+    let addresses = Addresses::place(objects.device, &case.inputs, &resources, uses)?;
     let mut draws = Vec::new();
     for (index, (plan, pipeline)) in plan.pipelines.iter().zip(&*pipelines).enumerate() {
         commands.barrier();
-        commands.prepare(case, &resources, plan, pipeline)?;
+        commands.prepare(&addresses.push_constants, &resources, plan, pipeline)?;
         if let (Work::Draw(draw), Some(pass)) = (&plan.work, &pipeline.render_pass) {
             draws.push((
                 index,
@@ -45,6 +47,7 @@ pub(super) fn run<'o>(
         let bytes = resources.read(descriptor).or_else(|| resource.bytes().map(<[u8]>::to_vec));
         observed.memory.extend(bytes.map(|bytes| (descriptor, bytes)));
     }
+    addresses.restore(&mut observed);
     for (pipeline, draw, texels) in draws {
         for (slot, bits) in texels.read(draw) {
             let varying = Varying { vertex: None, slot };
@@ -60,7 +63,7 @@ impl Commands<'_> {
     /// Binds a pipeline with its descriptors and push constants.
     fn prepare(
         &self,
-        case: &Case,
+        push_constants: &[u8],
         resources: &Resources,
         plan: &PipelinePlan,
         pipeline: &Pipeline,
@@ -74,7 +77,7 @@ impl Commands<'_> {
             Work::Draw(_) => vk::PipelineBindPoint::GRAPHICS,
         };
         self.bind(point, pipeline.raw, pipeline.layout, &sets);
-        let mut constants = case.inputs.push_constants.clone();
+        let mut constants = push_constants.to_vec();
         constants.resize(plan.push_constant_size as usize, 0);
         if !constants.is_empty() {
             let stages = vk::ShaderStageFlags::ALL;

@@ -12,6 +12,7 @@
 
 #[allow(unsafe_code)]
 mod abilities;
+mod addresses;
 #[allow(unsafe_code)]
 mod commands;
 mod compiled;

@@ -99,15 +99,18 @@ impl<'d> Objects<'d> {
         &self,
         needs: vk::MemoryRequirements,
         properties: vk::MemoryPropertyFlags,
+        is_addressed: bool,
     ) -> Result<vk::DeviceMemory> {
         let mut types = (0..).zip(self.device.memory.memory_types_as_slice());
         let suitable = types.find(|(index, memory)| {
             needs.memory_type_bits >> index & 1 == 1 && memory.property_flags.contains(properties)
         });
         let (index, _) = suitable.ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
-        self.memory(
-            &vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index),
-        )
+        let info =
+            vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        let mut flags =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        self.memory(&if is_addressed { info.push_next(&mut flags) } else { info })
     }
 
     /// `contents` must not be empty.
@@ -120,10 +123,12 @@ impl<'d> Objects<'d> {
         let (device, size) = (&self.device.raw, contents.len());
         let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
         let raw = self.unbound_buffer(&info)?;
+        let is_addressed = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
         // SAFETY: the memory is new, suits the buffer and is at least `size` bytes long.
         unsafe {
             let needs = device.get_buffer_memory_requirements(raw);
-            let memory = self.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT)?;
+            let memory =
+                self.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT, is_addressed)?;
             device.bind_buffer_memory(raw, memory, 0)?;
             let mapped = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast();
             std::ptr::copy_nonoverlapping(contents.as_ptr(), mapped, size);
@@ -139,7 +144,7 @@ impl<'d> Objects<'d> {
             let needs = self.device.raw.get_image_memory_requirements(image);
             self.device.raw.bind_image_memory(
                 image,
-                self.allocate(needs, Default::default())?,
+                self.allocate(needs, Default::default(), false)?,
                 0,
             )?;
         }
@@ -172,6 +177,13 @@ impl Drop for Objects<'_> {
 }
 
 impl HostBuffer<'_> {
+    /// The device must be idle.
+    pub(super) fn write(&self, at: usize, bytes: &[u8]) {
+        // SAFETY: as in `read`, and nothing else refers to the mapping meanwhile.
+        let all = unsafe { std::slice::from_raw_parts_mut(self.mapped, self.size) };
+        all[at..][..bytes.len()].copy_from_slice(bytes);
+    }
+
     /// The device must be idle.
     pub(super) fn read(&self) -> Vec<u8> {
         // SAFETY: the mapping is `size` bytes long and lasts as long as the borrowed `Objects`.

@@ -166,6 +166,46 @@ const FEATURES: &[(Feature, &[&str])] = &[
             "shader_storage_image_array_dynamic_indexing",
         ],
     ),
+    (Feature::DeviceAddresses, &["buffer_device_address"]),
+    (Feature::VariablePointers, &["variable_pointers_storage_buffer"]),
+    (Feature::FullVariablePointers, &["variable_pointers"]),
+    (Feature::FloatAtomics, &["shader_buffer_float32_atomics", "shader_shared_float32_atomics"]),
+    (
+        Feature::FloatAtomicAdd,
+        &["shader_buffer_float32_atomic_add", "shader_shared_float32_atomic_add"],
+    ),
+    (
+        Feature::FloatAtomicMinMax,
+        &["shader_buffer_float32_atomic_min_max", "shader_shared_float32_atomic_min_max"],
+    ),
+    (
+        Feature::FloatAtomics64,
+        &[
+            "shader_buffer_float64_atomics",
+            "shader_buffer_float64_atomic_add",
+            "shader_shared_float64_atomics",
+            "shader_shared_float64_atomic_add",
+        ],
+    ),
+    (Feature::MemoryModel, &["vulkan_memory_model", "vulkan_memory_model_device_scope"]),
+    (
+        Feature::WorkgroupLayout,
+        &[
+            "workgroup_memory_explicit_layout",
+            "workgroup_memory_explicit_layout8_bit_access",
+            "workgroup_memory_explicit_layout16_bit_access",
+        ],
+    ),
+    (
+        Feature::FloatControls2,
+        &[
+            "shader_float_controls2",
+            "shader_signed_zero_inf_nan_preserve_float16",
+            "shader_signed_zero_inf_nan_preserve_float32",
+            "shader_signed_zero_inf_nan_preserve_float64",
+        ],
+    ),
+    (Feature::DebugInfo, &["1.3|VK_KHR_shader_non_semantic_info"]),
     (Feature::Atomics64, &["shader_buffer_int64_atomics", "shader_shared_int64_atomics"]),
     (
         Feature::GraphicsStores,

@@ -59,6 +59,13 @@ impl<'o> Resources<'o> {
         uses.iter().map(make).collect::<Result<_>>().map(Self)
     }
 
+    pub(super) fn buffer(&self, descriptor: Descriptor) -> Option<&HostBuffer<'o>> {
+        match &self.0.get(&descriptor)?.contents {
+            Some(Contents::Buffer(buffer)) => Some(buffer),
+            _ => None,
+        }
+    }
+
     pub(super) fn view(&self, descriptor: Descriptor) -> vk::ImageView {
         self.0[&descriptor].image.image_view
     }

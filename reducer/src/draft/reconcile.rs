@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use spvhunt_case::reflect::{Direction, EntryPoint, Reflection};
 use spvhunt_case::{Case, Descriptor, Expected, Pipeline, Stage, Varying};
 use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::Decoration;
+use spvhunt_spirv::spirv::{Capability, Decoration};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::BTreeMap;
 
@@ -32,10 +32,15 @@ impl Draft<'_> {
             }
         }
         let declared = reflection.resources();
-        inputs.resources.retain(|&Descriptor { set, binding, element }, _| {
+        let is_bound = |Descriptor { set, binding, element }| {
             let mut sharers = declared.iter().filter(|v| (v.set, v.binding) == (set, binding));
             sharers.any(|variable| variable.count.is_none_or(|count| element < count))
-        });
+        };
+        let mut addressed = inputs.addressed_from(is_bound);
+        if !self.module.declares(Capability::PhysicalStorageBufferAddresses) {
+            addressed.clear();
+        }
+        inputs.resources.retain(|at, _| is_bound(*at) || addressed.contains(at));
         expectations.retain(|expectation| {
             let end = expectation.offset.saturating_add(expectation.scalar.size());
             let holds = |descriptor| {

@@ -70,11 +70,13 @@ impl Check<'_, '_> {
     pub(super) fn layouts(&mut self, module: &Module) {
         use StorageClass::{Function, Private, UniformConstant, Workgroup};
         let reflection = self.reflection;
+        let has_workgroup_blocks = module.declares(Capability::WorkgroupMemoryExplicitLayoutKHR);
         let mut laid_out = FxHashSet::default();
         for global in &module.types_global_values {
             let Some(id) = global.result_id.filter(|_| global.op().is_type()) else { continue };
             let has = |member, decoration| reflection.decoration(id, member, decoration).is_some();
             match reflection.type_of(id) {
+                Type::Pointer(Workgroup, _) if has_workgroup_blocks => {}
                 Type::Pointer(Function | Private | UniformConstant | Workgroup, to) => {
                     self.require(Rule::OnlyBuffersAreLaidOut, !laid_out.contains(&to));
                 }

@@ -1,4 +1,4 @@
-//! Atomic operations on LDS, buffers and images.
+//! Atomic operations on LDS, global memory, buffers and images.
 
 use super::stage::{AmdgpuAbi, DescriptorPart};
 use crate::backend::abi::Address;
@@ -10,7 +10,8 @@ use inkwell::{AtomicRMWBinOp as Rmw, IntPredicate};
 
 /// What an atomic operation works on.
 pub(super) enum AtomicTarget<'c, 'a> {
-    Lds(Val<'c>),
+    /// In LDS or in global memory.
+    Pointer(Val<'c>),
     /// The intrinsic `llvm.amdgcn.{family}.atomic.{operation}{suffix}`, which takes the data and
     /// then `operands`, and is overloaded on the data and then on the operands listed.
     Intrinsic {
@@ -49,13 +50,14 @@ impl<'c> AmdgpuAbi<'c, '_> {
     ) -> Result<Val<'c>> {
         let e = self.e;
         let Address { variable, index, offset, scalar } = address;
-        if let Some(base) = self.allocations[variable.index()] {
-            let pointer = e.offset(base, offset);
-            if self.shader[variable].mode == Mode::Private {
-                return Ok(update_in_place(e, pointer, scalar, op, data));
-            }
-            let target = AtomicTarget::Lds(pointer);
-            return Ok(self.fenced(Scope::Workgroup, || self.update(&target, scalar, op, data)));
+        if let Some(pointer) = self.plain_pointer(address) {
+            let scope = match self.shader[variable].mode {
+                Mode::Private => return Ok(update_in_place(e, pointer, scalar, op, data)),
+                Mode::AnyBuffer => Scope::Device,
+                _ => Scope::Workgroup,
+            };
+            let target = AtomicTarget::Pointer(pointer);
+            return Ok(self.fenced(scope, || self.update(&target, scalar, op, data)));
         }
         // LLVM widens narrow atomics on LDS, but aborts on a buffer intrinsic with no instruction.
         if scalar.bits() < 32 && op != AtomicOp::Load {
@@ -84,7 +86,7 @@ impl<'c> AmdgpuAbi<'c, '_> {
         let bits =
             |index| data.get(index).map_or(e.constant(int, 0), |&value| e.bitcast(value, int));
         let old = match (native(op), target) {
-            (Some((_, rmw)), AtomicTarget::Lds(pointer)) => e.atomic(rmw, *pointer, bits(0)),
+            (Some((_, rmw)), AtomicTarget::Pointer(pointer)) => e.atomic(rmw, *pointer, bits(0)),
             (Some((name, _)), _) => self.call_atomic(target, name, &[bits(0)]),
             (None, _) if op == AtomicOp::CompareExchange => {
                 self.call_atomic(target, "cmpswap", &[bits(0), bits(1)])
@@ -117,10 +119,10 @@ impl<'c> AmdgpuAbi<'c, '_> {
         old
     }
 
-    /// On LDS this serves only for compare and swap.
+    /// Through a pointer this serves only for compare and swap.
     fn call_atomic(&self, target: &AtomicTarget<'c, '_>, name: &str, data: &[Val<'c>]) -> Val<'c> {
         match *target {
-            AtomicTarget::Lds(pointer) => self.e.compare_exchange(pointer, data[1], data[0]),
+            AtomicTarget::Pointer(pointer) => self.e.compare_exchange(pointer, data[1], data[0]),
             AtomicTarget::Intrinsic { family, suffix, operands, overloads } => {
                 let types: Vec<_> = data[..1].iter().chain(overloads).map(Val::get_type).collect();
                 let name = format!("llvm.amdgcn.{family}.atomic.{name}{suffix}");

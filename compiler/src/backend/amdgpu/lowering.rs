@@ -28,6 +28,10 @@ impl<'c> Abi<'c> for AmdgpuAbi<'c, '_> {
         self.e.lane(self.descriptor(variable, index, DescriptorPart::Buffer), 2)
     }
 
+    fn variable_address(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c> {
+        self.address_of(variable, index)
+    }
+
     fn image_descriptor(&mut self, variable: VariableId, index: Val<'c>, ty: ImageType) -> Val<'c> {
         let part =
             if ty.dim == Dim::Buffer { DescriptorPart::Buffer } else { DescriptorPart::Image };

@@ -52,8 +52,10 @@ impl<'c> AmdgpuAbi<'c, '_> {
         let e = self.e;
         let Address { variable: id, index, offset, scalar } = address;
         let variable = &self.shader[id];
-        if let Some(base) = self.allocations[id.index()] {
-            return e.load(e.ty(scalar), e.offset(base, offset));
+        if let Some(pointer) = self.plain_pointer(address) {
+            let value = e.load(e.ty(scalar), pointer);
+            e.set_volatile(variable.coherent && variable.mode == Mode::AnyBuffer);
+            return value;
         }
         if variable.mode == Mode::PushConstant {
             let pointer = e.offset(self.argument(Argument::PushConstants), offset);
@@ -70,8 +72,11 @@ impl<'c> AmdgpuAbi<'c, '_> {
 
     pub(super) fn store_variable(&self, address: Address<'c>, value: Val<'c>) {
         let Address { variable: id, index, offset, scalar } = address;
-        if let Some(base) = self.allocations[id.index()] {
-            return self.e.store(self.e.offset(base, offset), value);
+        if let Some(pointer) = self.plain_pointer(address) {
+            self.e.store(pointer, value);
+            return self
+                .e
+                .set_volatile(self.shader[id].coherent && self.shader[id].mode == Mode::AnyBuffer);
         }
         let buffer = self.descriptor(id, index, DescriptorPart::Buffer);
         let value = self.e.cast(Opcode::BitCast, value, self.transfer_type(scalar));

@@ -1,5 +1,6 @@
 //! The AMDGPU side of the ABI. `docs/abi.md` says where everything lives.
 
+mod address;
 mod arguments;
 mod atomic;
 mod cube;

@@ -7,7 +7,7 @@ use super::program::{
 };
 use super::subgroups::{Exchange, Order};
 use super::{resume, runtime, toward_zero};
-use crate::backend::abi::{Abi, Address, ImageOperation, Lanes};
+use crate::backend::abi::{Abi, Address, ImageOperation, Lanes, WORKGROUP_ADDRESSES};
 use crate::backend::arithmetic::update_in_place;
 use crate::backend::emit::{Emitter, Val, constant_bits, function_type, pointer_type};
 use crate::backend::llvm::Unit;
@@ -81,6 +81,9 @@ impl<'c, 'a> HostAbi<'c, 'a> {
             *used += padded_size(variable.size);
             within_limit(*used, MAX_VARIABLE_BYTES, "bytes of variables")?;
         }
+        if shader.variables.iter().any(|variable| variable.mode == Mode::AnyWorkgroup) {
+            program.workgroup_bytes = program.workgroup_bytes.max(padded_size(0));
+        }
         let order = Order::of(shader.entry());
         program.subgroup_size = shader.gpu.wave_size(shader.stage);
         Ok(Self { e, shader, program, places, resumptions: Vec::new(), order, audit })
@@ -121,16 +124,28 @@ impl<'c, 'a> HostAbi<'c, 'a> {
         let e = self.e;
         let Address { variable: id, index, offset, scalar } = address;
         let variable = &self.shader[id];
+        let clamped = |offset, size: u64| {
+            let last = e.i32(size as u32 - scalar.bytes());
+            e.select(e.compare(IntPredicate::ULT, offset, last), offset, last)
+        };
         if let Some((area, start)) = self.places[id.index()] {
-            let last = e.i32(padded_size(variable.size) as u32 - scalar.bytes());
-            let offset = e.select(e.compare(IntPredicate::ULT, offset, last), offset, last);
+            let offset = clamped(offset, padded_size(variable.size));
             return e.offset(self.parameter(area), e.immediate(Opcode::Add, offset, start));
+        } else if variable.mode == Mode::AnyWorkgroup {
+            let offset =
+                e.binary(Opcode::Add, e.convert(Opcode::Trunc, index, Scalar::I32), offset);
+            let offset = clamped(offset, self.program.workgroup_bytes);
+            return e.offset(self.parameter(Parameter::Workgroup), offset);
         }
         let site = e.i32(self.program.memory_sites.len() as u32);
         let binding = variable.binding.filter(|_| variable.mode != Mode::PushConstant);
         self.program.memory_sites.push(MemorySite { binding, scalar, writes });
         let operands = [self.parameter(Parameter::Runtime), site, index, offset];
-        e.call_host(runtime::address as *const (), e.pointer(0), &operands)
+        let find = match variable.mode {
+            Mode::AnyBuffer => runtime::follow_address as *const (),
+            _ => runtime::address as *const (),
+        };
+        e.call_host(find, e.pointer(0), &operands)
     }
 
     fn cell(&mut self, table: Parameter, column: Column, vertex: Val<'c>) -> Val<'c> {
@@ -200,6 +215,14 @@ impl<'c> Abi<'c> for HostAbi<'c, '_> {
 
     fn buffer_size(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c> {
         self.call_runtime(runtime::buffer_size as *const (), &[self.descriptor(variable, index)])
+    }
+
+    fn variable_address(&mut self, variable: VariableId, index: Val<'c>) -> Val<'c> {
+        if let Some((_, start)) = self.places[variable.index()] {
+            return self.e.constant(Scalar::I64, WORKGROUP_ADDRESSES | u64::from(start));
+        }
+        let operands = [self.parameter(Parameter::Runtime), self.descriptor(variable, index)];
+        self.e.call_host(runtime::buffer_address as *const (), self.e.ty(Scalar::I64), &operands)
     }
 
     fn image_descriptor(&mut self, variable: VariableId, index: Val<'c>, _: ImageType) -> Val<'c> {

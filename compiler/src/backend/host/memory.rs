@@ -2,6 +2,10 @@
 
 use std::collections::BTreeMap;
 
+/// Each buffer starts just below a multiple of 4 GiB, so that a lost carry shows.
+const FIRST_ADDRESS: u64 = (3 << 32) - 64;
+const SPACING_BITS: u32 = 34;
+
 /// Where a resource is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Descriptor {
@@ -90,5 +94,18 @@ impl Memory {
     /// With nothing bound.
     pub fn with_fuel(fuel: u64) -> Self {
         Self { resources: BTreeMap::new(), push_constants: Vec::new(), fuel, miscomputed: None }
+    }
+
+    /// The device address of a resource, for as long as none is added or removed.
+    pub fn address_of(&self, descriptor: Descriptor) -> Option<u64> {
+        let index = self.resources.keys().position(|&key| key == descriptor)?;
+        Some(FIRST_ADDRESS + ((index as u64) << SPACING_BITS))
+    }
+
+    /// The bytes from a device address to the end of its resource.
+    pub(super) fn bytes_at(&mut self, address: u64) -> Option<&mut [u8]> {
+        let distance = address.checked_sub(FIRST_ADDRESS)?;
+        let resource = self.resources.values_mut().nth((distance >> SPACING_BITS) as usize)?;
+        resource.bytes.get_mut((distance % (1 << SPACING_BITS)) as usize..)
     }
 }

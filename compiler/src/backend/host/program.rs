@@ -31,7 +31,7 @@ pub(super) struct Column {
 /// One instruction that accesses a buffer.
 #[derive(Clone, Copy)]
 pub(super) struct MemorySite {
-    /// `None` for push constants.
+    /// `None` for push constants, and for an access by address.
     pub binding: Option<Binding>,
     pub scalar: Scalar,
     pub writes: bool,

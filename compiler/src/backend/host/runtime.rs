@@ -63,6 +63,26 @@ pub(super) extern "C" fn address(
     found.unwrap_or((&raw mut runtime.nowhere).cast())
 }
 
+/// As [`address`], for an access by device address.
+pub(super) extern "C" fn follow_address(
+    runtime: &mut Runtime,
+    site: u32,
+    base: u64,
+    offset: i32,
+) -> *mut u8 {
+    runtime.nowhere = 0;
+    let site = runtime.program.memory_sites.get(site as usize);
+    let found = site.filter(|site| !(site.writes && runtime.discarded)).and_then(|site| {
+        let bytes = runtime.memory.bytes_at(base.wrapping_add_signed(offset.into()))?;
+        bytes.get_mut(..site.scalar.bytes() as usize).map(<[u8]>::as_mut_ptr)
+    });
+    found.unwrap_or((&raw mut runtime.nowhere).cast())
+}
+
+pub(super) extern "C" fn buffer_address(runtime: &mut Runtime, descriptor: u64) -> u64 {
+    runtime.descriptor(descriptor).and_then(|at| runtime.memory.address_of(at)).unwrap_or(0)
+}
+
 pub(super) extern "C" fn buffer_size(runtime: &mut Runtime, descriptor: u64) -> u32 {
     let resource = runtime.descriptor(descriptor).and_then(|at| runtime.memory.resources.get(&at));
     resource.map_or(0, |resource| resource.bytes.len() as u32)

@@ -1,6 +1,7 @@
 //! The stored form of everything in a case but its module (`docs/formats.md`).
 
 use super::check_format;
+use crate::address::StatedAddress;
 use crate::{Case, Expectation, Image, Inputs, Pipeline, Resource};
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,8 @@ struct InputsFile {
     pipelines: Vec<Pipeline>,
     inputs: Inputs,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    addresses: Vec<StatedAddress>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     expectations: Vec<Expectation>,
 }
 
@@ -27,10 +30,12 @@ struct Versioned {
 impl Case {
     /// The text of the inputs file.
     pub fn inputs_json(&self) -> String {
+        let mut inputs = self.inputs.clone();
         let file = InputsFile {
             format: FORMAT,
             pipelines: self.pipelines.clone(),
-            inputs: self.inputs.clone(),
+            addresses: StatedAddress::take_all(&mut inputs),
+            inputs,
             expectations: self.expectations.clone(),
         };
         serde_json::to_string(&file).expect("every key is text or a number") + "\n"
@@ -40,9 +45,10 @@ impl Case {
     pub fn with_inputs_json(words: Vec<u32>, json: &str) -> Result<Self, String> {
         let Versioned { format } = serde_json::from_str(json).map_err(|error| error.to_string())?;
         check_format(format, FORMAT)?;
-        let InputsFile { pipelines, inputs, expectations, .. } =
+        let InputsFile { pipelines, mut inputs, addresses, expectations, .. } =
             serde_json::from_str(json).map_err(|error| error.to_string())?;
         pipelines.iter().try_for_each(check_pipeline)?;
+        StatedAddress::store_all(&addresses, &mut inputs)?;
         for (descriptor, resource) in &inputs.resources {
             if let Resource::Image(image) | Resource::CombinedSampler(image, _) = resource {
                 check_image(image).map_err(|fault| format!("the image at {descriptor} {fault}"))?;

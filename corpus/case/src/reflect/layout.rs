@@ -2,7 +2,7 @@
 
 use super::{MAX_DEPTH, Reflection, Type};
 use crate::ScalarType;
-use spvhunt_spirv::spirv::{Decoration, Word};
+use spvhunt_spirv::spirv::{Decoration, StorageClass, Word};
 
 const MAX_BLOCK_BYTES: usize = 1 << 22;
 const MAX_VISITS: usize = 1 << 20;
@@ -16,6 +16,7 @@ struct Position {
     member: (Word, u32),
     column: Option<u32>,
     is_element: bool,
+    pointer: Option<Word>,
 }
 
 /// One scalar of a block.
@@ -29,6 +30,8 @@ pub(crate) struct BlockScalar {
     pub(crate) lane: u32,
     /// It lies in an array.
     pub(crate) is_element: bool,
+    /// Its type, if it is a pointer.
+    pub(crate) pointer: Option<Word>,
 }
 
 struct Walk<'r, 'm> {
@@ -40,7 +43,7 @@ struct Walk<'r, 'm> {
 
 impl Reflection<'_> {
     /// The offset and type of each scalar of a block whose runtime array has `runtime_length`
-    /// elements. `None` if it lacks a layout or is over 4 MiB.
+    /// elements. `None` if it lacks a layout or is over 4 MiB. A pointer counts as a 64-bit integer.
     pub fn block_scalars(
         &self,
         block: Word,
@@ -50,7 +53,13 @@ impl Reflection<'_> {
         Some(scalars.map(|each| (each.offset, each.scalar)).collect())
     }
 
-    /// The same, with what each scalar is part of.
+    /// Likewise, the offset and type of each pointer.
+    pub fn block_pointers(&self, block: Word, runtime_length: u32) -> Option<Vec<(usize, Word)>> {
+        let scalars = self.block_members(block, runtime_length)?.into_iter();
+        Some(scalars.filter_map(|each| Some((each.offset, each.pointer?))).collect())
+    }
+
+    /// Each scalar, with what each scalar is part of.
     pub(crate) fn block_members(
         &self,
         block: Word,
@@ -73,6 +82,9 @@ impl Walk<'_, '_> {
         let inside = |offset| Position { offset: at.offset + offset, depth: at.depth + 1, ..at };
         match reflection.type_of(ty) {
             Type::Scalar(scalar) => self.run(at, 0, 1, scalar),
+            Type::Pointer(StorageClass::PhysicalStorageBuffer, _) => {
+                self.run(Position { pointer: Some(ty), ..at }, 0, 1, ScalarType::Uint(64));
+            }
             Type::Vector(scalar, lanes) => self.run(at, scalar.size(), lanes, scalar),
             Type::Matrix { column, columns: columns @ ..=4 } => {
                 let Type::Vector(scalar, rows) = reflection.type_of(column) else { return None };
@@ -110,10 +122,10 @@ impl Walk<'_, '_> {
     }
 
     fn run(&mut self, at: Position, stride: usize, count: u32, scalar: ScalarType) {
-        let Position { member, column, is_element, .. } = at;
+        let Position { member, column, is_element, pointer, .. } = at;
         self.scalars.extend((0..count).map(|lane| {
             let offset = at.offset + lane as usize * stride;
-            BlockScalar { offset, scalar, member, column, lane, is_element }
+            BlockScalar { offset, scalar, member, column, lane, is_element, pointer }
         }));
     }
 }

@@ -1,5 +1,6 @@
 //! Pipelines and inputs for a bare module, from its own interface (`docs/sources.md`).
 
+mod addresses;
 mod flow;
 mod images;
 mod pipelines;
@@ -148,11 +149,10 @@ impl<'m> Seeder<'m> {
     }
 
     fn inputs(&mut self, specialisation: BTreeMap<u32, u64>) -> Inputs {
-        Inputs {
-            specialisation,
-            push_constants: self.push_constants(),
-            resources: self.resources(),
-        }
+        let (push_constants, resources) = (self.push_constants(), self.resources());
+        let mut inputs = Inputs { specialisation, push_constants, resources };
+        self.addresses(&mut inputs);
+        inputs
     }
 
     fn fill(&mut self, bytes: &mut Vec<u8>, block: Word, runtime_length: u32) -> Option<()> {

@@ -5,7 +5,7 @@
 
 use spvhunt_case::reflect::{
     DescriptorKind, Direction, EntryPoint, InterfaceScalar, Interpolation, Reflection,
-    ResourceVariable,
+    ResourceVariable, Type,
 };
 use spvhunt_case::{ScalarType, Slot, Stage, is_subgroup_operation};
 use spvhunt_spirv::spirv::{Dim, ExecutionMode, Op, Word};
@@ -158,12 +158,23 @@ fn compare_resources(original: &Side, translated: &Side) -> Result<(), Differenc
         if let DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer = new.kind {
             let blocks = olds.iter().map(|old| old.element_type);
             compare_offsets(original, blocks, translated, new.element_type, &name)?;
+            if let [old] = olds[..] {
+                compare_pointees(
+                    original,
+                    translated,
+                    [old.element_type, new.element_type],
+                    &name,
+                )?;
+            }
         }
     }
     for (variable, block) in translated.reflection.push_constants() {
         let blocks = original.reflection.push_constants().into_iter().map(|(_, block)| block);
         if used.contains(&variable) {
             compare_offsets(original, blocks, translated, block, "the push constants")?;
+            if let [(_, old)] = original.reflection.push_constants()[..] {
+                compare_pointees(original, translated, [old, block], "the push constants")?;
+            }
         }
     }
     Ok(())
@@ -177,6 +188,35 @@ fn descriptor_type(kind: DescriptorKind) -> Discriminant<DescriptorKind> {
         }
         other => other,
     })
+}
+
+/// What the pointers of two blocks lead to is laid out by the application too.
+fn compare_pointees(
+    original: &Side,
+    translated: &Side,
+    blocks: [Word; 2],
+    name: &str,
+) -> Result<(), Difference> {
+    let pointees = |side: &Side, block| -> BTreeMap<usize, Word> {
+        let pointers = side.reflection.block_pointers(block, 1).into_iter().flatten();
+        let pointee = |(at, pointer)| match side.reflection.type_of(pointer) {
+            Type::Pointer(_, pointee) => Some((at, pointee)),
+            _ => None,
+        };
+        pointers.filter_map(pointee).collect()
+    };
+    let (mut pending, mut seen) = (vec![blocks], BTreeSet::new());
+    while let Some([old, new]) = pending.pop() {
+        let after = pointees(translated, new);
+        for (at, old) in pointees(original, old) {
+            if let Some(&new) = after.get(&at).filter(|&&new| seen.insert([old, new])) {
+                let name = format!("what a pointer in {name} leads to");
+                compare_offsets(original, [old].into_iter(), translated, new, &name)?;
+                pending.push([old, new]);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Dropping unused members and adding padding are both fine; moving a scalar is not.

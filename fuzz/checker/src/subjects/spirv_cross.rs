@@ -40,8 +40,15 @@ const NO_ENTRY_POINT: &str = "Could not find an entry point";
 const PLACEHOLDER: &str = "// unimplemented";
 
 /// What GLSL cannot say, so that generated cases leave it out.
-const BEYOND_GLSL: [Feature; 4] =
-    [Feature::FloatControls, Feature::DotProducts, Feature::PaddedLayout, Feature::WideSwitch];
+const BEYOND_GLSL: &[Feature] = &[
+    Feature::FloatControls,
+    Feature::DotProducts,
+    Feature::PaddedLayout,
+    Feature::WideSwitch,
+    Feature::VariablePointers,
+    Feature::FullVariablePointers,
+    Feature::FloatControls2,
+];
 
 struct SpirvCross {
     program: Program,
@@ -165,7 +172,7 @@ impl Subject for SpirvCross {
     }
 
     fn info(&self) -> SubjectInfo {
-        let features = FeatureSet::ALL.without(BEYOND_GLSL);
+        let features = FeatureSet::ALL.without(BEYOND_GLSL.iter().copied());
         SubjectInfo { version: self.version.clone(), features }
     }
 
@@ -178,7 +185,9 @@ impl Subject for SpirvCross {
             return Err(unknown_variant(language));
         }
         // GLSL cannot ask for a float mode, so the results would differ.
-        trial.require_features(FeatureSet::ALL.without([Feature::FloatControls]))?;
+        trial.require_features(
+            FeatureSet::ALL.without([Feature::FloatControls, Feature::FloatControls2]),
+        )?;
         trial.for_each(trial.entry_points(), |trial, entry| self.check(language, entry, trial))
     }
 

@@ -53,6 +53,8 @@ pub(crate) struct Function {
     pub(crate) is_shared: bool,
     /// Set by the first return of a value.
     pub(crate) result: Option<(Ty, Fact)>,
+    /// The type of the pointer that it returns in place of a value.
+    pub(crate) returned_pointer: Option<Word>,
 }
 
 impl Generator {
@@ -80,7 +82,8 @@ impl Generator {
 
     /// Adds a function whose last block has ended to the module.
     pub(crate) fn add_function(&mut self, function: &Function) {
-        let returned = self.return_type(function.result);
+        let returned =
+            function.returned_pointer.unwrap_or_else(|| self.return_type(function.result));
         let parameters = function.parameters.iter().map(|parameter| parameter[0]);
         let signature: Vec<_> = [returned].into_iter().chain(parameters).collect();
         let signature = self.module.declare(Op::TypeFunction, None, &signature);

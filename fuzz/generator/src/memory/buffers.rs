@@ -5,6 +5,7 @@
 use super::Variable;
 use crate::generator::Generator;
 use crate::module::{Extent, Part, Ty, U32};
+use rustc_hash::FxHashMap;
 use spvhunt_case::{Descriptor, Feature, Resource, ScalarType};
 use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 
@@ -33,6 +34,8 @@ struct Block {
     kind: BlockKind,
     variable: Word,
     members: Vec<Part>,
+    /// The index and type of each member that is a pointer, and is laid out as a 64-bit integer.
+    pointers: Vec<(usize, Word)>,
     extent: Extent,
     /// The bytes of each descriptor; more than one make a descriptor array.
     contents: Vec<Vec<u8>>,
@@ -43,12 +46,22 @@ pub(crate) struct Buffers {
     /// Whether storage buffers take the form that they had before SPIR-V 1.3.
     pub(crate) use_buffer_block: bool,
     pub(crate) writes_runtime_array: bool,
+    /// By storage class, pointee and stride.
+    pub(crate) strided_pointers: FxHashMap<[u32; 3], Word>,
     blocks: Vec<Block>,
 }
 
 impl Buffers {
     pub(crate) fn has(&self, kind: BlockKind) -> bool {
         self.blocks.iter().any(|block| block.kind == kind)
+    }
+
+    /// Makes the newest 64-bit integer in a variable's block a pointer.
+    pub(crate) fn declare_latest_as(&mut self, variable: Word, pointer_type: Word) {
+        for block in self.blocks.iter_mut().filter(|block| block.variable == variable) {
+            let latest = block.members.iter().rposition(|member| member.ty == U32.with_bits(64));
+            block.pointers.extend(latest.map(|index| (index, pointer_type)));
+        }
     }
 
     fn size(&self, kind: BlockKind) -> u32 {
@@ -200,10 +213,11 @@ impl Generator {
             self.uses(Feature::DescriptorArrays);
         }
         let (variable, extent) = (self.module.id(), Extent { size: 0, alignment: 1 });
-        Block { kind, variable, members: Vec::new(), extent, contents: vec![Vec::new(); count] }
+        let (members, pointers) = Default::default();
+        Block { kind, variable, members, pointers, extent, contents: vec![Vec::new(); count] }
     }
 
-    fn allow_small_scalars(&mut self, kind: BlockKind, ty: Ty) {
+    pub(crate) fn allow_small_scalars(&mut self, kind: BlockKind, ty: Ty) {
         use Capability as C;
         for scalar in self.leaves(ty) {
             let (feature, core, extension, [storage, uniform, push]) = match scalar.bits() {
@@ -267,7 +281,11 @@ impl Generator {
     fn declare_block_type(&mut self, block: &Block) -> Word {
         let (last, others) =
             block.members.split_last().expect("a block is made for its first member");
-        let mut members: Vec<_> = others.iter().map(|member| self.type_id(member.ty)).collect();
+        let type_of = |g: &mut Self, index: usize| {
+            let pointer = block.pointers.iter().find(|pointer| pointer.0 == index);
+            pointer.map_or_else(|| g.type_id(block.members[index].ty), |pointer| pointer.1)
+        };
+        let mut members: Vec<_> = (0..others.len()).map(|index| type_of(self, index)).collect();
         members.push(if block.kind == BlockKind::Unsized {
             let element = self.type_id(self.part(last.ty, 0));
             let array = self.module.declare_anew(Op::TypeRuntimeArray, None, &[element]);
@@ -275,7 +293,7 @@ impl Generator {
             self.module.decorate(array, Decoration::ArrayStride, &[stride]);
             array
         } else {
-            self.type_id(last.ty)
+            type_of(self, others.len())
         });
         let id = self.module.declare_anew(Op::TypeStruct, None, &members);
         self.decorate_members(id, &block.members);

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod layout;
+mod operands;
 mod variables;
 
 pub(crate) use buffers::{BlockKind, Buffers};

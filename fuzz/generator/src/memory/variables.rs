@@ -17,6 +17,8 @@ pub(crate) struct Variable {
     /// The indices that lead to this part.
     pub(crate) path: SmallVec<[Word; 4]>,
     pub(crate) ty: Ty,
+    /// What its address is known to be a multiple of, or 0.
+    pub(crate) alignment: u32,
     /// Holds of all that it will ever contain.
     pub(crate) fact: Fact,
     pub(crate) is_writable: bool,
@@ -34,6 +36,7 @@ impl Variable {
             base: None,
             path: SmallVec::new(),
             ty,
+            alignment: 0,
             fact: Fact::CARRIED,
             is_writable: class != StorageClass::Input,
             is_piecewise: false,
@@ -42,8 +45,8 @@ impl Variable {
     }
 
     pub(crate) fn is_in_buffer(&self) -> bool {
-        use StorageClass::{PushConstant, StorageBuffer, Uniform};
-        matches!(self.class, Uniform | StorageBuffer | PushConstant)
+        use StorageClass::{PhysicalStorageBuffer, PushConstant, StorageBuffer, Uniform};
+        matches!(self.class, PhysicalStorageBuffer | Uniform | StorageBuffer | PushConstant)
     }
 
     /// Whether what is stored here is lost unless it is loaded again.
@@ -54,7 +57,7 @@ impl Variable {
 
     /// The part of type `ty` at `index`.
     pub(crate) fn at(&self, index: Word, ty: Ty) -> Self {
-        let mut part = Self { ty, is_piecewise: false, ..self.clone() };
+        let mut part = Self { ty, alignment: 0, is_piecewise: false, ..self.clone() };
         part.path.push(index);
         part
     }
@@ -100,7 +103,7 @@ impl Generator {
     pub(crate) fn touch(&mut self, variable: Word, class: StorageClass) {
         let is_listed = match class {
             StorageClass::Input | StorageClass::Output => true,
-            StorageClass::Function => false,
+            StorageClass::Function | StorageClass::PhysicalStorageBuffer => false,
             _ => self.module.version >= 4,
         };
         if is_listed && !self.function.interface.contains(&variable) {
@@ -110,13 +113,13 @@ impl Generator {
 
     pub(crate) fn load(&mut self, variable: &Variable) -> Value {
         let pointer = self.access_pointer(variable);
-        let access = self.memory_access(variable);
+        let access = self.memory_access(variable, MemoryAccess::MAKE_POINTER_VISIBLE);
         self.op(Op::Load, variable.ty, &[&[pointer], &access[..]].concat()).with(variable.fact)
     }
 
     pub(crate) fn store(&mut self, variable: &Variable, value: Value) {
         let pointer = self.access_pointer(variable);
-        let access = self.memory_access(variable);
+        let access = self.memory_access(variable, MemoryAccess::MAKE_POINTER_AVAILABLE);
         self.function.code.push_parts(Op::Store, &[&[pointer, value.id], &access]);
     }
 
@@ -129,21 +132,6 @@ impl Generator {
         let pointee = self.type_id(variable.ty);
         let ty = self.module.pointer(variable.class, pointee);
         self.emit_typed(Op::CopyObject, ty, &[pointer])
-    }
-
-    fn memory_access(&mut self, variable: &Variable) -> SmallVec<[u32; 2]> {
-        let applies = variable.is_in_buffer() && variable.ty.is_vector();
-        if !(applies && self.opts(Feature::MemoryOperands, 5)) {
-            return SmallVec::new();
-        }
-        match self.dice.pick(&[
-            MemoryAccess::VOLATILE,
-            MemoryAccess::NONTEMPORAL,
-            MemoryAccess::ALIGNED,
-        ]) {
-            MemoryAccess::ALIGNED => [MemoryAccess::ALIGNED.bits(), variable.ty.bits() / 8].into(),
-            access => SmallVec::from_slice(&[access.bits()]),
-        }
     }
 
     /// One step down, to a member, an element, a column or a lane.

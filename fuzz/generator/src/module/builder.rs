@@ -20,6 +20,12 @@ impl Section {
         parts.iter().for_each(|part| self.0.extend_from_slice(part));
     }
 
+    /// The words of each instruction.
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = &[u32]> {
+        let mut rest = &self.0[..];
+        std::iter::from_fn(move || rest.split_off(..(*rest.first()? >> 16) as usize))
+    }
+
     pub(crate) fn push_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {
         let mut words: SmallVec<[u32; 12]> = smallvec::smallvec![0; text.len() / 4 + 1];
         for (index, byte) in text.bytes().enumerate() {
@@ -127,7 +133,15 @@ impl Builder {
     }
 
     pub(crate) fn decorate(&mut self, target: Word, decoration: Decoration, operands: &[u32]) {
-        use Decoration::{DescriptorSet, Flat, NoContraction};
+        use Decoration::{Coherent, DescriptorSet, Flat, NoContraction, Volatile};
+        match decoration {
+            // The memory model has operands for these, and float_controls2 a mode with no flags.
+            Coherent | Volatile if self.declares(Capability::VulkanMemoryModel) => return,
+            NoContraction if self.declares(Capability::FloatControls2) => {
+                return self.decorate(target, Decoration::FPFastMathMode, &[0]);
+            }
+            _ => {}
+        }
         self.built_ins.extend((decoration == Decoration::BuiltIn).then_some(target));
         if self.groups_decorations && matches!(decoration, DescriptorSet | Flat | NoContraction) {
             return self.join_group(Op::GroupDecorate, &[target], decoration, operands);
@@ -180,7 +194,16 @@ impl Builder {
         for &(name, id) in &self.imports {
             head.push_text(Op::ExtInstImport, &[id], name, &[]);
         }
-        head.push(Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]);
+        let addressing = match self.declares(Capability::PhysicalStorageBufferAddresses) {
+            true => AddressingModel::PhysicalStorageBuffer64,
+            false => AddressingModel::Logical,
+        };
+        let model = if self.declares(Capability::VulkanMemoryModel) {
+            MemoryModel::Vulkan
+        } else {
+            MemoryModel::GLSL450
+        };
+        head.push(Op::MemoryModel, &[addressing as u32, model as u32]);
         let sections = [
             head,
             self.entry_points,

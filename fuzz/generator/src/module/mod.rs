@@ -2,6 +2,7 @@
 
 mod builder;
 mod constants;
+mod fast_math;
 mod types;
 
 pub(crate) use builder::{Builder, Section};

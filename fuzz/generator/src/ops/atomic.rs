@@ -47,7 +47,8 @@ pub(super) fn emit(g: &mut Generator, op: Op, ty: Ty, pointer: Word, scope: Scop
                     Scope::Workgroup => MemorySemantics::WORKGROUP_MEMORY,
                     _ => MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY,
                 };
-                operands[2] = g.uint((memory | MemorySemantics::ACQUIRE_RELEASE).bits());
+                let semantics = g.acquire_release(memory);
+                operands[2] = g.uint(semantics);
             }
             operands.push(g.second(ty, Fact::WIDE).id);
         }

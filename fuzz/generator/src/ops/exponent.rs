@@ -34,7 +34,9 @@ fn split(g: &mut Generator, op: Glsl, x: Value, second: Ty) -> [Value; 2] {
 /// Any writable place of this type, be it an output or one lane of a vector, else a new one.
 fn destination(g: &mut Generator, ty: Ty) -> Variable {
     let holds = |variable: &&Variable| {
+        // The instruction has no operand for the alignment of an address.
         variable.is_writable
+            && variable.class != StorageClass::PhysicalStorageBuffer
             && variable.ty.is_vector()
             && (variable.ty == ty || variable.ty.with_lanes(1) == ty)
     };

@@ -6,7 +6,7 @@ use crate::memory::Variable;
 use crate::module::Ty;
 use crate::values::{Fact, Value};
 use spvhunt_case::{Feature, Stage};
-use spvhunt_spirv::spirv::{MemorySemantics, Op, Scope, StorageClass};
+use spvhunt_spirv::spirv::{MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
 
 pub(crate) fn load_input(g: &mut Generator) {
     let ty = g.new_type(|ty| !ty.is_bool());
@@ -21,7 +21,7 @@ pub(crate) fn output(g: &mut Generator) {
 }
 
 /// Brings a variable into scope and puts it to use.
-pub(super) fn introduce(g: &mut Generator, variable: Variable) {
+pub(crate) fn introduce(g: &mut Generator, variable: Variable) {
     g.function.variables.push(variable.clone());
     if variable.is_writable && g.dice.chance(if variable.ty.is_vector() { 20 } else { 70 }) {
         store_to(g, &variable);
@@ -91,7 +91,7 @@ pub(crate) fn is_compute(g: &Generator) -> bool {
 }
 
 /// A workgroup array with an element for each invocation, and this one's element, which holds `value`.
-fn workgroup_array(g: &mut Generator, value: Value) -> [Variable; 2] {
+pub(crate) fn workgroup_array(g: &mut Generator, value: Value) -> [Variable; 2] {
     let (ty, class) = (g.array(value.ty, g.entry.invocations), StorageClass::Workgroup);
     let whole = if g.opts_spec_size() {
         let operands = [g.type_id(value.ty), specialisation::size(g, g.entry.invocations)];
@@ -107,8 +107,10 @@ fn workgroup_array(g: &mut Generator, value: Value) -> [Variable; 2] {
 }
 
 /// There are 16 KiB of workgroup memory on every device.
+pub(super) const MOST_WORKGROUP_VARIABLES: u32 = 6;
+
 pub(crate) fn can_add_workgroup_variable(g: &Generator) -> bool {
-    is_compute(g) && g.entry.workgroup_variables < 6
+    is_compute(g) && g.entry.workgroup_variables < MOST_WORKGROUP_VARIABLES
 }
 
 fn workgroup_value(g: &mut Generator) -> Value {
@@ -134,14 +136,19 @@ pub(crate) fn workgroup_variable(g: &mut Generator) {
 pub(crate) fn exchange(g: &mut Generator) {
     let value = workgroup_value(g);
     let [whole, _] = workgroup_array(g, value);
-    let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
-    let operands = [Scope::Workgroup as u32, Scope::Workgroup as u32, semantics.bits()]
+    let neighbour = wait_for_neighbour(g);
+    load_from(g, &whole.at(neighbour, value.ty));
+}
+
+/// A barrier for workgroup memory. Gives the index of another invocation of the group, if any.
+pub(super) fn wait_for_neighbour(g: &mut Generator) -> Word {
+    let semantics = g.acquire_release(MemorySemantics::WORKGROUP_MEMORY);
+    let operands = [Scope::Workgroup as u32, Scope::Workgroup as u32, semantics]
         .map(|operand| g.uint(operand));
     g.emit(Op::ControlBarrier, &operands);
     // A workgroup has one invocation or an even number.
     let (own, flip) = (g.invocation_index(), g.entry.workgroups.size != [1; 3]);
-    let neighbour = g.with_constant(Op::BitwiseXor, own, flip.into());
-    load_from(g, &whole.at(neighbour.id, value.ty));
+    g.with_constant(Op::BitwiseXor, own, flip.into()).id
 }
 
 pub(crate) fn memory_barrier(g: &mut Generator) {
@@ -150,8 +157,7 @@ pub(crate) fn memory_barrier(g: &mut Generator) {
         (Scope::Device, MemorySemantics::IMAGE_MEMORY),
         (Scope::Workgroup, MemorySemantics::WORKGROUP_MEMORY),
     ]);
-    let operands = [scope as u32, (memory | MemorySemantics::ACQUIRE_RELEASE).bits()]
-        .map(|operand| g.uint(operand));
+    let operands = [scope as u32, g.acquire_release(memory)].map(|operand| g.uint(operand));
     g.emit(Op::MemoryBarrier, &operands);
 }
 
@@ -218,11 +224,17 @@ pub(crate) fn copy(g: &mut Generator) {
         target.is_writable && target.ty == source.ty && target.root != source.root
     };
     if let Some(target) = g.dice.among(g.function.variables.iter().filter(suits)).cloned() {
-        let operands = [g.pointer_to(&target), g.pointer_to(&source)];
-        return g.emit(Op::CopyMemory, &operands);
+        return copy_between(g, &target, &source);
     }
     let target = g.new_variable(StorageClass::Function, source.ty, None);
-    let operands = [target.root, g.pointer_to(&source)];
-    g.emit(Op::CopyMemory, &operands);
+    copy_between(g, &target, &source);
     introduce(g, target);
+}
+
+fn copy_between(g: &mut Generator, target: &Variable, source: &Variable) {
+    let mut operands = vec![g.pointer_to(target), g.pointer_to(source)];
+    if [target.class, source.class].contains(&StorageClass::PhysicalStorageBuffer) {
+        operands.extend([MemoryAccess::ALIGNED.bits(), g.least_alignment(source)]);
+    }
+    g.emit(Op::CopyMemory, &operands);
 }

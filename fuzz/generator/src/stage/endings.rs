@@ -103,8 +103,12 @@ impl Generator {
             return;
         }
         self.uses(Feature::Barriers);
-        let operands =
-            [Scope::Workgroup as u32, Scope::Invocation as u32, MemorySemantics::empty().bits()];
+        // Only without the memory model does the barrier order outputs by itself.
+        let outputs = MemorySemantics::OUTPUT_MEMORY | MemorySemantics::ACQUIRE_RELEASE;
+        let operands = match self.has_memory_model() {
+            true => [Scope::Workgroup as u32, Scope::Workgroup as u32, outputs.bits()],
+            false => [Scope::Workgroup as u32, Scope::Invocation as u32, 0],
+        };
         let operands = operands.map(|operand| self.uint(operand));
         self.emit(Op::ControlBarrier, &operands);
         let root = output.variable.expect("an output is declared when it is added");

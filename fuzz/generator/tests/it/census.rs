@@ -1,12 +1,25 @@
 //! Counts what generated cases hold, and what the validator and the reference make of them.
 
-use spvhunt_case::{Case, FeatureSet, Rasteriser, ValidatorOptions, validate};
+use spvhunt_case::{Case, Feature, FeatureSet, Rasteriser, ValidatorOptions, validate};
 use spvhunt_generator::generate_seeded;
 use spvhunt_reference::{Stop, predict};
 use spvhunt_spirv::spirv::Op;
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::BTreeSet;
 use std::ops::Range;
+
+const FAMILIES: &[(&str, &[Feature])] = &[
+    ("device addresses", &[Feature::DeviceAddresses]),
+    ("variable pointers", &[Feature::VariablePointers, Feature::FullVariablePointers]),
+    (
+        "float atomics",
+        &[Feature::FloatAtomics, Feature::FloatAtomicAdd, Feature::FloatAtomicMinMax],
+    ),
+    ("Vulkan memory model", &[Feature::MemoryModel]),
+    ("explicit workgroup layout", &[Feature::WorkgroupLayout]),
+    ("float_controls2", &[Feature::FloatControls2]),
+    ("debug info", &[Feature::DebugInfo]),
+];
 
 #[derive(Default)]
 pub(crate) struct Census {
@@ -18,6 +31,8 @@ pub(crate) struct Census {
     pub(crate) glsl_instructions: BTreeSet<u32>,
     pub(crate) versions: BTreeSet<(u8, u8)>,
     pub(crate) features: FeatureSet,
+    /// The features of each case.
+    pub(crate) used: Vec<FeatureSet>,
     pub(crate) multi_stage: usize,
     pub(crate) chained: Predictions,
     pub(crate) device: Predictions,
@@ -40,6 +55,7 @@ impl Census {
             let case = generated.case;
             census.sizes.push(case.instruction_count());
             census.features = generated.features.iter().fold(census.features, FeatureSet::with);
+            census.used.push(generated.features);
             if let Err(error) = validate(&case.words, &ValidatorOptions::default()) {
                 census.invalid.push((index, error.to_string()));
                 continue;
@@ -72,6 +88,14 @@ impl Census {
 
     pub(crate) fn percent(&self, cases: usize) -> f64 {
         100.0 * cases as f64 / self.sizes.len() as f64
+    }
+
+    /// Each family of recent features, and the percentage of cases that use one of them.
+    pub(crate) fn families(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        FAMILIES.iter().map(|&(name, features)| {
+            let uses = |used: &&FeatureSet| features.iter().any(|&feature| used.contains(feature));
+            (name, self.percent(self.used.iter().filter(uses).count()))
+        })
     }
 
     /// The size that this percentage of the cases is within.

@@ -7,10 +7,11 @@ use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, StorageClass};
 
 /// The feature that an instruction shows, for those that one instruction can show.
-fn shown_by(instruction: &Instruction) -> Option<Feature> {
+fn shown_by(instruction: &Instruction, glsl: Option<u32>) -> Option<Feature> {
     use Feature as F;
     let has = |operand: Operand| instruction.operands.contains(&operand);
-    let is_glsl = |op: Glsl| instruction.literal_at(1) == Some(op as u32);
+    let is_glsl =
+        |op: Glsl| instruction.id_at(0) == glsl && instruction.literal_at(1) == Some(op as u32);
     Some(match instruction.op() {
         Op::LoopMerge => F::Loops,
         Op::Switch => F::Switch,
@@ -59,9 +60,12 @@ fn check(index: u64, allowed: FeatureSet) {
     let forbidden = generated.features.without(allowed.with(Feature::Compute).iter());
     assert_eq!(forbidden.iter().collect::<Vec<_>>(), [], "case {index}");
     let module = generated.case.module().unwrap();
+    let mut imports = module.ext_inst_imports.iter();
+    let glsl =
+        imports.find(|set| set.string_at(0) == Some("GLSL.std.450")).and_then(|set| set.result_id);
     let shown = module
         .all_inst_iter()
-        .filter_map(shown_by)
+        .filter_map(|instruction| shown_by(instruction, glsl))
         .fold(FeatureSet::declared_by(&module), FeatureSet::with);
     let unreported = shown.without(generated.features.iter());
     assert_eq!(unreported.iter().collect::<Vec<_>>(), [], "case {index}");

@@ -28,6 +28,11 @@ fn cases_are_small_and_varied() {
 }
 
 #[test]
+fn each_family_of_recent_features_is_common() {
+    assert_eq!(CENSUS.families().filter(|family| family.1 < 5.0).collect::<Vec<_>>(), []);
+}
+
+#[test]
 fn every_case_is_well_defined() {
     for predictions in [&CENSUS.chained, &CENSUS.device] {
         let faults =

@@ -1,14 +1,15 @@
 //! Variables, loads and stores.
 
+use super::pointer::restricted;
 use super::{Invocation, Machine};
 use crate::Stop;
 use crate::memory::{Access, Stamp};
 use crate::program::{Flags, Kind, TypeIndex};
-use crate::value::{Pointer, Space, Value};
+use crate::value::{Pointer, Route, Space, Value};
 use spvhunt_case::{Resource, ScalarType};
 use spvhunt_spirv::InstructionExt;
-use spvhunt_spirv::dr::{Instruction, Operand};
-use spvhunt_spirv::spirv::{MemoryAccess, Op, Word};
+use spvhunt_spirv::dr::Instruction;
+use spvhunt_spirv::spirv::{Op, Word};
 
 /// The alignment up to which an aggregate's padding may reach.
 const PADDED_TO: usize = 16;
@@ -37,11 +38,8 @@ impl<'a> Machine<'a> {
                 let (array, ty) = self.step_into(block, ty, member.into())?;
                 out.push(Value::Bits(self.runtime_length(array, ty)? as u64));
             }
-            op @ (Op::PtrEqual | Op::PtrNotEqual) => {
-                let address = |index| self.pointer(invocation, instruction, index);
-                let (a, b) = (address(0)?.0, address(1)?.0);
-                let is_equal = (a.space, a.offset) == (b.space, b.offset);
-                out.push((is_equal == (op == Op::PtrEqual)).into());
+            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
+                out.push(self.compare_pointers(invocation, instruction)?);
             }
             _ => out.push(Value::Pointer(self.access_chain(invocation, instruction)?)),
         }
@@ -57,7 +55,8 @@ impl<'a> Machine<'a> {
         let len = self.program.ty(self.program.pointee(id.ty)?).len;
         self.initialise(invocation, id.slot + 1, len, variable.id_at(1))?;
         let relaxed = id.flags.has(Flags::RELAXED);
-        Ok(Value::Pointer(Pointer { relaxed, ..Pointer::new(Space::Local, id.slot + 1) }))
+        let route = self.program.route_of(variable.result_id.ok_or_else(Stop::malformed)?);
+        Ok(Value::Pointer(Pointer { relaxed, route, ..Pointer::new(Space::Local, id.slot + 1) }))
     }
 
     /// Sets the `len` registers of a variable's contents.
@@ -126,16 +125,17 @@ impl<'a> Machine<'a> {
         at: Pointer,
         scalar: ScalarType,
     ) -> Result<Value, Stop> {
-        let value =
-            match at.space {
-                Space::Local => {
-                    *invocation.registers.get(at.offset as usize).ok_or_else(Stop::malformed)?
-                }
-                Space::Shared(region) | Space::Bytes(region) => self
-                    .memory
-                    .load(self.access_to(invocation, region, at.offset, scalar, at.coherent))?,
-                _ => return Err(Stop::malformed()),
-            };
+        let value = match at.space {
+            Space::Local => {
+                *invocation.registers.get(at.offset as usize).ok_or_else(Stop::malformed)?
+            }
+            Space::Shared(region) | Space::Bytes(region) => {
+                let access = self.access_to(invocation, region, at.offset, scalar, at.coherent);
+                self.reach_by(at, access, false)?;
+                self.memory.load(access)?
+            }
+            _ => return Err(Stop::malformed()),
+        };
         if let Some(trace) = &mut self.trace {
             trace.read(invocation.number, at.space, at.offset, scalar, value);
         }
@@ -160,6 +160,7 @@ impl<'a> Machine<'a> {
             Space::Shared(region) | Space::Bytes(region) => {
                 invocation.fenced.0 &= !self.memory.regions[region as usize].class.bit();
                 let access = self.access_to(invocation, region, at.offset, scalar, at.coherent);
+                self.reach_by(at, access, true)?;
                 self.memory.store(access, value)?;
             }
             _ => return Err(Stop::malformed()),
@@ -178,10 +179,7 @@ impl<'a> Machine<'a> {
         index: usize,
     ) -> Result<(Pointer, TypeIndex), Stop> {
         let (mut pointer, ty) = self.pointer(invocation, instruction, index)?;
-        pointer.coherent |= instruction.operands.iter().any(|operand| {
-            let shared = MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
-            matches!(operand, Operand::MemoryAccess(access) if access.intersects(shared))
-        });
+        self.apply_memory_operands(invocation, instruction, index, &mut pointer)?;
         Ok((pointer, ty))
     }
 
@@ -201,6 +199,9 @@ impl<'a> Machine<'a> {
                 }
                 (_, Space::Bytes(region)) if !machine.is_buffer(region) => {
                     return Err(Stop::undefined("a buffer's descriptor holds something else"));
+                }
+                (Kind::Pointer { .. }, Space::Local) if at.route != Route::VARIABLE => {
+                    restricted(machine.read_scalar(invocation, at, scalar)?, at.route)
                 }
                 _ => machine.read_scalar(invocation, at, scalar)?,
             });

@@ -1,10 +1,11 @@
 //! Pointer parameters that overlap. A compiler may take it that variables and parameters do not,
 //! unless both are Aliased (SPIR-V, "Aliasing").
 
+use super::pointer::restricted;
 use super::{Invocation, Machine};
 use crate::Stop;
-use crate::program::Flags;
-use crate::value::{Space, Value};
+use crate::program::{Flags, Kind, Program};
+use crate::value::{Route, Space, Value};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Function;
 use spvhunt_spirv::spirv::{Op, Word};
@@ -26,20 +27,34 @@ impl Named {
     }
 }
 
-fn may_write(function: &Function) -> bool {
+fn may_write(program: &Program, function: &Function) -> bool {
     let mut instructions = function.blocks.iter().flat_map(|block| &block.instructions);
     instructions.any(|instruction| {
-        matches!(instruction.op(), Op::Store | Op::CopyMemory | Op::FunctionCall | Op::ExtInst)
+        let op = instruction.op();
+        matches!(op, Op::Store | Op::CopyMemory | Op::FunctionCall)
+            || op == Op::ExtInst && !program.is_non_semantic(instruction)
+            || instruction.class.opname.starts_with("Atomic")
     })
 }
 
 impl Machine<'_> {
-    /// `None` unless `id` points into registers or shared memory.
+    /// `None` for an image, a sampler or an address.
     fn named_by(&self, invocation: &Invocation, id: Word) -> Option<Named> {
         let id = self.program.id(id);
         let [Value::Pointer(to)] = invocation.registers[id.registers()] else { return None };
-        let len = self.program.ty(self.program.pointee(id.ty).ok()?).len;
-        matches!(to.space, Space::Local | Space::Shared(_)).then(|| Named {
+        let pointee = self.program.ty(self.program.pointee(id.ty).ok()?);
+        let len = match (to.space, &pointee.kind) {
+            (Space::Local | Space::Shared(_), _) => pointee.len,
+            _ if to.is_address() => return None,
+            (Space::Bytes(_), Kind::Scalar | Kind::Vector { .. }) if !to.row_major => {
+                pointee.len * pointee.scalar.size() as u32
+            }
+            (Space::Bytes(_), Kind::Image(_) | Kind::Opaque) => return None,
+            // Its padding is not known here, so it is taken to reach the end of its buffer.
+            (Space::Bytes(_), _) => u32::MAX,
+            _ => return None,
+        };
+        Some(Named {
             space: to.space,
             start: to.offset,
             end: to.offset.saturating_add(len),
@@ -54,15 +69,20 @@ impl Machine<'_> {
         named.or_insert_with(|| self.program.reflection.used_variables(function)).contains(&global)
     }
 
-    /// Stops a call, whose arguments are in place, that may write to memory with two names.
+    /// Stops a call, whose arguments are in place, that may write to memory with two names. Gives
+    /// each Restrict parameter its route.
     pub(super) fn check_parameters(
         &mut self,
-        invocation: &Invocation,
+        invocation: &mut Invocation,
         function: &Function,
     ) -> Result<(), Stop> {
         let program = self.program;
         let parameters = function.parameters.iter().filter_map(|parameter| parameter.result_id);
         for (index, parameter) in parameters.clone().enumerate() {
+            if let route @ Route(1..) = program.route_of(parameter) {
+                let held = &mut invocation.registers[program.id(parameter).slot as usize];
+                *held = restricted(*held, route);
+            }
             let Some(own) = self.named_by(invocation, parameter) else { continue };
             let clashes = |machine: &Self, id| {
                 machine.named_by(invocation, id).is_some_and(|other| own.clashes_with(other))
@@ -70,7 +90,7 @@ impl Machine<'_> {
             let has_two_names = parameters.clone().take(index).any(|id| clashes(self, id))
                 || (program.globals.iter().map(|global| global.id))
                     .any(|id| clashes(self, id) && self.names_global(function, id));
-            if has_two_names && may_write(function) {
+            if has_two_names && may_write(program, function) {
                 return Err(Stop::indeterminate("a parameter has an alias that is not declared"));
             }
         }

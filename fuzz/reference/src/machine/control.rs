@@ -119,6 +119,7 @@ impl<'a> Machine<'a> {
                     copies.push(copy.ok_or_else(Stop::malformed)?);
                 }
                 Op::Line | Op::NoLine => {}
+                _ if self.program.is_non_semantic(phi) => {}
                 _ => break,
             }
             rest = after;

@@ -4,11 +4,13 @@ mod access;
 mod aliasing;
 mod control;
 mod image;
+mod memory_operands;
 mod pointer;
 mod sampling;
 mod subgroup;
 mod synchronisation;
 mod texel;
+mod variable_pointer;
 
 pub(crate) use subgroup::{Reconvergence, Subgroups};
 
@@ -111,7 +113,7 @@ impl<'a> Machine<'a> {
     ) -> Self {
         Self {
             program,
-            memory: Memory::new(&case.inputs, program.workgroup_scalars, contended),
+            memory: Memory::new(&case.inputs, program, contended),
             rasteriser,
             stage: Stage::Compute,
             controls: [Controls::default(); 3],
@@ -203,7 +205,9 @@ impl<'a> Machine<'a> {
             ControlBarrier | MemoryBarrier => return self.barrier(invocation, instruction),
             IsHelperInvocationEXT => out.push(invocation.is_discarded.into()),
             Variable | Load | Store | CopyMemory | AccessChain | InBoundsAccessChain
-            | ArrayLength | PtrEqual | PtrNotEqual => self.access(invocation, instruction, out)?,
+            | PtrAccessChain | ArrayLength | PtrEqual | PtrNotEqual | PtrDiff => {
+                self.access(invocation, instruction, out)?
+            }
             AtomicLoad
             | AtomicStore
             | AtomicExchange
@@ -218,6 +222,9 @@ impl<'a> Machine<'a> {
             | AtomicUMax
             | AtomicAnd
             | AtomicOr
+            | AtomicFAddEXT
+            | AtomicFMinEXT
+            | AtomicFMaxEXT
             | AtomicXor => {
                 self.atomic(invocation, instruction, out)?;
             }
@@ -255,7 +262,13 @@ impl<'a> Machine<'a> {
             op if is_subgroup_operation(op) => {
                 out.resize(self.program.result(instruction).len as usize, Value::DOUBTFUL);
             }
-            _ => self.operation(invocation, instruction, 0).evaluate(out)?,
+            _ => {
+                let operation = self.operation(invocation, instruction, 0);
+                operation.evaluate(out)?;
+                if self.program.has_addresses {
+                    operation.refine_addresses(&self.memory, out);
+                }
+            }
         }
         if let Some(trace) = &mut self.trace {
             trace.record(self.program, invocation, instruction);

@@ -1,12 +1,34 @@
 //! Pointers and access chains, into memory and into descriptor arrays.
 
+use super::memory_operands::check_alignment;
 use super::{Invocation, Machine};
 use crate::Stop;
+use crate::memory::Access;
 use crate::program::{Flags, Kind, TypeIndex};
-use crate::value::{Pointer, Space, Value, signed};
+use crate::value::{Pointer, Route, Space, Value, signed};
 use spvhunt_case::Descriptor;
+use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::Instruction;
-use spvhunt_spirv::spirv::{Decoration, StorageClass, Word};
+use spvhunt_spirv::spirv::{Decoration, Op, StorageClass, Word};
+
+/// What a value points at, if it is a pointer or an address that may be in its buffer.
+fn as_pointer(value: Value) -> Option<Pointer> {
+    match value {
+        Value::Pointer(pointer) => Some(pointer),
+        Value::Address(address) if address.is_whole() => {
+            let pointer =
+                Pointer::new(Space::Bytes(address.region), address.offset.try_into().ok()?);
+            Some(Pointer { route: Route::ADDRESS, ..pointer })
+        }
+        _ => None,
+    }
+}
+
+/// A pointer as it comes out of a Restrict declaration.
+pub(super) fn restricted(value: Value, route: Route) -> Value {
+    let applies = |to: &Pointer| to.space == Space::Local || to.is_address();
+    as_pointer(value).filter(applies).map_or(value, |to| Value::Pointer(Pointer { route, ..to }))
+}
 
 impl Machine<'_> {
     /// An operand as a pointer, and the type that it points at.
@@ -17,17 +39,47 @@ impl Machine<'_> {
         instruction: &Instruction,
         index: usize,
     ) -> Result<(Pointer, TypeIndex), Stop> {
+        let (pointer, ty) = self.pointer_or_end(invocation, instruction, index)?;
+        Ok((not_at_end(pointer)?, ty))
+    }
+
+    /// The same, where it may point just past the last element of its array.
+    #[inline]
+    pub(super) fn pointer_or_end(
+        &self,
+        invocation: &Invocation,
+        instruction: &Instruction,
+        index: usize,
+    ) -> Result<(Pointer, TypeIndex), Stop> {
         let operand = self.operand(invocation, instruction.operands.get(index));
-        match operand.values {
-            [Value::Pointer(Pointer { space: Space::Unbound(variable), .. })] => {
-                Err(self.unbound(*variable))
+        let &[value] = operand.values else { return Err(Stop::malformed()) };
+        match (as_pointer(value), value) {
+            (Some(Pointer { space: Space::Unbound(variable), .. }), _) => {
+                Err(self.unbound(variable))
             }
-            [Value::Pointer(pointer)] => Ok((*pointer, self.program.pointee(operand.ty)?)),
-            [Value::UNKNOWN | Value::DOUBTFUL] => {
+            (Some(pointer), _) => Ok((pointer, self.program.pointee(operand.ty)?)),
+            (_, Value::UNKNOWN | Value::DOUBTFUL) => {
                 Err(Stop::indeterminate("a pointer is not known"))
+            }
+            (_, Value::Bits(1..) | Value::Address(_)) => {
+                Err(Stop::undefined("use of an address that is in no buffer"))
             }
             _ => Err(Stop::undefined("use of a null or undefined pointer")),
         }
+    }
+
+    /// Checks what an access owes to the way that its pointer came by.
+    #[inline]
+    pub(super) fn reach_by(
+        &mut self,
+        at: Pointer,
+        access: Access,
+        writes: bool,
+    ) -> Result<(), Stop> {
+        if at.is_address() {
+            check_alignment(at.offset, access.scalar.size() as u32)?;
+        }
+        self.memory.note_route(access, at.route, writes)
     }
 
     pub(crate) fn descriptor(&self, variable: Word, element: u32) -> Descriptor {
@@ -45,12 +97,16 @@ impl Machine<'_> {
         invocation: &mut Invocation,
         chain: &Instruction,
     ) -> Result<Pointer, Stop> {
-        let (mut pointer, mut ty) = self.pointer(invocation, chain, 0)?;
+        let has_element = chain.op() == Op::PtrAccessChain;
+        let (mut pointer, mut ty) = match has_element {
+            true => self.element(invocation, chain)?,
+            false => self.pointer(invocation, chain, 0)?,
+        };
         let base = self.program.ty(self.operand(invocation, chain.operands.first()).ty);
         let is_pushed =
             matches!(base.kind, Kind::Pointer { class: StorageClass::PushConstant, .. });
         let mut is_in_pushed_array = false;
-        for operand in chain.operands.iter().skip(1) {
+        for operand in chain.operands.iter().skip(1 + usize::from(has_element)) {
             let index = self.operand(invocation, Some(operand));
             let index = signed(index.lane(0).decided("an index")?, index.width());
             is_in_pushed_array |=
@@ -69,7 +125,7 @@ impl Machine<'_> {
                     "a descriptor's index may not be dynamically uniform",
                 ));
             }
-            (pointer, ty) = self.step_into(pointer, ty, index)?;
+            (pointer, ty) = self.step_into(not_at_end(pointer)?, ty, index)?;
         }
         Ok(pointer)
     }
@@ -98,7 +154,7 @@ impl Machine<'_> {
         ty: TypeIndex,
         index: i64,
     ) -> Result<(Pointer, TypeIndex), Stop> {
-        let (mut to, whole) = (from, self.program.ty(ty));
+        let (mut to, whole) = (Pointer { element: [0, 1], ..from }, self.program.ty(ty));
         let scalar_size = whole.scalar.size() as u32;
         let (part, count, stride) = match whole.kind {
             Kind::Vector { lane, count } => {
@@ -142,7 +198,17 @@ impl Machine<'_> {
                 0
             }
         };
+        if matches!(whole.kind, Kind::Array { .. }) && to.space == from.space {
+            to.element = [index, count];
+        }
         to.offset = to.offset.saturating_add(index.saturating_mul(stride));
         Ok((to, part))
+    }
+}
+
+fn not_at_end(pointer: Pointer) -> Result<Pointer, Stop> {
+    match pointer.element {
+        [index, count] if index < count => Ok(pointer),
+        [index, count] => Err(Stop::undefined(format_args!("index {index} in {count} elements"))),
     }
 }

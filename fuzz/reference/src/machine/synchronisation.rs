@@ -133,6 +133,9 @@ impl<'a> Machine<'a> {
             Op::AtomicUMax => (Atomic::UMax, value(3)),
             Op::AtomicAnd => (Atomic::And, value(3)),
             Op::AtomicOr => (Atomic::Or, value(3)),
+            Op::AtomicFAddEXT => (Atomic::FAdd, value(3)),
+            Op::AtomicFMinEXT => (Atomic::FMin, value(3)),
+            Op::AtomicFMaxEXT => (Atomic::FMax, value(3)),
             _ => (Atomic::Xor, value(3)),
         };
         let (operands, reach) = ([operand, value(5)], self.reach(invocation, instruction, 1)?);
@@ -145,6 +148,7 @@ impl<'a> Machine<'a> {
             Value::UNDEFINED
         } else {
             let access = self.access_to(invocation, region, pointer.offset, scalar, true);
+            self.reach_by(pointer, access, kind != Atomic::Load)?;
             let old = self.memory.atomic(access, kind, reach, operands)?;
             if let Some(trace) = &mut self.trace {
                 trace.read(invocation.number, pointer.space, pointer.offset, scalar, old);

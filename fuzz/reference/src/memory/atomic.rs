@@ -1,9 +1,11 @@
 //! Atomic operations. Unordered ones leave a known value only if they commute.
 
 use super::order::MANY;
-use super::{Access, Memory, Runs};
+use super::{Access, Memory, Runs, float_atomic};
 use crate::Stop;
+use crate::float::FloatFormat;
 use crate::value::{Known, Loss, Value, mask, signed};
+use spvhunt_case::ScalarType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Atomic {
@@ -18,6 +20,9 @@ pub(crate) enum Atomic {
     UMax,
     Exchange,
     CompareExchange,
+    FAdd,
+    FMin,
+    FMax,
 }
 
 /// The invocations for which an operation is atomic.
@@ -39,12 +44,23 @@ impl Atomic {
         (1 << self as u16) & !1
     }
 
-    fn apply(self, old: Value, operand: Value, comparator: Value, width: u32) -> Known<Value> {
+    fn apply(
+        self,
+        old: Value,
+        operand: Value,
+        comparator: Value,
+        scalar: ScalarType,
+    ) -> Known<Value> {
+        let width = scalar.bits();
         let function: fn(u64, u64, u32) -> u64 = match self {
             Self::Load => return Ok(old),
             Self::Exchange => return Ok(operand),
             Self::CompareExchange => {
                 return Ok(if old.bits()? == comparator.bits()? { operand } else { old });
+            }
+            Self::FAdd | Self::FMin | Self::FMax => {
+                let format = FloatFormat::of(scalar).ok_or(Loss::Unknown)?;
+                return float_atomic::apply(self, old, operand, format);
             }
             Self::Add => |a, b, _| a.wrapping_add(b),
             Self::And => |a, b, _| a & b,
@@ -96,12 +112,14 @@ impl Memory<'_> {
         }
 
         let old = cell.exposed();
-        let mut new = kind.apply(old, operand, comparator, access.scalar.bits()).into();
+        let mut new = kind.apply(old, operand, comparator, access.scalar).into();
+        let adds_exactly = kind == Atomic::FAdd && self.add_term(access, old, operand);
         if is_contended {
             self.contend(access, if is_across_groups { MANY } else { now.epoch });
             let commutes = kinds == kind.bit()
                 && match kind {
                     Atomic::Add | Atomic::Xor => !has_twin,
+                    Atomic::FAdd => adds_exactly && !has_twin,
                     Atomic::Exchange => earlier & kind.bit() == 0 || new == old,
                     _ => kind != Atomic::CompareExchange,
                 };
@@ -111,6 +129,7 @@ impl Memory<'_> {
         }
         if kind != Atomic::Load {
             (cell.value, cell.written) = (new, Some(access.scalar));
+            cell.preserves_specials = false;
         }
         cell.atomic = cell.atomic.and(now);
         cell.recent_atomics |= own;

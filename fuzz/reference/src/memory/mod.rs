@@ -4,25 +4,31 @@
 //! with it. Contended scalars are noted, and the case is run again with them unknown.
 
 mod atomic;
+mod float_atomic;
 mod order;
 mod region;
+mod routes;
 
 pub(crate) use atomic::{Atomic, AtomicScope};
 pub(crate) use order::{Class, Classes, Stamp};
 pub(crate) use region::Region;
 
 use crate::Stop;
+use crate::address::Address;
 use crate::float::FloatFormat;
+use crate::program::Program;
 use crate::value::{Value, concatenate, part};
 use order::MANY;
 use region::Cell;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::{Descriptor, Inputs, ScalarType};
 
 pub(crate) const PUSH_CONSTANTS: u32 = 0;
 pub(crate) const WORKGROUP: u32 = 1;
 pub(crate) const PATCH: u32 = 2;
-const FIRST_DESCRIPTOR: usize = 3;
+/// Workgroup memory with an explicit layout, which all its blocks share.
+pub(crate) const WORKGROUP_BLOCKS: u32 = 3;
+const FIRST_DESCRIPTOR: usize = 4;
 
 /// The region, offset, pipeline and epoch of a scalar whose reads depend on order.
 pub(crate) type Contended = FxHashSet<[u32; 4]>;
@@ -54,6 +60,10 @@ pub(crate) struct Memory<'c> {
     pub(crate) has_other_ordering: bool,
     /// The sets and bindings that the running stage reaches through undeclared aliases.
     pub(crate) aliased: Vec<(u32, u32)>,
+    /// By pipeline, region and offset.
+    routes: FxHashMap<[u32; 3], routes::Reached>,
+    /// By region and offset.
+    sums: FxHashMap<[u32; 2], float_atomic::Terms>,
 }
 
 pub(crate) fn region_of(inputs: &Inputs, descriptor: Descriptor) -> Option<u32> {
@@ -66,23 +76,35 @@ pub(crate) fn descriptor_of(inputs: &Inputs, region: u32) -> Option<Descriptor> 
 }
 
 impl<'c> Memory<'c> {
-    pub(crate) fn new(inputs: &'c Inputs, workgroup_scalars: u32, contended: Contended) -> Self {
+    pub(crate) fn new(inputs: &'c Inputs, program: &Program, contended: Contended) -> Self {
         let own = [
             Region::bytes(&inputs.push_constants, None),
-            Region::shared(Class::Workgroup, workgroup_scalars as usize),
+            Region::shared(Class::Workgroup, program.workgroup_scalars as usize),
             Region::shared(Class::Output, 0),
+            Region::workgroup_blocks(program.workgroup_bytes as usize),
         ];
         let bound = inputs.resources.iter().map(|(&descriptor, resource)| {
             Region::bytes(resource.bytes().unwrap_or_default(), Some((descriptor, resource)))
         });
-        Self {
+        let mut memory = Self {
             regions: own.into_iter().chain(bound).collect(),
             contended,
             runs: Runs::Once,
             preserves_specials: [false; 3],
             has_other_ordering: false,
             aliased: Vec::new(),
+            routes: FxHashMap::default(),
+            sums: FxHashMap::default(),
+        };
+        for stored in inputs.addresses() {
+            let region = |descriptor| memory.find(descriptor).expect("an address has its buffers");
+            let (holder, target) =
+                (stored.holder.map_or(PUSH_CONSTANTS, region), region(stored.address.buffer));
+            memory.regions[target as usize].is_addressed = true;
+            let address = Address::whole(target, stored.address.offset.into());
+            memory.regions[holder as usize].hold_address(stored.at, address);
         }
+        memory
     }
 
     pub(crate) fn find(&self, descriptor: Descriptor) -> Option<u32> {
@@ -93,6 +115,8 @@ impl<'c> Memory<'c> {
 
     pub(crate) fn start_workgroup(&mut self) {
         self.regions[WORKGROUP as usize].clear();
+        self.regions[WORKGROUP_BLOCKS as usize].clear();
+        self.sums.retain(|&[region, _], _| region as usize >= FIRST_DESCRIPTOR);
     }
 
     pub(crate) fn start_patch(&mut self, scalars: usize) {
@@ -116,7 +140,7 @@ impl<'c> Memory<'c> {
     #[inline]
     fn locate(&mut self, access: Access) -> Result<Option<usize>, Stop> {
         let region = &mut self.regions[access.region as usize];
-        let size = if region.is_shared() { 1 } else { access.scalar.size() };
+        let size = if region.counts_scalars { 1 } else { access.scalar.size() };
         region.cell(access.offset as usize, size)
     }
 

@@ -2,6 +2,7 @@
 
 use super::order::{Class, Stamp};
 use crate::Stop;
+use crate::address::Address;
 use crate::float::FloatFormat;
 use crate::value::{Value, part};
 use spvhunt_case::{Descriptor, Resource, ScalarType};
@@ -39,7 +40,12 @@ impl Cell {
 pub(crate) struct Region<'c> {
     pub(crate) binding: Option<(Descriptor, &'c Resource)>,
     pub(crate) class: Class,
-    /// Empty for shared memory, which starts undefined and has one offset to a scalar.
+    /// Whether it has one offset to a scalar, as shared memory without a layout does.
+    pub(super) counts_scalars: bool,
+    /// Whether an address among the inputs points into it.
+    pub(super) is_addressed: bool,
+    /// Shared memory starts undefined, but for this many zero bytes.
+    pub(crate) zeroed: usize,
     initial: &'c [u8],
     pub(crate) len: usize,
     /// For each offset, one more than the index of the cell that covers it. Filled on first use.
@@ -55,22 +61,43 @@ impl<'c> Region<'c> {
             None | Some((_, Resource::Buffer(_))) => Class::Buffer,
             Some(_) => Class::Image,
         };
-        Self { binding, initial, ..Self::shared(class, initial.len()) }
+        Self { binding, initial, counts_scalars: false, ..Self::shared(class, initial.len()) }
+    }
+
+    pub(super) fn workgroup_blocks(len: usize) -> Self {
+        Self { counts_scalars: false, ..Self::shared(Class::Workgroup, len) }
     }
 
     pub(super) fn shared(class: Class, len: usize) -> Self {
         let (index, cells, spans) = (Vec::new(), Vec::new(), Vec::new());
-        Self { binding: None, class, initial: &[], len, index, cells, spans }
+        let (binding, is_addressed, zeroed, initial) = Default::default();
+        Self {
+            binding,
+            class,
+            counts_scalars: true,
+            is_addressed,
+            zeroed,
+            initial,
+            len,
+            index,
+            cells,
+            spans,
+        }
     }
 
-    pub(super) fn is_shared(&self) -> bool {
-        matches!(self.class, Class::Workgroup | Class::Output)
+    /// Its bytes differ from device to device, so like padding they are not compared.
+    pub(super) fn hold_address(&mut self, at: usize, address: Address) {
+        if let Ok(Some(index)) = self.cell(at, 8) {
+            self.cells[index].value = Value::Address(address);
+        }
+        self.spans.push(at..at + 8);
     }
 
     pub(super) fn clear(&mut self) {
         for cell in self.cells.drain(..) {
-            self.index[cell.offset as usize] = 0;
+            self.index[cell.offset as usize..][..cell.size.into()].fill(0);
         }
+        self.spans.clear();
     }
 
     pub(super) fn peek(&self, offset: usize) -> Option<&Cell> {
@@ -98,6 +125,7 @@ impl<'c> Region<'c> {
             return Ok((size == 1).then(|| self.index[offset] as usize - 1));
         }
         let bits = ScalarType::Uint(8 * size as u8).read(self.initial, offset);
+        let bits = bits.or((offset + size <= self.zeroed).then_some(0));
         self.push(Cell {
             offset: offset as u32,
             size: size as u8,

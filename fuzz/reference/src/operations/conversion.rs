@@ -19,7 +19,7 @@ impl Operation<'_> {
             to.controls.rounding = Some(Rounding::TowardZero);
         }
         match self.op {
-            Op::UConvert => self.on_bits(out, |[a]| Ok(a)),
+            Op::UConvert | Op::ConvertPtrToU | Op::ConvertUToPtr => self.on_bits(out, |[a]| Ok(a)),
             Op::SConvert => self.on_bits(out, |[a]| Ok(signed(a, width) as u64)),
             Op::ConvertSToF | Op::ConvertUToF => self.lanewise(out, |[a]| {
                 let integer = number(a.bits()?, width, self.op == Op::ConvertSToF);

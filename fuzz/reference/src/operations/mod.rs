@@ -1,5 +1,6 @@
 //! The instructions whose result depends on nothing but their operands.
 
+mod address;
 mod bits;
 mod composite;
 mod conversion;

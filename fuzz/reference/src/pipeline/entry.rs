@@ -3,13 +3,13 @@
 use crate::Stop;
 use crate::float::{Controls, FloatFormat, Rounding};
 use crate::machine::{Invocation, Machine};
-use crate::memory::{PATCH, PUSH_CONSTANTS, WORKGROUP};
+use crate::memory::{PATCH, PUSH_CONSTANTS, WORKGROUP, WORKGROUP_BLOCKS};
 use crate::program::{Flags, Global, Kind};
-use crate::value::{Pointer, Space, Value};
+use crate::value::{Pointer, Route, Space, Value};
 use spvhunt_case::reflect::{Direction, EntryPoint, InterfaceScalar};
 use spvhunt_case::{ScalarType, Stage};
 use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::{Decoration, ExecutionMode, StorageClass};
+use spvhunt_spirv::spirv::{Capability, Decoration, ExecutionMode, StorageClass};
 
 /// The most registers in all invocations of a group.
 const MAX_GROUP_REGISTERS: usize = 1 << 22;
@@ -113,6 +113,12 @@ impl<'a> Entry<'a> {
                 }
             }
         }
+        for scalar in machine.program.preserved_by_default(self.point.function) {
+            if let Some(format) = FloatFormat::of(scalar) {
+                all[format as usize].preserves_specials = true;
+                all[format as usize].preserves_specials_in_functions = true;
+            }
+        }
         all
     }
 
@@ -149,14 +155,25 @@ impl<'a> Entry<'a> {
             return Err(Stop::unsupported(format_args!("room for {count} such invocations")));
         }
         machine.use_fuel(all_registers / 16)?;
+        let own = program.globals.iter().filter(|global| self.point.listed.contains(&global.id));
+        let zeroed = own.filter_map(|global| global.initialiser.and(global.block_bytes)).max();
+        machine.memory.regions[WORKGROUP_BLOCKS as usize].zeroed = zeroed.unwrap_or(0) as usize;
+        // Under the Vulkan memory model, each access says for itself whether others see it.
+        let is_workgroup_coherent = !program.module.declares(Capability::VulkanMemoryModel);
         let mut registers = program.registers.clone();
         for global in &program.globals {
             let id = program.id(global.id);
             let pointer = pointer_to(machine, global)?;
-            let coherent =
-                id.flags.has(Flags::COHERENT) || matches!(pointer.space, Space::Shared(_));
+            let coherent = id.flags.has(Flags::COHERENT)
+                || pointer.space == Space::Shared(PATCH)
+                || global.class == StorageClass::Workgroup && is_workgroup_coherent;
+            let route = match pointer.space {
+                Space::Local => program.route_of(global.id),
+                _ => Route::VARIABLE,
+            };
             let relaxed = id.flags.has(Flags::RELAXED);
-            registers[id.slot as usize] = Value::Pointer(Pointer { coherent, relaxed, ..pointer });
+            registers[id.slot as usize] =
+                Value::Pointer(Pointer { coherent, relaxed, route, ..pointer });
         }
         Ok(std::iter::repeat_n(registers, count).map(Invocation::new).collect())
     }
@@ -195,7 +212,11 @@ pub(super) fn initialise_shared(
     region: u32,
 ) -> Result<(), Stop> {
     let program = machine.program;
-    for global in program.globals.iter().filter(|global| global.class == class) {
+    for global in program
+        .globals
+        .iter()
+        .filter(|global| global.class == class && global.block_bytes.is_none())
+    {
         let values = global.initialiser.map(|id| program.constant(id)).unwrap_or_default();
         machine.use_fuel(values.len())?;
         for (offset, &value) in (global.offset..).zip(values) {
@@ -210,6 +231,7 @@ fn pointer_to(machine: &Machine, global: &Global) -> Result<Pointer, Stop> {
     let space = match global.class {
         StorageClass::Output if machine.stage == Stage::TessellationControl => Space::Shared(PATCH),
         StorageClass::Private | StorageClass::Input | StorageClass::Output => Space::Local,
+        StorageClass::Workgroup if global.block_bytes.is_some() => Space::Bytes(WORKGROUP_BLOCKS),
         StorageClass::Workgroup => Space::Shared(WORKGROUP),
         StorageClass::PushConstant => Space::Bytes(PUSH_CONSTANTS),
         _ if global.has_descriptor() => {

@@ -85,7 +85,8 @@ pub(crate) fn run_on<'a>(
                 prediction.keep_only(&case.expectations);
             }
             prediction.steps = fuel - machine.fuel;
-            prediction.workgroup_scalars = machine.program.workgroup_scalars as usize;
+            prediction.workgroup_scalars =
+                (program.workgroup_scalars + program.workgroup_bytes.div_ceil(4)) as usize;
             watchers.trace = machine.trace;
             return Ok(prediction);
         }

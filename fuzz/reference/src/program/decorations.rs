@@ -1,6 +1,7 @@
 //! The decorations that are looked at on every instruction, as bits on each id.
 
-use super::Program;
+use super::{Program, fast_math};
+use crate::value::Route;
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Decoration, FPRoundingMode, Op, Word};
@@ -23,6 +24,14 @@ impl Flags {
     /// The import of a set whose instructions do nothing.
     pub(crate) const NON_SEMANTIC: Self = Self(1 << 9);
     pub(crate) const ALIASED: Self = Self(1 << 10);
+    /// Restrict or RestrictPointer.
+    const RESTRICT: Self = Self(1 << 11);
+    /// It has an FPFastMathMode, which overrides the default.
+    pub(super) const OWN_FAST_MATH: Self = Self(1 << 12);
+
+    pub(super) fn with(self, flag: Self) -> Self {
+        Self(self.0 | flag.0)
+    }
 
     #[inline]
     pub(crate) fn has(self, flag: Self) -> bool {
@@ -36,6 +45,11 @@ impl Flags {
             (Decoration::NoSignedWrap, _) => Self::NO_SIGNED_WRAP,
             (Decoration::NoUnsignedWrap, _) => Self::NO_UNSIGNED_WRAP,
             (Decoration::Aliased, _) => Self::ALIASED,
+            (Decoration::Restrict | Decoration::RestrictPointer, _) => Self::RESTRICT,
+            (_, &[Operand::FPFastMathMode(allows)]) if fast_math::is_precise(allows) => {
+                Self::OWN_FAST_MATH.with(Self::PRECISE)
+            }
+            (Decoration::FPFastMathMode, _) => Self::OWN_FAST_MATH,
             (Decoration::NonUniform, _) => Self::NON_UNIFORM,
             (Decoration::Coherent | Decoration::Volatile, _) => Self::COHERENT,
             (_, [Operand::FPRoundingMode(FPRoundingMode::RTE)]) => Self::ROUND_TO_EVEN,
@@ -50,6 +64,16 @@ impl Program<'_> {
         if let Some(id) = self.ids.get_mut(id as usize) {
             id.flags.0 |= flags.0;
         }
+    }
+
+    /// The route of the addresses that a variable or a parameter holds, if it is Restrict.
+    pub(crate) fn route_of(&self, id: Word) -> Route {
+        if self.id(id).flags.has(Flags::RESTRICT) { Route(id) } else { Route::VARIABLE }
+    }
+
+    pub(crate) fn is_non_semantic(&self, instruction: &Instruction) -> bool {
+        matches!(instruction.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+            && instruction.id_at(0).is_some_and(|set| self.id(set).flags.has(Flags::NON_SEMANTIC))
     }
 
     /// RelaxedPrecision on a function applies to what each call of it returns.
@@ -76,7 +100,8 @@ impl Program<'_> {
                 &annotation.operands[..]
             {
                 self.flag(*id, Flags::of(*decoration, parameters));
-                self.has_fast_math |= *decoration == Decoration::FPFastMathMode;
+                self.has_fast_math |= matches!(parameters,
+                    &[Operand::FPFastMathMode(allows)] if fast_math::loses_specials(allows));
             }
         }
         for group in module.annotations.iter().filter(|a| a.op() == Op::GroupDecorate) {

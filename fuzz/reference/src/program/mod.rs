@@ -1,6 +1,7 @@
 //! A module made ready to run: every id has a fixed run of registers, since nothing recurses.
 
 mod decorations;
+mod fast_math;
 mod types;
 
 pub(crate) use decorations::Flags;
@@ -13,7 +14,9 @@ use crate::value::{Value, mask};
 use spvhunt_case::ScalarType;
 use spvhunt_case::reflect::Reflection;
 use spvhunt_spirv::dr::{Function, Instruction, Operand};
-use spvhunt_spirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
+use spvhunt_spirv::spirv::{
+    BuiltIn, Capability, Decoration, MemorySemantics, Op, StorageClass, Word,
+};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -52,6 +55,8 @@ pub(crate) struct Global {
     pub(crate) initialiser: Option<Word>,
     /// Where its contents start among the registers, or in workgroup memory.
     pub(crate) offset: u32,
+    /// For a block in workgroup memory, its size.
+    pub(crate) block_bytes: Option<u32>,
 }
 
 impl Global {
@@ -71,6 +76,11 @@ pub(crate) struct Program<'m> {
     /// The registers that an invocation starts with: the constants are in place.
     pub(crate) registers: Vec<Value>,
     pub(crate) workgroup_scalars: u32,
+    /// The size of the largest block in workgroup memory.
+    pub(crate) workgroup_bytes: u32,
+    pub(crate) has_addresses: bool,
+    /// Every barrier makes writes available and visible, so accesses need only be non-private.
+    pub(crate) barriers_publish: bool,
     /// The constant that is decorated as the workgroup size.
     pub(crate) workgroup_size: Option<Word>,
     /// An FPFastMathMode decoration overrides the float controls somewhere.
@@ -92,6 +102,9 @@ impl<'m> Program<'m> {
             globals: Vec::new(),
             registers: Vec::with_capacity(bound.min(1 << 14) * 3),
             workgroup_scalars: 0,
+            workgroup_bytes: 0,
+            has_addresses: module.declares(Capability::PhysicalStorageBufferAddresses),
+            barriers_publish: false,
             workgroup_size: None,
             has_fast_math: false,
         };
@@ -104,7 +117,19 @@ impl<'m> Program<'m> {
         for (index, function) in module.functions.iter().enumerate() {
             program.lay_out(index, function)?;
         }
+        program.apply_fast_math_defaults();
+        program.barriers_publish = module.declares(Capability::VulkanMemoryModel)
+            && module
+                .body()
+                .all(|(_, each)| each.op() != Op::ControlBarrier || program.publishes(each));
         Ok(program)
+    }
+
+    fn publishes(&self, barrier: &Instruction) -> bool {
+        let both =
+            u64::from((MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE).bits());
+        let semantics = barrier.id_at(2).map(|id| self.constant(id));
+        matches!(semantics, Some(&[Value::Bits(bits)]) if bits & both == both)
     }
 
     #[inline]
@@ -161,14 +186,12 @@ impl<'m> Program<'m> {
         let (op, Some(id)) = (global.op(), global.result_id) else {
             return match global.op() {
                 Op::Line | Op::NoLine => Ok(()),
+                Op::TypeForwardPointer => self.define_type(global.id_at(0), Type::ADDRESS),
                 op => Err(Stop::unsupported(format_args!("Op{op:?}"))),
             };
         };
         if global.result_type.is_none() {
-            let ty = self.read_type(global)?;
-            self.id_mut(Some(id))?.ty = self.types.len() as TypeIndex;
-            self.types.push(ty);
-            return Ok(());
+            return self.define_type(Some(id), self.read_type(global)?);
         }
         let result = self.allocate(global)?;
         let specialised = || {
@@ -212,6 +235,20 @@ impl<'m> Program<'m> {
         Ok(())
     }
 
+    /// A pointer takes the place of its forward declaration.
+    fn define_type(&mut self, id: Option<Word>, ty: Type) -> Result<(), Stop> {
+        match (self.id_mut(id)?.ty, &ty.kind) {
+            (forward @ 1.., Kind::Pointer { .. }) if self.ty(forward).len == 1 => {
+                self.types[forward as usize] = ty;
+            }
+            _ => {
+                self.id_mut(id)?.ty = self.types.len() as TypeIndex;
+                self.types.push(ty);
+            }
+        }
+        Ok(())
+    }
+
     fn fold(
         &self,
         op: Op,
@@ -239,25 +276,38 @@ impl<'m> Program<'m> {
         id: Word,
         pointer: Id,
     ) -> Result<(), Stop> {
-        let Kind::Pointer { class, pointee } = self.ty(pointer.ty).kind else {
+        let Kind::Pointer { class, pointee, .. } = self.ty(pointer.ty).kind else {
             return Err(Stop::malformed());
         };
         let len = self.ty(pointee).len;
+        let block_bytes = self.workgroup_block_bytes(id)?;
+        self.workgroup_bytes = self.workgroup_bytes.max(block_bytes.unwrap_or(0));
         let offset = match class {
             StorageClass::Private | StorageClass::Input | StorageClass::Output => {
                 self.reserve(len)?
             }
-            StorageClass::Workgroup => {
-                if self.module.declares(Capability::WorkgroupMemoryExplicitLayoutKHR) {
-                    return Err(Stop::unsupported("explicit layout of workgroup memory"));
-                }
+            StorageClass::Workgroup if block_bytes.is_none() => {
                 self.workgroup_scalars = within_limit(self.workgroup_scalars + len)?;
                 self.workgroup_scalars - len
             }
             _ => 0,
         };
-        self.globals.push(Global { id, class, pointee, initialiser: variable.id_at(1), offset });
+        let initialiser = variable.id_at(1);
+        self.globals.push(Global { id, class, pointee, initialiser, offset, block_bytes });
         Ok(())
+    }
+
+    fn workgroup_block_bytes(&self, variable: Word) -> Result<Option<u32>, Stop> {
+        let reflection = &self.reflection;
+        let Some((StorageClass::Workgroup, block)) = reflection.variable(variable) else {
+            return Ok(None);
+        };
+        if reflection.decoration(block, None, Decoration::Block).is_none() {
+            return Ok(None);
+        }
+        let too_large = || Stop::unsupported("room for this block of workgroup memory");
+        let scalars = reflection.block_scalars(block, 0).ok_or_else(too_large)?;
+        Ok(Some(scalars.iter().map(|(at, scalar)| (at + scalar.size()) as u32).max().unwrap_or(0)))
     }
 
     fn lay_out(&mut self, index: usize, function: &'m Function) -> Result<(), Stop> {

@@ -11,7 +11,7 @@ use spvhunt_spirv::spirv::{Decoration, Op, StorageClass};
 /// SPIR-V's limit on the nesting of structs; it bounds every recursion over a type.
 const MAX_DEPTH: u32 = 255;
 
-/// An index into the program's types. A type refers only to earlier ones.
+/// An index into the program's types. Only a pointer refers to a later one.
 pub(crate) type TypeIndex = u32;
 
 #[derive(Clone, Debug)]
@@ -46,6 +46,7 @@ pub(crate) enum Kind {
     Pointer {
         class: StorageClass,
         pointee: TypeIndex,
+        stride: u32,
     },
     /// With a sampler or without.
     Image(ImageType),
@@ -66,6 +67,14 @@ pub(crate) struct Member {
 impl Type {
     pub(super) const OPAQUE: Self =
         Self { kind: Kind::Opaque, len: 1, scalar: ScalarType::Bool, depth: 0 };
+
+    /// What a forward pointer is until its own declaration.
+    pub(super) const ADDRESS: Self = Self { scalar: ScalarType::Uint(64), ..Self::OPAQUE };
+
+    fn scalar_of_pointer(class: StorageClass) -> ScalarType {
+        if class == StorageClass::PhysicalStorageBuffer { Self::ADDRESS } else { Self::OPAQUE }
+            .scalar
+    }
 }
 
 impl Program<'_> {
@@ -133,7 +142,10 @@ impl Program<'_> {
                 return single(Kind::Scalar, ScalarType::Float(width as u8));
             }
             (Op::TypePointer, _, &[Operand::StorageClass(class), _]) => {
-                return single(Kind::Pointer { class, pointee: named(1).ty }, ScalarType::Bool);
+                let stride = self.reflection.decoration_number(id, None, Decoration::ArrayStride);
+                let kind =
+                    Kind::Pointer { class, pointee: named(1).ty, stride: stride.unwrap_or(0) };
+                return single(kind, Type::scalar_of_pointer(class));
             }
             (Op::TypeImage | Op::TypeSampledImage, ..) => {
                 return match self.reflection.type_of(id) {

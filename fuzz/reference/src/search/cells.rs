@@ -2,7 +2,7 @@
 
 use spvhunt_case::reflect::{DescriptorKind, Direction, Reflection};
 use spvhunt_case::{
-    Case, Descriptor, Numeric, Pipeline, Resource, ScalarType, Slot, Stage, Varying,
+    Case, Descriptor, Numeric, Pipeline, Resource, ScalarType, Slot, Stage, StoredAddress, Varying,
 };
 use spvhunt_spirv::Module;
 use spvhunt_spirv::spirv::Word;
@@ -51,8 +51,27 @@ pub(super) fn of(case: &Case, module: &Module) -> Vec<Cell> {
             }
         }
     }
+    cells.extend(unbound_words(case, &reflection));
+    let addresses = case.inputs.addresses();
+    cells.retain(|cell| !addresses.iter().any(|stored| cell.overlaps(stored)));
     cells.extend(texels(case));
     cells.extend(attributes(case, &reflection));
+    cells
+}
+
+/// No variable tells the types in a buffer that only addresses lead to.
+fn unbound_words(case: &Case, reflection: &Reflection) -> Vec<Cell> {
+    let variables = reflection.resources();
+    let is_bound =
+        |at: Descriptor| variables.iter().any(|v| (v.set, v.binding) == (at.set, at.binding));
+    let mut cells = Vec::new();
+    for at in case.inputs.addressed_from(is_bound).into_iter().filter(|&at| !is_bound(at)) {
+        let words = case.inputs.resources[&at].bytes().map_or(0, |bytes| bytes.len() / 4);
+        cells.extend((0..words.min(MOST_PER_RESOURCE)).map(|word| {
+            let (location, scalar) = (Location::Bytes(Some(at), 4 * word), ScalarType::Uint(32));
+            Cell { location, scalar, is_plain: false, is_in_stand_in: false }
+        }));
+    }
     cells
 }
 
@@ -99,6 +118,11 @@ fn attributes(case: &Case, reflection: &Reflection) -> Vec<Cell> {
 }
 
 impl Cell {
+    fn overlaps(&self, stored: &StoredAddress) -> bool {
+        matches!(self.location, Location::Bytes(holder, at)
+            if holder == stored.holder && at < stored.at + 8 && stored.at < at + self.scalar.size())
+    }
+
     pub(super) fn write(&self, case: &mut Case, bits: u64) {
         match self.location {
             Location::Attribute(pipeline, varying) => {

@@ -7,4 +7,5 @@ mod graphics;
 mod images;
 mod integers;
 mod memory;
+mod pointers;
 mod shader;

@@ -37,6 +37,7 @@ pub(crate) fn checked(text: &str) -> Case {
 pub(crate) fn shader(invocations: u32, body: &str) -> Case {
     let [mut modes, mut decorations, mut globals, mut code, mut members, mut interface] =
         [const { String::new() }; 6];
+    let mut extensions = String::new();
     let (mut constants, mut outputs) = (BTreeSet::new(), 0);
     for line in body.split(['\n', ';']) {
         let mut line = line.trim().to_owned();
@@ -65,6 +66,7 @@ pub(crate) fn shader(invocations: u32, body: &str) -> Case {
             interface += &line[..=line.find(' ').unwrap()];
         }
         *match () {
+            _ if has(&["OpCapability", "OpExtension"]) => &mut extensions,
             _ if has(&["OpExecutionMode"]) => &mut modes,
             _ if has(&["Decorat"]) => &mut decorations,
             _ if is_global_variable || has(&["OpType", "OpConstant", "OpSpec"]) => &mut globals,
@@ -79,11 +81,15 @@ pub(crate) fn shader(invocations: u32, body: &str) -> Case {
         format!("%{name} = OpType{ty}\n{}", vectors.concat())
     });
     let (types, constants) = (types.concat(), constants.into_iter().collect::<String>());
+    let has = |capability| extensions.contains(capability);
+    let addressing =
+        if has("PhysicalStorageBuffer") { "PhysicalStorageBuffer64" } else { "Logical" };
+    let model = if has("VulkanMemoryModel") { "Vulkan" } else { "GLSL450" };
     checked(&format!(
         r#"; Version: 1.6
-        {capabilities}
+        {capabilities} {extensions}
         %glsl = OpExtInstImport "GLSL.std.450"
-        OpMemoryModel Logical GLSL450
+        OpMemoryModel {addressing} {model}
         OpEntryPoint GLCompute %main "main" %out %local_index {interface}
         OpExecutionMode %main LocalSize {invocations} 1 1
         {modes} {decorations}

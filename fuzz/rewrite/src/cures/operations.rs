@@ -2,8 +2,9 @@
 
 use crate::site::Site;
 use spvhunt_case::ScalarType::Uint;
+use spvhunt_case::reflect::Type;
 use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::{MemoryAccess, Op};
+use spvhunt_spirv::spirv::{MemoryAccess, Op, StorageClass};
 use spvhunt_spirv::{InstructionExt, instruction};
 
 pub(super) fn phi_in_loop(site: &mut Site) -> Option<()> {
@@ -91,6 +92,11 @@ pub(super) fn atomic_operand(site: &mut Site) -> Option<()> {
 /// Alignment is only a promise, and one that logical pointers do not need.
 pub(super) fn alignment(site: &mut Site) -> Option<()> {
     site.only(&[Op::Load, Op::Store, Op::CopyMemory])?;
+    let is_address = |id| {
+        matches!(site.original.type_of(id), Type::Pointer(StorageClass::PhysicalStorageBuffer, _))
+    };
+    let pointers = if site.new.op() == Op::CopyMemory { 2 } else { 1 };
+    (!site.new.ids().take(pointers).any(is_address)).then_some(())?;
     let (aligned, operands) = (MemoryAccess::ALIGNED, &mut site.new.operands);
     for index in (1..operands.len()).rev() {
         if let Operand::MemoryAccess(access) = &mut operands[index - 1]

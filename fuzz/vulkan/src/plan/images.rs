@@ -28,6 +28,11 @@ pub(crate) fn resource_uses(
             add_use(device, binding, resource, uses.entry(descriptor).or_default())?;
         }
     }
+    for descriptor in case.inputs.addressed_from(|descriptor| uses.contains_key(&descriptor)) {
+        device.abilities.require("buffer_device_address")?;
+        uses.entry(descriptor).or_default().buffer |=
+            vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS | vk::BufferUsageFlags::STORAGE_BUFFER;
+    }
     for (descriptor, uses) in uses.iter().filter(|(_, uses)| !uses.image.is_empty()) {
         if let Resource::Image(image) | Resource::CombinedSampler(image, _) =
             &case.inputs.resources[descriptor]

@@ -37,6 +37,9 @@ impl Case {
         if self.pipelines.is_empty() {
             return Err("the case has no dispatch or draw".to_owned());
         }
+        if !self.inputs.addresses().is_empty() {
+            return Err("Amber cannot put a buffer's device address among the inputs".to_owned());
+        }
         let module = self.module().map_err(|error| error.to_string())?;
         let reflection = &Reflection::new(&module, &self.inputs.specialisation);
         let has_draw = self.pipelines.iter().any(|p| matches!(p, Pipeline::Graphics { .. }));

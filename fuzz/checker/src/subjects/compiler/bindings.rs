@@ -2,6 +2,7 @@
 
 use spvhunt_case::{
     AddressMode, CompareOp, Descriptor, Image, Inputs, Numeric, Resource, Sampler, Slot, Stage,
+    StoredAddress,
 };
 use spvhunt_compiler::{self as compiler, Shader, backend::host};
 use std::collections::BTreeMap;
@@ -27,7 +28,7 @@ pub(super) fn slot(slot: compiler::Slot) -> Slot {
 pub(super) fn memory(inputs: &Inputs, fuel: u64) -> host::Memory {
     let mut memory = host::Memory::with_fuel(fuel);
     memory.push_constants.clone_from(&inputs.push_constants);
-    for (&Descriptor { set, binding, element }, resource) in &inputs.resources {
+    for (&at, resource) in &inputs.resources {
         let (image, sampler) = match resource {
             Resource::Buffer(_) => (None, None),
             Resource::Image(image) => (Some(image), None),
@@ -39,19 +40,39 @@ pub(super) fn memory(inputs: &Inputs, fuel: u64) -> host::Memory {
             image: image.map(layout),
             sampler: sampler.map(host_sampler),
         };
-        memory.resources.insert(host::Descriptor { set, binding, element }, bound);
+        memory.resources.insert(descriptor(at), bound);
+    }
+    for (stored, start) in addresses(inputs, &memory) {
+        let bytes = match stored.holder.and_then(|at| memory.resources.get_mut(&descriptor(at))) {
+            Some(holder) => &mut holder.bytes,
+            None => &mut memory.push_constants,
+        };
+        bytes[stored.at..][..8].copy_from_slice(&stored.placed(start));
     }
     memory
 }
 
+fn descriptor(Descriptor { set, binding, element }: Descriptor) -> host::Descriptor {
+    host::Descriptor { set, binding, element }
+}
+
+/// Each address among the inputs, and the start of its buffer.
+fn addresses(inputs: &Inputs, memory: &host::Memory) -> Vec<(StoredAddress, u64)> {
+    let start = |stored: StoredAddress| memory.address_of(descriptor(stored.address.buffer));
+    inputs.addresses().into_iter().filter_map(|stored| Some((stored, start(stored)?))).collect()
+}
+
 /// The bytes of each buffer and image.
-pub(super) fn contents(memory: host::Memory) -> BTreeMap<Descriptor, Vec<u8>> {
+pub(super) fn contents(inputs: &Inputs, memory: host::Memory) -> BTreeMap<Descriptor, Vec<u8>> {
+    let addresses = addresses(inputs, &memory);
     let resources = memory.resources.into_iter();
     let holding = resources.filter(|(_, bound)| bound.image.is_some() || bound.sampler.is_none());
     let entry = |(at, bound): (host::Descriptor, host::Resource)| {
         (Descriptor { set: at.set, binding: at.binding, element: at.element }, bound.bytes)
     };
-    holding.map(entry).collect()
+    let mut contents = holding.map(entry).collect();
+    addresses.into_iter().for_each(|(stored, start)| stored.restore(start, &mut contents));
+    contents
 }
 
 fn layout(image: &Image) -> host::ImageLayout {

@@ -88,7 +88,7 @@ pub(super) fn execute(
     let mut executor = JitExecutor { shaders, jit, memory };
     let outputs = chain::run(case, &mut executor);
     let miscomputed = executor.memory.miscomputed.is_some();
-    let memory = bindings::contents(executor.memory);
+    let memory = bindings::contents(&case.inputs, executor.memory);
     (outputs.map(|outputs| Observed { memory, outputs }), miscomputed)
 }
 

@@ -31,6 +31,15 @@ pub(super) fn supported() -> FeatureSet {
         SubgroupUniformControlFlow,
         SubgroupClusters,
         SubgroupRotation,
+        DebugInfo,
+        DeviceAddresses,
+        VariablePointers,
+        FullVariablePointers,
+        FloatAtomicMinMax,
+        FloatAtomics64,
+        MemoryModel,
+        WorkgroupLayout,
+        FloatControls2,
     ];
     // It calls the instruction, the built-in, the type or the stride unsupported.
     let instructions = [

@@ -66,6 +66,15 @@ impl<'a> Resources<'a> {
             bound.insert(at, (address, slot));
         }
         let mut constants = inputs.push_constants.clone();
+        for stored in inputs.addresses() {
+            let bytes = match stored.holder {
+                Some(holder) => memory.bytes(bound[&holder].0 + stored.at as u64, 8),
+                None => constants.get_mut(stored.at..stored.at + 8),
+            };
+            bytes
+                .expect("it was found there")
+                .copy_from_slice(&stored.placed(bound[&stored.address.buffer].0));
+        }
         constants.resize(constants.len().max(PUSH_CONSTANT_BYTES), 0);
         Ok(Self { inputs, bound, push_constants: memory.add(&constants) })
     }
@@ -126,7 +135,11 @@ impl<'a> Resources<'a> {
             };
             Some((*at, bytes))
         });
-        contents.collect()
+        let mut contents = contents.collect();
+        for stored in self.inputs.addresses() {
+            stored.restore(self.bound[&stored.address.buffer].0, &mut contents);
+        }
+        contents
     }
 }
 

@@ -1,0 +1,85 @@
+//! Device addresses and variable pointers, from the command line.
+
+use crate::support::Sandbox;
+use serde_json::{Value, json};
+
+const HEAD: &str = "#version 460
+    #extension GL_EXT_buffer_reference2 : require
+    #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+    layout(buffer_reference) buffer Node;
+    layout(buffer_reference, std430) buffer Node { Node next; int n; };
+    layout(buffer_reference, std430, buffer_reference_align = 4) buffer Cell { int n; };
+    layout(binding = 0) buffer Results { int results[2]; };";
+
+fn compiled(source: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.glslang("a.comp", &format!("{HEAD}\n{source}"));
+    sandbox
+}
+
+#[test]
+fn a_bare_module_gets_addresses_that_its_code_can_follow() {
+    let sandbox = compiled(
+        "layout(push_constant) uniform P { Node head; uint64_t cells; };
+        void main() {
+            results[0] = 0;
+            for (Node at = head; uint64_t(at) != 0; at = at.next) results[0] += 1;
+            Cell fifth = Cell(cells) + 5;
+            fifth.n = 9;
+            results[1] = Cell(cells + 20).n;
+        }",
+    );
+    let printed = sandbox.expect(0, "run a.comp.spv").stdout;
+    let values: Vec<_> = printed.lines().map(|line| line.rsplit(' ').nth(1).unwrap()).collect();
+    assert_eq!(values, ["4", "9", "9"], "{printed}");
+    let line =
+        sandbox.expect(0, "check a.comp.spv --subject compiler --json").json_lines().remove(0);
+    assert!(line["verdict"] == "pass" && line["compared"].as_u64() >= Some(3), "{line}");
+}
+
+fn with_address(address: Value) -> Sandbox {
+    let sandbox = compiled(
+        "layout(push_constant) uniform P { Cell cell; };
+        void main() { results[0] = cell.n; }",
+    );
+    let buffer = |set, bytes| json!([{"set": set, "binding": 0, "element": 0}, {"buffer": bytes}]);
+    let file = json!({
+        "format": 1,
+        "pipelines": [{"compute": {"entry": "main", "groups": [1, 1, 1]}}],
+        "inputs": {
+            "specialisation": {},
+            "push_constants": "0000000000000000",
+            "resources": [buffer(0, "0000000000000000"), buffer(15, "010000002a000000")],
+        },
+        "addresses": [address],
+    });
+    sandbox.write("a.comp.inputs.json", file.to_string());
+    sandbox
+}
+
+#[test]
+fn an_inputs_file_states_an_address() {
+    let to = json!({"set": 15, "binding": 0, "element": 0});
+    let printed = with_address(json!({"at": 0, "to": to, "offset": 4})).expect(0, "run a.comp.spv");
+    assert!(printed.stdout.contains(" 42 "), "{}", printed.stdout);
+    for (address, fault) in [
+        (json!({"at": 0, "to": to, "offset": 12}), "points to byte 12 of set 15 binding 0"),
+        (json!({"at": 4, "to": to}), "byte 4 of the push constants has no room there"),
+        (json!({"at": 2, "to": to}), "is not at a multiple of 4"),
+    ] {
+        let refused = with_address(address).expect(2, "run a.comp.spv");
+        assert!(refused.stderr.contains(fault), "{}", refused.stderr);
+    }
+}
+
+#[test]
+fn shaders_with_recent_features_are_compared() {
+    let sandbox = Sandbox::new();
+    for name in ["returned-reference.comp", "float-atomic.comp", "debug-info.comp"] {
+        let path = format!("{}/tests/modules/{name}", env!("CARGO_MANIFEST_DIR"));
+        let arguments =
+            format!("check {} --subject compiler --json", shlex::try_quote(&path).unwrap());
+        let line = sandbox.expect(0, &arguments).json_lines().remove(0);
+        assert!(line["verdict"] == "pass" && line["compared"].as_u64() > Some(0), "{line}");
+    }
+}
