@@ -1,7 +1,7 @@
-//! What a module holds that may trigger a bug, and rewrites that take a trigger out.
+//! Rewrites that keep a case's results: cures for triage, and disguises for the search.
 //!
 //! [`traits`] describes a module in lines of text, which a known bug's trigger is matched against.
-//! A [`Cure`] removes one trigger and keeps the case's results.
+//! A [`Cure`] removes one trigger. A [`Disguise`] gives a case other code with the same meaning.
 //!
 //! ```
 //! use spvhunt_case::{Case, assemble};
@@ -28,10 +28,12 @@
 //! ```
 
 mod cures;
+mod disguise;
 mod original;
 mod site;
 mod structure;
 mod traits;
 
 pub use cures::Cure;
+pub use disguise::Disguise;
 pub use traits::traits;
