@@ -15,11 +15,12 @@ pub struct Conditions {
     pub(crate) rotation: u32,
     pub(crate) fuel: usize,
     pub(crate) subgroups: Subgroups,
+    pub(crate) guess: Option<crate::guess::Guess>,
 }
 
 impl From<Rasteriser> for Conditions {
     fn from(rasteriser: Rasteriser) -> Self {
-        Self { rasteriser, rotation: 0, fuel: FUEL, subgroups: Subgroups::TYPICAL }
+        Self { rasteriser, rotation: 0, fuel: FUEL, guess: None, subgroups: Subgroups::TYPICAL }
     }
 }
 

@@ -35,6 +35,7 @@ mod address;
 mod conditions;
 mod explain;
 mod float;
+mod guess;
 mod machine;
 mod memory;
 mod operations;
@@ -54,7 +55,7 @@ pub use explain::{explain, explain_under, sources};
 #[doc(hidden)]
 pub use float::FloatFormat;
 pub use prediction::{
-    Allowed, Comparison, DeviceClaims, Mismatch, Prediction, check_expectations_alone,
+    Allowed, Comparison, DeviceClaims, Leeway, Mismatch, Prediction, check_expectations_alone,
 };
 pub use search::{InputSet, search_inputs};
 pub use spread::Spread;

@@ -3,6 +3,7 @@
 mod access;
 mod aliasing;
 mod control;
+mod guessing;
 mod image;
 mod memory_operands;
 mod pointer;
@@ -16,6 +17,7 @@ pub(crate) use subgroup::{Reconvergence, Subgroups};
 
 use crate::Stop;
 use crate::float::Controls;
+use crate::guess::Guesser;
 use crate::memory::{Classes, Contended, Memory};
 use crate::operations::{Argument, Operation};
 use crate::program::{Flags, Id, Program};
@@ -46,6 +48,8 @@ pub(crate) struct Machine<'a> {
     /// The globals in the call tree of each function that has been passed one.
     named_globals: FxHashMap<Word, FxHashSet<Word>>,
     pub(crate) fuel: usize,
+    /// Set if the run follows one execution.
+    pub(crate) guesser: Option<Guesser>,
     /// The scalars of the result being made.
     out: Vec<Value>,
     pub(crate) trace: Option<Trace>,
@@ -123,6 +127,7 @@ impl<'a> Machine<'a> {
             uniform_indices: FxHashMap::default(),
             named_globals: FxHashMap::default(),
             fuel,
+            guesser: None,
             out: Vec::new(),
             trace: None,
             reach: None,
@@ -270,6 +275,9 @@ impl<'a> Machine<'a> {
                 }
             }
         }
+        if self.guesser.is_some() {
+            self.guess_derivative(invocation, instruction, out);
+        }
         if let Some(trace) = &mut self.trace {
             trace.record(self.program, invocation, instruction);
         }
@@ -295,6 +303,9 @@ impl<'a> Machine<'a> {
             return Err(Stop::malformed());
         }
         self.program.relax(result, values);
+        if let Some(guesser) = &self.guesser {
+            values.iter_mut().for_each(|value| *value = guesser.round(*value));
+        }
         match values {
             [value] => invocation.registers[result.slot as usize] = *value,
             _ => invocation.registers[result.registers()].copy_from_slice(values),

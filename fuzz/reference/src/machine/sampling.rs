@@ -31,6 +31,8 @@ struct Site {
     layer: i64,
     level: i64,
     reference: Option<Interval>,
+    /// How far from an edge it must be.
+    margin: f64,
 }
 
 fn float(argument: Argument, lane: usize) -> Known<Interval> {
@@ -45,17 +47,17 @@ fn quotient(dividend: Interval, divisor: Interval) -> Known<Interval> {
 }
 
 /// What `choose` makes of the floor of `x`, if that is the same all through the margin.
-fn choice(x: Interval, choose: impl Fn(i64) -> Known<i64>) -> Known<i64> {
-    let Interval { lo, hi } = x.widened(MARGIN).map(f64::floor);
+fn choice(x: Interval, margin: f64, choose: impl Fn(i64) -> Known<i64>) -> Known<i64> {
+    let Interval { lo, hi } = x.widened(margin).map(f64::floor);
     (hi - lo <= 1.0 && x.largest() < FARTHEST).then_some(()).ok_or(Loss::Unknown)?;
     let (low, high) = (choose(lo as i64)?, choose(hi as i64)?);
     (low == high).then_some(low).ok_or(Loss::Unknown)
 }
 
 /// The nearest of `count` layers or levels.
-fn nearest(x: Interval, count: u32) -> Known<i64> {
+fn nearest(x: Interval, margin: f64, count: u32) -> Known<i64> {
     let last = f64::from(count.saturating_sub(1));
-    choice(x.map(|x| x.clamp(0.0, last)) + Interval::point(0.5), Ok)
+    choice(x.map(|x| x.clamp(0.0, last)) + Interval::point(0.5), margin, Ok)
 }
 
 fn wrap(index: i64, size: i64, mode: AddressMode) -> i64 {
@@ -136,7 +138,7 @@ impl Site {
         for axis in 0..bound.dimensions() {
             let size = extent[axis];
             let scaled = self.coordinates[axis] * Interval::point(size as f64);
-            texel.position[axis] = choice(scaled + Interval::point(shift), |index| {
+            texel.position[axis] = choice(scaled + Interval::point(shift), self.margin, |index| {
                 match (bound.image.shape, index + offset[axis]) {
                     // Past its edge, a footprint goes on into the next face.
                     (ImageShape::Cube, index) if !(0..size).contains(&index) => Err(Loss::Unknown),
@@ -165,9 +167,10 @@ impl Machine<'_> {
         for (lane, coordinate) in coordinates.iter_mut().enumerate().take(count) {
             *coordinate = project(float(vector, lane)?)?;
         }
+        let margin = if self.guesser.is_some() { 0.0 } else { MARGIN };
         let faces = if is_cube { 6 } else { 1 };
         let mut layer = match image.arrayed {
-            true => nearest(float(vector, count)?, image.layers / faces)? * i64::from(faces),
+            true => nearest(float(vector, count)?, margin, image.layers / faces)? * i64::from(faces),
             false => 0,
         };
         if is_cube {
@@ -175,12 +178,13 @@ impl Machine<'_> {
             (layer, coordinates) = (layer + face, on_face);
         }
         let level = match options.get(ImageOperands::LOD) {
-            lod @ Some(_) => nearest(float(operand(lod), 0)?, image.levels)?,
+            lod @ Some(_) => nearest(float(operand(lod), 0)?, margin, image.levels)?,
             None if image.levels == 1 || gathers(op) => 0,
-            None => return Err(Loss::Unknown),
+            None => self.guess_level(invocation, image.levels).ok_or(Loss::Unknown)?,
         };
         let reference = || project(float(operand(instruction.operands.get(2)), 0)?);
-        Ok(Site { coordinates, layer, level, reference: compares(op).then(reference).transpose()? })
+        let reference = compares(op).then(reference).transpose()?;
+        Ok(Site { coordinates, layer, level, reference, margin })
     }
 
     pub(super) fn sample(

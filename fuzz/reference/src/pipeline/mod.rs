@@ -6,6 +6,7 @@ mod draw;
 mod entry;
 mod rasteriser;
 
+use crate::guess::Guesser;
 use crate::machine::{Machine, Subgroups};
 use crate::memory::Contended;
 use crate::prediction::Prediction;
@@ -44,13 +45,14 @@ pub(crate) fn run_on<'a>(
     conditions: Conditions,
     watchers: &mut Watchers,
 ) -> Result<Prediction, Stop> {
-    let Conditions { rasteriser, rotation, fuel, subgroups } = conditions;
+    let Conditions { rasteriser, rotation, fuel, subgroups, guess } = conditions;
     let mut contended = Contended::default();
     for _ in 0..MAX_RUNS {
         let already_contended = contended.len();
         let mut machine = Machine::new(program, case, rasteriser, contended, fuel);
         (machine.trace, machine.reach) = (watchers.trace.clone(), watchers.reach.take());
         machine.subgroups = subgroups;
+        machine.guesser = guess.map(|guess| Guesser::new(guess, program.module));
         let mut prediction = Prediction::new(rasteriser);
         let outcome = case.pipelines.iter().try_for_each(|pipeline| {
             machine.pipeline += 1;

@@ -186,7 +186,7 @@ impl<'a> Draw<'_, 'a> {
             primitive = covering.unwrap_or(unsure);
         }
         let invocation = &mut entry.prepare(self.machine, 1)?[0];
-        self.invoke(entry, invocation, |draw, input, _| draw.fragment_input(input, &primitive))?;
+        self.invoke(entry, invocation, |draw, input, _| draw.guessed_input(input, &primitive))?;
         if !invocation.is_discarded && self.machine.memory.runs != Runs::AnyNumber {
             self.collect(entry, invocation, None, &mut made);
         }
@@ -199,6 +199,19 @@ impl<'a> Draw<'_, 'a> {
             }
         }
         Ok(made)
+    }
+
+    /// In a run that follows one execution, the device settles what it interpolates.
+    fn guessed_input(&self, input: &InterfaceScalar, primitive: &Primitive) -> Value {
+        let value = self.fragment_input(input, primitive);
+        let Some(guesser) = &self.machine.guesser else { return value };
+        match built_in(input) {
+            Some((BuiltIn::FragCoord, axis @ (2 | 3))) if value == Value::UNKNOWN => {
+                let depth_and_w = guesser.by_device([[0.0, 1.0], [0.5, 1.0], [0.31, 0.77]]);
+                Value::Bits(input.scalar.encode(depth_and_w[axis - 2]))
+            }
+            _ => guesser.input(value),
+        }
     }
 
     fn fragment_input(&self, input: &InterfaceScalar, primitive: &Primitive) -> Value {

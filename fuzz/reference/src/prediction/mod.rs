@@ -4,11 +4,13 @@ mod allowed;
 mod claims;
 mod compare;
 mod expectations;
+mod leeway;
 
 pub use allowed::Allowed;
 pub use claims::DeviceClaims;
 pub use compare::{Comparison, Mismatch};
 pub use expectations::check_expectations_alone;
+pub use leeway::Leeway;
 
 use crate::float::FloatFormat;
 use crate::memory::Memory;
