@@ -1,6 +1,6 @@
 //! A subject in this process: running its variants and adding their results up to a verdict.
 
-use crate::oracles::{InputSearch, NewerJudge};
+use crate::oracles::{InputSearch, Lineage, NewerJudge};
 use crate::stop::Stop;
 use crate::subject::{Subject, run_variant};
 use crate::trial::{Activity, Tally, Trial};
@@ -31,6 +31,7 @@ pub struct InProcess {
     allowed: FeatureSet,
     settings: Settings,
     newer_judge: NewerJudge,
+    pub(crate) lineage: Lineage,
     scratch: PathBuf,
     activity: Option<File>,
     _own_scratch: Option<TempDir>,
@@ -52,7 +53,7 @@ impl InProcess {
         settings.validator.check().map_err(|error| SetupError(error.to_string()))?;
         let (subject, allowed) = subjects::open(&settings)?;
         let newer_judge = NewerJudge::new(subjects::program_folders(&settings)?);
-        Ok(Self { subject, allowed, settings, newer_judge, scratch, activity, _own_scratch: None })
+        Ok(Self { subject, allowed, settings, newer_judge, lineage: Lineage::default(), scratch, activity, _own_scratch: None })
     }
 
     pub(crate) fn inspect(&mut self) -> Result<SubjectInfo, SetupError> {
@@ -98,7 +99,7 @@ impl InProcess {
         let result = self.with_trial(case, validity, |subject, trial| {
             let search = InputSearch::new(case, tries);
             let trial = &mut Trial {
-                search: (tries > 0 && case.expectations.is_empty()).then_some(&search),
+                search: (tries > 0 && case.expectations.is_empty() && trial.lineage.is_none()).then_some(&search),
                 activity: trial.activity.clone(),
                 tally: Tally::default(),
                 predictions: Vec::new(),
@@ -145,11 +146,16 @@ impl InProcess {
         failure: &Failure,
     ) -> Result<Explanation, SetupError> {
         let explained = self.with_trial(case, Validity::Unknown, |subject, trial| {
+            trial.run_parent(subject, &failure.variant);
             let mut explanation = subject.explain(failure, trial);
             if failure.kind == Kind::WrongResult {
                 (trial.tally.first_mismatch, trial.tally.traces) = (None, Some(Vec::new()));
                 // Only the place of the mismatch, and the way there, are wanted.
                 let _ = run_variant(subject, trial, &failure.variant);
+                if trial.tally.blames_parent {
+                    (explanation.culprit, explanation.rule) = (None, None);
+                    explanation.blames_parent = true;
+                }
                 explanation.attachments.splice(0..0, trial.machine_evidence());
                 (explanation.derivation, explanation.amber) = trial.evidence(subject.rasteriser());
             }
@@ -159,8 +165,11 @@ impl InProcess {
     }
 
     pub(crate) fn culprit(&mut self, case: &Case, failure: &Failure) -> Option<String> {
-        self.with_trial(case, Validity::Trusted, |subject, trial| subject.culprit(failure, trial))
-            .ok()?
+        let culprit = self.with_trial(case, Validity::Trusted, |subject, trial| {
+            trial.run_parent(subject, &failure.variant);
+            subject.culprit(failure, trial).filter(|_| !trial.tally.blames_parent)
+        });
+        culprit.ok()?
     }
 
     /// Fails with the reason if the case is not valid.
@@ -185,6 +194,7 @@ impl InProcess {
             scratch: &self.scratch,
             newer_judge: &self.newer_judge,
             focus: None,
+            lineage: self.lineage.parent.as_ref().map(|_| &self.lineage),
             search: None,
             is_observed: false,
             subgroups: spvhunt_case::SubgroupSizes::TYPICAL,
@@ -281,6 +291,7 @@ fn run_variants(
         outcome,
         compared: trial.tally.compared,
         uncompared: trial.tally.uncompared,
+        held_to_parent: trial.tally.held_to_parent,
         cpu_seconds: (processes::own_cpu_seconds() - start - trial.tally.oracle_seconds).max(0.0),
         simulator_seconds: trial.tally.simulator_seconds,
         skipped: Vec::new(),

@@ -30,6 +30,11 @@ pub(crate) trait Subject {
         false
     }
 
+    /// Whether this variant may run the code that it compiles. A disguise's parent then runs too.
+    fn executes(&self, _variant: &str) -> bool {
+        false
+    }
+
     /// Called before the first variant of each case, to drop what was kept from the last one.
     fn begin_case(&mut self) {}
 
@@ -56,6 +61,7 @@ pub(crate) fn run_variant(
     trial: &mut Trial,
     variant: &str,
 ) -> Result<(), Stop> {
+    trial.run_parent(subject, variant);
     variant.clone_into(&mut trial.activity.variant);
     trial.activity.in_oracle = false;
     trial.step(variant);

@@ -1,6 +1,6 @@
 //! One case on its way through a subject. The oracles add their methods in `oracles/`.
 
-use crate::oracles::{InputSearch, NewerJudge};
+use crate::oracles::{InputSearch, Lineage, NewerJudge};
 use crate::settings::Focus;
 use crate::stop::Stop;
 use crate::{Failure, Kind, Settings, processes};
@@ -28,6 +28,8 @@ pub(crate) struct Trial<'a> {
     pub(crate) newer_judge: &'a NewerJudge,
     pub(crate) focus: Option<Focus>,
     pub(crate) search: Option<&'a InputSearch<'a>>,
+    /// Set if the case is a disguise of another.
+    pub(crate) lineage: Option<&'a Lineage>,
     /// The user wants to see what the subject computes.
     pub(crate) is_observed: bool,
     pub(crate) activity: Activity<'a>,
@@ -73,6 +75,10 @@ pub(crate) struct Tally {
     pub(crate) wrong_translation: Option<(Case, Module)>,
     /// The simulator's part of `oracle_seconds`.
     pub(crate) simulator_seconds: f64,
+    /// Output scalars that were held to the parent's.
+    pub(crate) held_to_parent: usize,
+    /// Of two results that differ, the parent's is the one that looks wrong.
+    pub(crate) blames_parent: bool,
     pub(crate) first_mismatch: Option<Place>,
     pub(crate) observed: Option<Observed>,
     /// Why code was compiled and not run, for the message of a pass.

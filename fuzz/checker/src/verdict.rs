@@ -25,6 +25,9 @@ pub struct Verdict {
     pub compared: usize,
     /// Output scalars whose value the reference could not tell.
     pub uncompared: usize,
+    /// Output scalars held to those of a [parent](crate::Checker::with_parent).
+    #[serde(default)]
+    pub held_to_parent: usize,
     /// Spent in the subject and in the validator of its output.
     pub cpu_seconds: f64,
     /// Spent on running machine code in the simulator, which is not the subject's time.
@@ -57,6 +60,7 @@ impl Verdict {
             outcome,
             compared: 0,
             uncompared: 0,
+            held_to_parent: 0,
             cpu_seconds: 0.0,
             simulator_seconds: 0.0,
             skipped: Vec::new(),
@@ -83,6 +87,7 @@ impl Verdict {
         self.shared.extend(later.shared);
         self.changed = self.changed.max(later.changed);
         self.sought.extend(later.sought);
+        self.held_to_parent = self.held_to_parent.max(later.held_to_parent);
         if later.compared > self.compared {
             (self.compared, self.uncompared) = (later.compared, later.uncompared);
         }

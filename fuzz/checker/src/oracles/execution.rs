@@ -43,6 +43,7 @@ impl Trial<'_> {
         match self.predict(rasteriser) {
             Err(_) if self.tally.reference_lacks && self.is_observed => Ok(()),
             Err(_) if self.has_only_expectations() => Ok(()),
+            Err(_) if self.steps_like_parent(rasteriser).is_some() => Ok(()),
             prediction => prediction.map(drop),
         }
     }
@@ -77,6 +78,7 @@ impl Trial<'_> {
                 trial.fail_on_mismatch(comparison?)
             }),
         };
+        let result = self.hold_to_parent(result, &seen, rasteriser);
         self.tally.observed = Some(seen);
         result
     }

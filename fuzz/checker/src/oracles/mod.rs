@@ -6,6 +6,7 @@ mod input_sets;
 mod interface;
 mod judge;
 mod other_stages;
+mod parent;
 mod signals;
 mod simulation;
 mod subgroups;
@@ -14,4 +15,5 @@ mod wrong_lines;
 
 pub(crate) use input_sets::InputSearch;
 pub(crate) use judge::NewerJudge;
+pub(crate) use parent::Lineage;
 pub(crate) use translation::Changes;

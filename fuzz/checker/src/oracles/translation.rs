@@ -58,10 +58,11 @@ impl Trial<'_> {
             if trial.other_stages().is_some() {
                 trial.compare_other_stages(&translated)?;
             }
-            trial.on_each_input_set(Rasteriser::Chained, |trial| {
+            let judged = trial.on_each_input_set(Rasteriser::Chained, |trial| {
                 let prediction = trial.predict(Rasteriser::Chained)?;
                 trial.compare_results(trial.case, &translated, &prediction)
-            })
+            });
+            trial.hold_translation_to_parent(judged, &translated)
         })
     }
 

@@ -85,6 +85,10 @@ impl Subject for Llc {
         Target::draw(trial, self.gpu).with_other_level(self.gpu).flat_map(variant_names).collect()
     }
 
+    fn executes(&self, _: &str) -> bool {
+        true
+    }
+
     fn begin_case(&mut self) {
         self.ir = None;
     }

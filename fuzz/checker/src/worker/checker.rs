@@ -30,6 +30,7 @@ pub struct Checker {
     pub(super) baseline: Option<Box<Self>>,
     /// The baseline is the same kind of subject, so their variants mean the same.
     pub(super) baseline_is_alike: bool,
+    pub(super) parent: Option<Case>,
     retired_cpu_seconds: f64,
     subject_cpu_seconds: f64,
 }
@@ -52,6 +53,7 @@ impl Checker {
             children,
             baseline,
             baseline_is_alike,
+            parent: None,
             retired_cpu_seconds: 0.0,
             subject_cpu_seconds: 0.0,
         })
@@ -148,7 +150,7 @@ impl Checker {
             }
         };
         explanation.related_variants.extend_from_slice(&self.setup.chips);
-        if failure.kind == Kind::WrongResult && explanation.culprit.is_none() {
+        if failure.kind == Kind::WrongResult && explanation.culprit.is_none() && self.parent.is_none() {
             explanation.culprit = switches::culprit(&self.settings, &self.setup, case, failure);
         }
         let scope = Scope::Variant(failure.variant.clone());
@@ -235,6 +237,7 @@ impl Checker {
             gpu,
             ..self.settings.clone()
         })?;
+        bare.parent.clone_from(&self.parent);
         let (mut verdict, observed) = bare.judge_on(chip, request)?;
         self.retired_cpu_seconds += bare.cpu_seconds();
         if let Outcome::Pass(_) = verdict.outcome {
@@ -258,7 +261,8 @@ impl Checker {
                 entry.insert(child)
             }
         };
-        let result = child.ask(request, limit);
+        let with_parent = |parent| Request::WithParent(Cow::Borrowed(parent), request.clone().into());
+        let result = child.ask(self.parent.as_ref().map(with_parent).as_ref().unwrap_or(request), limit);
         if result.is_err() || child.needs_restart {
             self.retired_cpu_seconds += child.cpu_seconds;
             self.children.remove(chip);

@@ -52,6 +52,7 @@ pub(super) fn select(setup: &Setup, request: &Request) -> (Vec<Option<String>>, 
         Request::Explain(_, failure) | Request::Culprit(_, failure) => {
             (named(&failure.variant), vec![])
         }
+        Request::WithParent(_, request) => select(setup, request),
         Request::Inspect | Request::Observe(_) | Request::Trace(_) => (one(first), vec![]),
     }
 }

@@ -4,6 +4,7 @@ mod baseline;
 mod checker;
 mod child;
 mod chips;
+mod parent;
 mod protocol;
 mod search;
 mod serve;

@@ -15,7 +15,7 @@ pub(super) struct Open {
     pub(super) scratch: PathBuf,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Request<'a> {
     Inspect,
     Check(Cow<'a, Case>, Scope, Validity, Tries),
@@ -23,6 +23,8 @@ pub(super) enum Request<'a> {
     Trace(Cow<'a, Case>),
     Explain(Cow<'a, Case>, Failure),
     Culprit(Cow<'a, Case>, Failure),
+    /// A request about a disguise of this parent.
+    WithParent(Cow<'a, Case>, Box<Self>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -68,6 +68,12 @@ fn answer(checker: &mut InProcess, request: Request) -> Result<Answer, SetupErro
             Answer::Checked(verdict, observed)
         }
         Request::Culprit(case, failure) => Answer::Culprit(checker.culprit(&case, &failure)),
+        Request::WithParent(parent, request) => {
+            checker.lineage.parent = Some(parent.into_owned());
+            let answer = answer(checker, *request);
+            checker.lineage.parent = None;
+            answer?
+        }
         Request::Trace(case) => Answer::Traced(checker.trace(&case)?),
         Request::Explain(case, failure) => Answer::Explained(checker.explain(&case, &failure)?),
     })

@@ -107,6 +107,10 @@ impl Subject for Compiler {
         matches!(parse_variant(variant), Some((Oracle::Selection, _)))
     }
 
+    fn executes(&self, variant: &str) -> bool {
+        parse_variant(variant).is_some_and(|(oracle, _)| oracle != Oracle::Validator)
+    }
+
     fn begin_case(&mut self) {
         self.lowered.clear();
     }

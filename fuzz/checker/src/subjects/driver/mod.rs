@@ -275,6 +275,10 @@ impl Subject for Driver {
         }
     }
 
+    fn executes(&self, _: &str) -> bool {
+        self.executes || self.submits
+    }
+
     fn rasteriser(&self) -> Rasteriser {
         Rasteriser::Device
     }

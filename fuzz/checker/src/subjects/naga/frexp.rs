@@ -59,6 +59,7 @@ pub(super) fn check(trial: &mut Trial) -> Result<(), Stop> {
         let mut inner = Trial {
             case: &case,
             module: &module,
+            lineage: None,
             activity: trial.activity.clone(),
             tally: Tally::default(),
             predictions: Vec::new(),
