@@ -2,13 +2,15 @@
 
 use anyhow::Result;
 use spvhunt_checker::{KnownFindings, Outcome, Standing};
-use spvhunt_triage::{Finding, Folder, Tally};
+use spvhunt_triage::{Finding, Folder, ShaderTally, Tally};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
 /// Without `--verbose`, this many of the symptoms that a change fixes are named.
 const FIXES_SHOWN: usize = 8;
+/// Of a larger corpus, it names only the shaders of which nothing was compared.
+const SHADERS_SHOWN: usize = 50;
 
 /// Such as ` [known: naga-wide-switch]`; nothing for a bug that is like no known one.
 pub(crate) fn label(standing: Standing) -> String {
@@ -94,6 +96,37 @@ fn print_verdicts(out: &mut impl Write, summary: &Tally, verbose: bool) -> Resul
         for (note, count) in tally.missing_features.iter().filter(|_| verbose) {
             writeln!(out, "    missing feature in {count} cases: {note}")?;
         }
+        print_shaders(out, &tally.shaders, verbose)?;
+    }
+    for (name, reason) in &summary.skipped_shaders {
+        writeln!(out, "skipped {name}: {reason}")?;
+    }
+    Ok(())
+}
+
+fn print_shaders(
+    out: &mut impl Write,
+    shaders: &BTreeMap<String, ShaderTally>,
+    verbose: bool,
+) -> Result<()> {
+    let shows_all = verbose || shaders.len() <= SHADERS_SHOWN;
+    for (name, shader) in shaders.iter().filter(|(_, it)| shows_all || it.compared == 0) {
+        let ShaderTally { variants, compared, reason, .. } = shader;
+        let reason = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+        writeln!(out, "    {name}: {variants} variants, {compared} compared{reason}")?;
+    }
+    if shaders.len() > 1 {
+        let sum = |count: fn(&ShaderTally) -> u64| shaders.values().map(count).sum::<u64>();
+        writeln!(
+            out,
+            "    {} of {} shaders had outputs compared, in {} of {} variants, {} with their parents{}",
+            sum(|it| u64::from(it.compared > 0)),
+            shaders.len(),
+            sum(|it| it.compared),
+            sum(|it| it.variants),
+            sum(|it| it.held_to_parent),
+            if shows_all { "" } else { "; --verbose lists each" },
+        )?;
     }
     Ok(())
 }

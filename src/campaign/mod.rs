@@ -2,6 +2,7 @@
 
 mod avoidance;
 mod backlog;
+mod corpus;
 mod input_budget;
 mod job;
 mod keeper;
@@ -11,6 +12,7 @@ mod resume;
 mod source;
 mod steering;
 
+pub(crate) use corpus::{Corpus, Shader};
 pub(crate) use plan::{Limit, Plan, Shard};
 
 use crate::interrupt::{Interrupt, unless_interrupted};
@@ -83,11 +85,15 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
     folder.recognise(&plan.known);
     let mut resume = Resume::open(&plan.out, plan.seed)?;
     let mut tally = folder.campaign(&resume.id).cloned().unwrap_or_default();
+    tally.skipped_shaders.clone_from(&plan.corpus.skipped);
     let mut searches = Vec::new();
     for checker in &checkers {
         let (name, version) = (&checker.settings().subject, &checker.info().version);
         let (tally, avoided) =
             (tally.subject(name), resume.avoided.entry(name.clone()).or_default());
+        for shader in &plan.corpus.shaders {
+            tally.shaders.entry(shader.name.clone()).or_default();
+        }
         // Another version may have the fixes.
         if tally.version != *version {
             tally.version.clone_from(version);

@@ -1,6 +1,6 @@
 //! What a campaign is asked to do.
 
-use spvhunt_case::Case;
+use super::Corpus;
 use spvhunt_checker::{KnownFindings, Scope, Settings};
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -15,8 +15,7 @@ pub(crate) struct Plan {
     pub(crate) jobs: usize,
     pub(crate) seed: Option<u64>,
     pub(crate) shard: Shard,
-    /// The user's own shaders.
-    pub(crate) corpus: Vec<Case>,
+    pub(crate) corpus: Corpus,
     pub(crate) adapts: bool,
     pub(crate) known: KnownFindings,
     pub(crate) out: PathBuf,

@@ -38,6 +38,9 @@ pub(crate) struct Check {
     /// Run only this configuration of the subject, as named in a report
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     variant: Option<String>,
+    /// Also hold the results to those of this module, which must mean the same, on the same inputs
+    #[arg(long, value_name = "FILE", conflicts_with = "bisect")]
+    parent: Option<PathBuf>,
     /// For `git bisect run`: exit 0 if the finding passes, 1 for the same bug, else 125
     #[arg(long, value_name = "FINDING", conflicts_with_all = ["paths", "variant", "link", "specialise", "baseline"])]
     bisect: Option<PathBuf>,
@@ -60,6 +63,8 @@ struct Run<'a> {
     /// With --link, each subject's verdict on the whole.
     linked: Vec<Verdict>,
     printer: Printer,
+    /// The module of `--parent`.
+    parent: Option<Vec<u32>>,
 }
 
 impl Check {
@@ -69,8 +74,11 @@ impl Check {
             ensure!(self.subjects.subjects.len() <= 1, "--bisect takes only one --subject");
             return Ok(recheck::bisect(finding, &self.subjects, &known, &mut printer));
         }
-        let mut run =
-            Run { options: &self, known, checkers: Vec::new(), linked: Vec::new(), printer };
+        let parent = match &self.parent {
+            Some(file) => Some(self.subjects.loader()?.load(file)??.words),
+            None => None,
+        };
+        let mut run = Run { options: &self, known, checkers: Vec::new(), linked: Vec::new(), printer, parent };
         let status = if self.stages.link { run.check_linked()? } else { run.check_each()? };
         run.printer.finish()?;
         Ok(ExitCode::from(status))
@@ -87,8 +95,9 @@ impl Run<'_> {
                 ensure!(
                     variant.is_none()
                         && stages.specialise.is_empty()
+                        && self.parent.is_none()
                         && baseline.baseline.is_none(),
-                    "{}: --variant, --specialise and --baseline do not apply to stored findings",
+                    "{}: --variant, --specialise, --parent and --baseline do not apply to stored findings",
                     path.display()
                 );
                 status =
@@ -133,8 +142,10 @@ impl Run<'_> {
     fn check_case(&mut self, file: &Path, case: &Case, tries: usize) -> Result<u8> {
         let scope = self.options.variant.clone().map_or(Scope::Every, Scope::Variant);
         let (mut status, mut has_variant) = (0, false);
+        let parent = self.parent.clone().map(|words| Case { words, ..case.clone() });
         for (index, checker) in self.checkers.iter_mut().enumerate() {
-            let (mut verdict, searched) = checker.search(case, &scope, tries)?;
+            let (mut verdict, searched) =
+                checker.with_parent(parent.as_ref(), |it| it.search(case, &scope, tries))?;
             if self.linked.get(index).is_some_and(|whole| !adds_to(whole, &verdict)) {
                 continue;
             }
@@ -150,7 +161,9 @@ impl Run<'_> {
                 }
                 _ => {}
             }
-            let bugs = identify(checker, &self.known, case, &verdict, &scope)?;
+            // Telling a known bug may take a reduction, which would part a case from its parent.
+            let known = if parent.is_some() { &KnownFindings::default() } else { &self.known };
+            let bugs = identify(checker, known, case, &verdict, &scope)?;
             let missing = bugs.iter().map(|bug| bug.1.known().filter(|bug| bug.missing_feature));
             match missing.collect::<Option<Vec<_>>>().as_deref() {
                 Some([feature, ..]) => verdict.outcome = Outcome::Unsupported(feature.note.clone()),

@@ -1,12 +1,12 @@
 //! `spvhunt fuzz`.
 
 use crate::EXIT_FINDING;
-use crate::campaign::{self, Limit, Plan, Shard};
+use crate::campaign::{self, Corpus, Limit, Plan, Shader, Shard};
+use crate::input_search::tries_for;
 use crate::inputs::case_files;
 use crate::options::{BaselineArgs, KnownArgs, SubjectArgs, default_jobs, seconds};
 use crate::summary::conclude;
 use anyhow::{Result, ensure};
-use spvhunt_case::Case;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -36,7 +36,7 @@ pub(crate) struct Fuzz {
     /// Take every Nth case; I may count from 0 or from 1
     #[arg(long, value_name = "I/N", default_value = "0/1")]
     shard: Shard,
-    /// Also check these shaders, and spend half of the cases on mutating them
+    /// Also check these shaders, and spend half of the cases on disguises of them
     #[arg(long, value_name = "DIR")]
     corpus: Vec<PathBuf>,
     /// Run every oracle on every case, reduce every failure and never leave a feature out, so
@@ -91,20 +91,25 @@ impl Fuzz {
         Ok(ExitCode::from(if fails { EXIT_FINDING } else { 0 }))
     }
 
-    fn corpus(&self) -> Result<Vec<Case>> {
-        let mut cases = Vec::new();
+    fn corpus(&self) -> Result<Corpus> {
+        let mut corpus = Corpus::default();
         for folder in &self.corpus {
             let mut loader = self.subjects.loader()?;
-            let before = cases.len();
+            let before = corpus.shaders.len();
             for file in case_files(folder)? {
+                let name = file.display().to_string();
                 match loader.load(&file)? {
-                    // A mutant no longer meets an Amber file's expectations.
-                    Ok(case) => cases.push(Case { expectations: Vec::new(), ..case }),
-                    Err(error) => eprintln!("spvhunt: skipping {error}"),
+                    Ok(case) => corpus.shaders.push(Shader::new(name, case, tries_for(&file))),
+                    Err(error) => {
+                        eprintln!("spvhunt: skipping {error}");
+                        let gist = error.cause.lines().next().unwrap_or_default();
+                        corpus.skipped.insert(name, gist.to_owned());
+                    }
                 }
             }
-            ensure!(cases.len() > before, "{}: no valid case for the corpus", folder.display());
+            let has_any = corpus.shaders.len() > before;
+            ensure!(has_any, "{}: no valid case for the corpus", folder.display());
         }
-        Ok(cases)
+        Ok(corpus)
     }
 }

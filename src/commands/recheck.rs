@@ -82,7 +82,11 @@ fn one(
         Some(checker) => running.insert(checker),
         None => running.insert(Checker::start(settings)?),
     };
-    let (status, verdict) = recheck(checker, &finding, &reduced)?;
+    let parent =
+        finding.needs_parent.then(|| Case::load(&folder.join("parent.spv"))).transpose()?;
+    let parent = parent.map(|parent| Case { words: parent.words, ..reduced.clone() });
+    let (status, verdict) =
+        checker.with_parent(parent.as_ref(), |it| recheck(it, &finding, &reduced))?;
     let same = (status == Status::StillFailing)
         .then(|| (finding.failure.clone(), finding.standing(known)));
     let mut line = Line::new(folder, checker, &verdict, same.as_slice());

@@ -1,7 +1,7 @@
 //! The files of a new finding.
 
 use crate::finding::Finding;
-use crate::pages::{self, Affected, Report};
+use crate::pages::{self, Affected, Disguised, Report};
 use crate::{FORMAT, Investigation};
 use spvhunt_case::disassemble;
 use spvhunt_checker::{
@@ -31,6 +31,7 @@ impl Investigation {
         known: &KnownFindings,
     ) -> Result<Dossier, SetupError> {
         let affected = self.affected(checker)?;
+        let needs_parent = self.sighting.parent().is_some();
         let lit_test = self.explanation.llvm.as_ref().and_then(|run| self.lit_test(run));
         let Self {
             sighting,
@@ -44,6 +45,8 @@ impl Investigation {
             ..
         } = self;
         let standing = known.identify(&evidence);
+        let transformations = sighting.lineage.iter().flat_map(|it| it.disguise.names());
+        let disguised = sighting.lineage.as_ref().and_then(|it| Disguised::new(it, &reduced));
         let finding = Finding {
             format: FORMAT,
             subject: sighting.settings.subject.clone(),
@@ -65,6 +68,9 @@ impl Investigation {
             rule: explanation.rule.clone(),
             cures: explanation.cures.clone(),
             other_cases: Vec::new(),
+            shader: sighting.shader,
+            transformations: transformations.map(str::to_owned).collect(),
+            needs_parent,
             namesakes: 0,
             evidence: Some(evidence.clone()),
         };
@@ -77,6 +83,7 @@ impl Investigation {
             affected: &affected,
             lit_test: lit_test.as_deref(),
             standing,
+            disguised: disguised.as_ref(),
         });
         let entry = || KnownFindings::file_of(KnownBug::covering(&finding.id(), &evidence));
         let texts = [
@@ -96,6 +103,7 @@ impl Investigation {
             .chain(texts)
             .map(|(n, t)| (n, t.into_bytes()))
             .collect();
+        files.extend(disguised.into_iter().flat_map(Disguised::files));
         files.push(("reduced.spv".to_owned(), words_to_bytes(&reduced.words)));
         files.push(("original.spv".to_owned(), words_to_bytes(&sighting.case.words)));
         Ok(Dossier { finding, files })
@@ -104,7 +112,9 @@ impl Investigation {
     /// Tries the reduced case on the subject's other variants, and on its other installed versions.
     fn affected(&self, checker: &mut Checker) -> Result<Vec<Affected>, SetupError> {
         let row = |checker: &mut Checker, variant: &str| {
-            let verdict = checker.check(&self.reduced, &Scope::Variant(variant.to_owned()))?;
+            let scope = Scope::Variant(variant.to_owned());
+            let verdict = checker
+                .with_parent(self.sighting.parent(), |it| it.check(&self.reduced, &scope))?;
             let (version, variant) = (checker.info().version.clone(), variant.to_owned());
             Ok::<_, SetupError>(Affected { version, variant, result: self.describe(&verdict) })
         };

@@ -42,6 +42,14 @@ pub struct Finding {
     /// The names of further reduced cases in its folder, each with `.spvasm` and `.inputs.json`.
     #[serde(default)]
     pub other_cases: Vec<String>,
+    /// The user's shader that its case was made from.
+    pub shader: Option<String>,
+    /// Those of its disguise that it needs.
+    #[serde(default)]
+    pub transformations: Vec<String>,
+    /// It shows only as a difference from `parent.spv`, on the same inputs.
+    #[serde(default)]
+    pub needs_parent: bool,
     /// How many findings with another cause had its signature first.
     #[serde(default)]
     pub(crate) namesakes: u32,

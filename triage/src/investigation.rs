@@ -1,7 +1,7 @@
 //! From a sighting to a bug's identity: confirm it, reduce it, and name its culprit.
 
 use crate::reduction::{basic_failure, reduce_apart_from};
-use crate::{Sighting, finding};
+use crate::{Sighting, finding, lineage};
 use spvhunt_case::Case;
 use spvhunt_checker::{
     Checker, Evidence, Explanation, Failure, Kind, KnownFindings, Scope, SetupError,
@@ -76,8 +76,16 @@ pub fn confirm(
     // A hang takes the whole time limit, so once is enough.
     let needed = if sighting.failure.kind == Kind::Hang { 1 } else { CONFIRMATIONS };
     checker.restart();
-    let reruns = (0..needed).map(|_| checker.check(sighting.smallest(), &scope));
-    let reruns = reruns.collect::<Result<Vec<_>, _>>()?;
+    let reruns = checker.with_parent(sighting.parent(), |checker| {
+        (0..needed)
+            .map(|_| checker.check(sighting.smallest(), &scope))
+            .collect::<Result<Vec<_>, _>>()
+    })?;
+    if let Some(parent) = sighting.parent().filter(|_| sighting.failure.kind == Kind::WrongResult)
+        && differs_from_itself(checker, parent, &scope)?
+    {
+        return Ok(None);
+    }
     let failures: Option<Vec<_>> = reruns.iter().map(|rerun| rerun.failures().first()).collect();
     if let Some(all) = failures {
         let is_steady = all.iter().all(|rerun| all[0].is_repeated_by(rerun));
@@ -94,6 +102,18 @@ pub fn confirm(
     Ok((repeats > 0).then_some(Confirmed { sighting, every_time: repeats == needed }))
 }
 
+/// Such a case proves nothing about its disguises.
+fn differs_from_itself(
+    checker: &mut Checker,
+    case: &Case,
+    scope: &Scope,
+) -> Result<bool, SetupError> {
+    let mut fails = |parent| {
+        checker.with_parent(parent, |it| it.check(case, scope)).map(|it| !it.failures().is_empty())
+    };
+    Ok(fails(Some(case))? && !fails(None)?)
+}
+
 impl Confirmed {
     /// Reduces the case until `should_stop`, and names its culprit.
     pub fn reduce(
@@ -102,17 +122,39 @@ impl Confirmed {
         known: &KnownFindings,
         should_stop: &(dyn Fn() -> bool + Sync),
     ) -> Result<Investigation, SetupError> {
+        let Self { mut sighting, every_time } = self;
+        let shrunk = match every_time {
+            true => lineage::shrink(checker, known, &mut sighting, should_stop)?,
+            false => None,
+        };
+        let parent = sighting.parent().cloned();
+        checker.with_parent(parent.as_ref(), |checker| {
+            Self { sighting, every_time }.finish(checker, known, should_stop, shrunk)
+        })
+    }
+
+    /// `shrunk` says whether its lineage, if it needs one, was reduced to the end.
+    fn finish(
+        self,
+        checker: &mut Checker,
+        known: &KnownFindings,
+        should_stop: &(dyn Fn() -> bool + Sync),
+        shrunk: Option<bool>,
+    ) -> Result<Investigation, SetupError> {
         let Self { sighting, every_time } = self;
         let (seen, start) = (&sighting.failure, sighting.smallest());
         let reducer = Reducer::new().stop_when(should_stop);
         let result = match every_time {
-            true => reduce_apart_from(known, std::slice::from_mut(checker), start, seen, reducer)?,
+            // Any other change would part it from its parent.
+            true if sighting.parent().is_some() => Ok((start.clone(), shrunk)),
+            true => reduce_apart_from(known, std::slice::from_mut(checker), start, seen, reducer)?
+                .map(|done| (done.case, Some(done.finished))),
             false => Err(ReduceError::Flaky),
         };
         let mut flaky = matches!(result, Err(ReduceError::Flaky | ReduceError::NotInteresting));
-        let was_stopped = result.as_ref().is_ok_and(|done| !done.finished);
+        let was_stopped = result.as_ref().is_ok_and(|(_, finished)| *finished == Some(false));
         let (mut reduced, mut fully_reduced) =
-            result.map_or_else(|_| (start.clone(), false), |done| (done.case, done.finished));
+            result.map_or_else(|_| (start.clone(), false), |(case, end)| (case, end == Some(true)));
         let failure = match basic_failure(checker, &reduced, seen)? {
             Some(failure) => failure,
             None => {

@@ -16,6 +16,7 @@ mod finding;
 mod folder;
 mod investigation;
 mod lead;
+mod lineage;
 mod pages;
 mod recheck;
 mod reduction;
@@ -30,10 +31,11 @@ pub use finding::Finding;
 pub use folder::{Folder, Suspects, finding_folders, is_findings_folder, read_json, write_json};
 pub use investigation::{Confirmed, Investigation, confirm, investigate};
 pub use lead::{Lead, leads};
+pub use lineage::Lineage;
 pub use recheck::{Status, recheck};
 pub use reduction::reduce_failure;
 pub use sighting::Sighting;
-pub use tally::{SubjectTally, Tally};
+pub use tally::{ShaderTally, SubjectTally, Tally};
 
 /// The `format` of every JSON file in a findings folder.
 pub const FORMAT: u32 = 1;

@@ -1,6 +1,6 @@
 //! A failure that has not been investigated yet.
 
-use crate::{FORMAT, read_json};
+use crate::{FORMAT, Lineage, read_json};
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{Case, FileError};
 use spvhunt_checker::{Failure, Settings};
@@ -28,6 +28,10 @@ pub struct Sighting {
     pub suspects: Vec<String>,
     /// That of the case as it was found.
     pub culprit: Option<String>,
+    /// The user's shader that its case was made from.
+    pub shader: Option<String>,
+    /// Set if its case is a disguise.
+    pub lineage: Option<Lineage>,
     /// The name of the file that it was read from.
     #[serde(skip)]
     stored_as: Option<OsString>,
@@ -51,6 +55,8 @@ impl Sighting {
             progress: None,
             is_reported: false,
             culprit: None,
+            shader: None,
+            lineage: None,
             suspects: Vec::new(),
             stored_as: None,
         }
@@ -74,6 +80,11 @@ impl Sighting {
 
     pub(crate) fn smallest(&self) -> &Case {
         self.progress.as_ref().unwrap_or(&self.case)
+    }
+
+    /// The case that its own must be held to, for the failure to show.
+    pub(crate) fn parent(&self) -> Option<&Case> {
+        self.lineage.as_ref().filter(|lineage| lineage.is_needed).map(|lineage| &lineage.parent)
     }
 
     /// Whether a reduction of it has been cut short.

@@ -22,6 +22,9 @@ pub struct Tally {
     /// Distinct coverage features in the cases.
     pub features: usize,
     pub subjects: BTreeMap<String, SubjectTally>,
+    /// Why each of these files of `--corpus` gave no case.
+    #[serde(default)]
+    pub skipped_shaders: BTreeMap<String, String>,
     pub(crate) history: Vec<Moment>,
 }
 
@@ -65,6 +68,46 @@ pub struct SubjectTally {
     pub avoided: BTreeMap<String, String>,
     /// Why cases were unsupported, invalid or inconclusive.
     pub reasons: BTreeMap<String, u64>,
+    /// For each shader of `--corpus`.
+    pub shaders: BTreeMap<String, ShaderTally>,
+}
+
+/// What one subject has made of one of the user's shaders.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ShaderTally {
+    /// The cases that were made from it, itself among them.
+    pub variants: u64,
+    /// Those in which some output was compared.
+    pub compared: u64,
+    /// Those in which some output was compared with the parent's.
+    pub held_to_parent: u64,
+    /// Why nothing was compared, as long as that is so.
+    pub reason: Option<String>,
+}
+
+impl ShaderTally {
+    pub fn count(&mut self, verdict: &Verdict) {
+        let (name, message) = (verdict.outcome.name(), verdict.outcome.message());
+        let reason = match (&verdict.outcome, message.lines().next()) {
+            (Outcome::Pass(_), None) => "it has no output, or the subject shows none".to_owned(),
+            (_, line) => format!("{name}: {}", line.unwrap_or_default()),
+        };
+        self.add(&Self {
+            variants: 1,
+            compared: u64::from(verdict.compared > 0),
+            held_to_parent: u64::from(verdict.held_to_parent > 0),
+            reason: Some(reason),
+        });
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.variants += other.variants;
+        self.compared += other.compared;
+        self.held_to_parent += other.held_to_parent;
+        self.reason = self.reason.take().or(other.reason.clone()).filter(|_| self.compared == 0);
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -84,6 +127,7 @@ impl Default for Tally {
             cpu_seconds: 0.0,
             features: 0,
             subjects: BTreeMap::new(),
+            skipped_shaders: BTreeMap::new(),
             history: Vec::new(),
         }
     }
@@ -143,6 +187,7 @@ impl Tally {
             sum.cases += campaign.cases;
             sum.instructions += campaign.instructions;
             sum.cpu_seconds += campaign.cpu_seconds;
+            sum.skipped_shaders.extend(campaign.skipped_shaders.clone());
             sum.features = sum.features.max(campaign.features);
             if campaign.seconds > sum.seconds {
                 (sum.seconds, sum.history) = (campaign.seconds, campaign.history.clone());
@@ -197,6 +242,9 @@ impl SubjectTally {
             [(&mut self.missing_features, &other.missing_features), (&mut self.fixed, &other.fixed)]
         {
             part.iter().for_each(|(name, count)| *sum.entry(name.clone()).or_default() += count);
+        }
+        for (name, shader) in &other.shaders {
+            self.shaders.entry(name.clone()).or_default().add(shader);
         }
         self.avoided.extend(other.avoided.clone());
         for (reason, &count) in &other.reasons {

@@ -31,6 +31,9 @@ pub struct Explanation {
     pub wrong_lines: Option<String>,
     /// For a wrong result: an Amber script with the right values. The checker fills it in.
     pub amber: Option<String>,
+    /// A disguise differs from its parent, and it is the parent's result that looks wrong.
+    #[serde(default)]
+    pub blames_parent: bool,
     /// How the worker died, if it did so while it made this explanation.
     pub incomplete: Option<String>,
 }

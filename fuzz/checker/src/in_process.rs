@@ -53,7 +53,16 @@ impl InProcess {
         settings.validator.check().map_err(|error| SetupError(error.to_string()))?;
         let (subject, allowed) = subjects::open(&settings)?;
         let newer_judge = NewerJudge::new(subjects::program_folders(&settings)?);
-        Ok(Self { subject, allowed, settings, newer_judge, lineage: Lineage::default(), scratch, activity, _own_scratch: None })
+        Ok(Self {
+            subject,
+            allowed,
+            settings,
+            newer_judge,
+            lineage: Lineage::default(),
+            scratch,
+            activity,
+            _own_scratch: None,
+        })
     }
 
     pub(crate) fn inspect(&mut self) -> Result<SubjectInfo, SetupError> {
@@ -99,7 +108,8 @@ impl InProcess {
         let result = self.with_trial(case, validity, |subject, trial| {
             let search = InputSearch::new(case, tries);
             let trial = &mut Trial {
-                search: (tries > 0 && case.expectations.is_empty() && trial.lineage.is_none()).then_some(&search),
+                search: (tries > 0 && case.expectations.is_empty() && trial.lineage.is_none())
+                    .then_some(&search),
                 activity: trial.activity.clone(),
                 tally: Tally::default(),
                 predictions: Vec::new(),

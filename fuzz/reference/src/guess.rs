@@ -111,7 +111,8 @@ fn number(x: f64, width: FloatFormat) -> Value {
 
 /// The blocks outside all constructs, up to the first place where some invocations may leave.
 fn undivided(module: &Module, function: &Function) -> Vec<Word> {
-    let has = |block: &Block, ops: &[Op]| block.instructions.iter().any(|it| ops.contains(&it.op()));
+    let has =
+        |block: &Block, ops: &[Op]| block.instructions.iter().any(|it| ops.contains(&it.op()));
     let kills = |block| has(block, &[Op::Kill, Op::TerminateInvocation]);
     let others = module.functions.iter().filter(|other| other.def_id() != function.def_id());
     let calls_may_kill = others.flat_map(|other| &other.blocks).any(kills);

@@ -2,6 +2,7 @@
 
 use super::Job;
 use crate::campaign::backlog::Admission;
+use crate::campaign::source::Origin;
 use crate::campaign::steering::{CANDIDATES, UNSTEERED_PERIOD};
 use crate::campaign::{Campaign, State};
 use crate::settle::lock;
@@ -23,13 +24,26 @@ impl Job<'_> {
     ) -> Result<()> {
         let campaign = self.campaign;
         let start = Instant::now();
-        let (case, features, coverage) = self.choose_case(subject, number, allowed);
+        let ((case, features, coverage), origin) =
+            match campaign.sources[subject].stored(number, allowed) {
+                Some((case, origin)) => {
+                    let coverage = coverage_hashes(&case);
+                    ((case, None, coverage), origin)
+                }
+                None => (self.choose_case(subject, number, allowed), Origin::default()),
+            };
+        let parent = origin.lineage.as_ref().map(|lineage| &lineage.parent);
         let is_trusted =
             campaign.plan.adapts && features.is_some() && !number.is_multiple_of(VALIDATION_PERIOD);
-        // A shader from the corpus keeps its inputs, since a mutant of it may depend on them.
-        let tries =
-            features.map_or(0, |_| lock(&campaign.state).searches[subject].input_budget.tries);
-        let (mut verdict, case) = self.check(subject, &case, &coverage, is_trusted, tries)?;
+        let tries = match (features, origin.shader) {
+            (Some(_), _) => lock(&campaign.state).searches[subject].input_budget.tries,
+            (None, Some(shader)) if parent.is_none() => shader.tries,
+            // A disguise keeps its meaning only on its own inputs.
+            (None, _) => 0,
+        };
+        let (mut verdict, case) = self.checker(subject)?.with_parent(parent, |checker| {
+            campaign.check(checker, subject, &case, &coverage, is_trusted, tries)
+        })?;
         let is_unvalidated = is_trusted && verdict.failures().is_empty();
         if is_trusted
             && !is_unvalidated
@@ -38,7 +52,8 @@ impl Job<'_> {
             verdict.outcome = Outcome::InvalidInput(error.to_string());
         }
         let (checker, scope) = (self.checker(subject)?, campaign.plan.scope());
-        let leads = leads(checker, &campaign.plan.known, &case, &verdict, &scope)?;
+        let known = &campaign.plan.known;
+        let leads = checker.with_parent(parent, |it| leads(it, known, &case, &verdict, &scope))?;
         let is_valid = !matches!(verdict.outcome, Outcome::InvalidInput(_));
         let fixes = if is_valid { checker.fixes(&case, &scope)? } else { Vec::new() };
         let bugs: Vec<_> = leads.iter().map(|lead| lead.known(&campaign.plan.known)).collect();
@@ -52,6 +67,15 @@ impl Job<'_> {
         let name = &campaign.plan.subjects[subject].subject;
         state.tally.count(name, case.instruction_count(), &counted);
         state.tally.subject(name).unvalidated += u64::from(is_unvalidated);
+        if let Some(shader) = origin.shader {
+            state
+                .tally
+                .subject(name)
+                .shaders
+                .entry(shader.name.clone())
+                .or_default()
+                .count(&counted);
+        }
         for fixed in fixes {
             *state.tally.subject(name).fixed.entry(fixed.signature).or_default() += 1;
         }
@@ -82,7 +106,7 @@ impl Job<'_> {
             }
         }
         for (lead, bug) in leads.into_iter().zip(bugs) {
-            self.follow(&mut state, subject, lead, bug)?;
+            self.follow(&mut state, subject, lead, bug, &origin)?;
         }
         let seconds = start.elapsed().as_secs_f64();
         state.searches[subject].seconds += seconds;
@@ -114,47 +138,6 @@ impl Job<'_> {
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is at least one").1
     }
 
-    fn check<'c>(
-        &mut self,
-        subject: usize,
-        case: &'c Case,
-        coverage: &[u64],
-        is_trusted: bool,
-        tries: usize,
-    ) -> Result<Searched<'c>> {
-        let campaign = self.campaign;
-        let checker = self.checker(subject)?;
-        let (start, cpu_seconds) = (Instant::now(), checker.cpu_seconds());
-        let search = if is_trusted { Checker::search_valid } else { Checker::search };
-        let (mut verdict, mut searched) = search(checker, case, &campaign.plan.scope(), tries)?;
-        let quick_seconds = start.elapsed().as_secs_f64();
-        let chosen = match verdict.skipped.as_slice() {
-            [] => Vec::new(),
-            slow => lock(&campaign.state).searches[subject].novelty.choose(
-                coverage,
-                slow,
-                quick_seconds,
-            ),
-        };
-        verdict.skipped.retain(|variant| !chosen.contains(variant));
-        for scope in chosen.into_iter().map(Scope::Variant) {
-            // All failures in a verdict must be of the same inputs.
-            if verdict.failures().is_empty() {
-                let later;
-                (later, searched) = checker.search_valid(case, &scope, tries)?;
-                verdict.absorb(later);
-            } else {
-                verdict.absorb(checker.check_valid(&searched, &scope)?);
-            }
-        }
-        let search = &mut lock(&campaign.state).searches[subject];
-        search.novelty.charge(start.elapsed().as_secs_f64() - quick_seconds);
-        if campaign.plan.adapts {
-            search.input_budget.charge(checker.cpu_seconds() - cpu_seconds, verdict.search_seconds);
-        }
-        Ok((verdict, searched))
-    }
-
     /// Counts a lead whose bug is clear, and offers any other to the backlog.
     fn follow(
         &self,
@@ -162,6 +145,7 @@ impl Job<'_> {
         subject: usize,
         lead: Lead,
         bug: Option<&KnownBug>,
+        origin: &Origin,
     ) -> Result<()> {
         let campaign = self.campaign;
         let (settings, known) = (&campaign.plan.subjects[subject], &campaign.plan.known);
@@ -176,7 +160,8 @@ impl Job<'_> {
         let culprit = lead.evidence.culprit().map(str::to_owned);
         let mut sighting = Sighting::alone(settings.clone(), lead.failure, lead.case);
         (sighting.found_after_seconds, sighting.suspects) = (campaign.seconds(), suspects.names);
-        sighting.culprit = culprit;
+        (sighting.culprit, sighting.lineage) = (culprit, origin.lineage.clone());
+        sighting.shader = origin.shader.map(|shader| shader.name.clone());
         // After a kill the last cases run again, and what they had stored must not count twice.
         if !folder.is_new(&sighting) {
             return Ok(());
@@ -193,5 +178,45 @@ impl Job<'_> {
             }
         }
         Ok(())
+    }
+}
+
+impl Campaign<'_> {
+    fn check<'c>(
+        &self,
+        checker: &mut Checker,
+        subject: usize,
+        case: &'c Case,
+        coverage: &[u64],
+        is_trusted: bool,
+        tries: usize,
+    ) -> Result<Searched<'c>> {
+        let (start, cpu_seconds) = (Instant::now(), checker.cpu_seconds());
+        let search = if is_trusted { Checker::search_valid } else { Checker::search };
+        let (mut verdict, mut searched) = search(checker, case, &self.plan.scope(), tries)?;
+        let quick_seconds = start.elapsed().as_secs_f64();
+        let chosen = match verdict.skipped.as_slice() {
+            [] => Vec::new(),
+            slow => {
+                lock(&self.state).searches[subject].novelty.choose(coverage, slow, quick_seconds)
+            }
+        };
+        verdict.skipped.retain(|variant| !chosen.contains(variant));
+        for scope in chosen.into_iter().map(Scope::Variant) {
+            // All failures in a verdict must be of the same inputs.
+            if verdict.failures().is_empty() {
+                let later;
+                (later, searched) = checker.search_valid(case, &scope, tries)?;
+                verdict.absorb(later);
+            } else {
+                verdict.absorb(checker.check_valid(&searched, &scope)?);
+            }
+        }
+        let search = &mut lock(&self.state).searches[subject];
+        search.novelty.charge(start.elapsed().as_secs_f64() - quick_seconds);
+        if self.plan.adapts {
+            search.input_budget.charge(checker.cpu_seconds() - cpu_seconds, verdict.search_seconds);
+        }
+        Ok((verdict, searched))
     }
 }

@@ -76,7 +76,7 @@ impl Folder {
             return Ok(None);
         };
         self.count(&id, &found.sighting.origin, 1);
-        if bug.is_none() && found.fully_reduced {
+        if bug.is_none() && found.fully_reduced && found.sighting.parent().is_none() {
             self.keep_other_case(&id, &found.reduced)?;
         }
         Ok(Some(id))

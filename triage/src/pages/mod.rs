@@ -1,6 +1,7 @@
 //! What people read: the report, the script, the campaign's page and its JUnit file.
 
 mod archive;
+mod disguise;
 mod markdown;
 mod overview;
 mod plot;
@@ -8,6 +9,7 @@ mod report;
 mod rows;
 mod script;
 
+pub(crate) use disguise::Disguised;
 pub(crate) use overview::overview;
 pub(crate) use report::{Affected, Report, report, title};
 pub(crate) use script::script;

@@ -1,6 +1,6 @@
 //! `report.md`, ready to paste into a tracker.
 
-use super::render;
+use super::{Disguised, render};
 use crate::Finding;
 use minijinja::context;
 use serde::Serialize;
@@ -19,6 +19,7 @@ pub(crate) struct Report<'a> {
     pub(crate) affected: &'a [Affected],
     pub(crate) lit_test: Option<&'a str>,
     pub(crate) standing: Standing<'a>,
+    pub(crate) disguised: Option<&'a Disguised>,
 }
 
 #[derive(Serialize)]
@@ -90,6 +91,7 @@ pub(crate) fn report(report: &Report) -> String {
         assembly => report.assembly,
         affected => report.affected,
         lit_test => report.lit_test,
+        disguised => report.disguised,
         known => report.standing.known(),
         resembles => match report.standing {
             Standing::Resembles(bug, difference) => Some(context! { bug, difference }),

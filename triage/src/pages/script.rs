@@ -9,6 +9,7 @@ pub(crate) fn script(finding: &Finding) -> String {
     let options = [
         ("subject", Some(settings.subject.clone())),
         ("variant", Some(finding.failure.variant.clone())),
+        ("parent", finding.needs_parent.then(|| "parent.spv".to_owned())),
         ("inject", settings.fault.clone()),
         ("config", settings.config.as_ref().map(|path| path.display().to_string())),
         (
@@ -43,7 +44,7 @@ pub(crate) fn script(finding: &Finding) -> String {
 # that need only the subject's own tools.
 cd -- "$(dirname -- "$0")" || exit 2
 # On other inputs than its own, the module could pass while the bug is still there.
-for file in reduced.spv reduced.inputs.json; do
+for file in reduced.spv reduced.inputs.json{parent}; do
     if [ ! -f "$file" ]; then
         echo "reproduce.sh: $file is missing; take the finding's whole folder, or its archive" >&2
         exit 2
@@ -53,6 +54,7 @@ spvhunt={writer}
 [ -x "$spvhunt" ] || spvhunt=spvhunt
 exec "${{SPVHUNT:-$spvhunt}}" {check}
 "#,
+        parent = if finding.needs_parent { " parent.spv" } else { "" },
         writer = ToolCommand::new([writer]),
     )
 }

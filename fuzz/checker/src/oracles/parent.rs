@@ -47,11 +47,15 @@ impl Trial<'_> {
     pub(crate) fn run_parent(&mut self, subject: &mut dyn Subject, variant: &str) {
         let Some(lineage) = self.lineage else { return };
         lineage.runs.take();
-        let is_wanted = subject.executes(variant) && self.seeks(&[Kind::WrongResult, Kind::Crash, Kind::Hang]);
+        let is_wanted =
+            subject.executes(variant) && self.seeks(&[Kind::WrongResult, Kind::Crash, Kind::Hang]);
         let Some(mut case) = lineage.parent.clone().filter(|_| is_wanted) else { return };
         // A subject that adds a buffer must find the same bindings free in both.
         for &descriptor in self.case.inputs.resources.keys() {
-            case.inputs.resources.entry(descriptor).or_insert_with(|| Resource::Buffer(vec![0; 16]));
+            case.inputs
+                .resources
+                .entry(descriptor)
+                .or_insert_with(|| Resource::Buffer(vec![0; 16]));
         }
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let key = hasher.hash_one((&case.words, &case.pipelines, &case.inputs, variant));
@@ -59,7 +63,8 @@ impl Trial<'_> {
             return lineage.runs.borrow_mut().clone_from(runs);
         }
         let Ok(module) = case.module() else { return };
-        let activity = Activity { variant: variant.to_owned(), in_oracle: true, ..self.activity.clone() };
+        let activity =
+            Activity { variant: variant.to_owned(), in_oracle: true, ..self.activity.clone() };
         let mut parent = Trial {
             case: &case,
             module: &module,
@@ -90,7 +95,8 @@ impl Trial<'_> {
         let (lineage, case) = (self.lineage?, self.case);
         let is_recording = lineage.is_recording.get();
         if is_recording && !lineage.runs.borrow().iter().any(|run| run.is_twin_of(case)) {
-            let leeway = self.as_oracle(|trial| Leeway::measure(case, trial.conditions(rasteriser)));
+            let leeway =
+                self.as_oracle(|trial| Leeway::measure(case, trial.conditions(rasteriser)));
             let leeway = leeway.ok().filter(|leeway| leeway.steady_outputs() > 0);
             let run = Run { case: case.clone(), leeway, seen: OnceCell::new() };
             lineage.runs.borrow_mut().push(run.into());
@@ -145,7 +151,11 @@ impl Trial<'_> {
         }
     }
 
-    fn add_comparison(&mut self, judged: Result<(), Stop>, comparison: Comparison) -> Result<(), Stop> {
+    fn add_comparison(
+        &mut self,
+        judged: Result<(), Stop>,
+        comparison: Comparison,
+    ) -> Result<(), Stop> {
         self.tally.held_to_parent = self.tally.held_to_parent.max(comparison.compared);
         if comparison.compared == 0 { judged } else { self.judge(comparison) }
     }

@@ -149,8 +149,14 @@ impl Checker {
                 Explanation { incomplete, ..Explanation::default() }
             }
         };
+        if explanation.blames_parent {
+            (explanation.culprit, explanation.rule) = self.culprit_in_parent(case, failure)?;
+        }
         explanation.related_variants.extend_from_slice(&self.setup.chips);
-        if failure.kind == Kind::WrongResult && explanation.culprit.is_none() && self.parent.is_none() {
+        if failure.kind == Kind::WrongResult
+            && explanation.culprit.is_none()
+            && self.parent.is_none()
+        {
             explanation.culprit = switches::culprit(&self.settings, &self.setup, case, failure);
         }
         let scope = Scope::Variant(failure.variant.clone());
@@ -179,7 +185,7 @@ impl Checker {
         })
     }
 
-    fn ask_at_length(
+    pub(super) fn ask_at_length(
         &mut self,
         request: &Request,
     ) -> Result<Result<Answer, Box<Death>>, SetupError> {
@@ -261,8 +267,10 @@ impl Checker {
                 entry.insert(child)
             }
         };
-        let with_parent = |parent| Request::WithParent(Cow::Borrowed(parent), request.clone().into());
-        let result = child.ask(self.parent.as_ref().map(with_parent).as_ref().unwrap_or(request), limit);
+        let with_parent =
+            |parent| Request::WithParent(Cow::Borrowed(parent), request.clone().into());
+        let result =
+            child.ask(self.parent.as_ref().map(with_parent).as_ref().unwrap_or(request), limit);
         if result.is_err() || child.needs_restart {
             self.retired_cpu_seconds += child.cpu_seconds;
             self.children.remove(chip);

@@ -1,8 +1,7 @@
-//! Changes to any valid module that keep it valid. A new one is a function and a row of `MUTATORS`.
+//! Changes to what any valid module computes or declares, which keep it valid. A new one is a
+//! function and a row of `MUTATORS`. Changes that keep the meaning are `spvhunt-rewrite`'s disguises.
 
-mod control_flow;
 mod declarations;
-mod detours;
 mod mutant;
 mod steering;
 mod values;
@@ -22,15 +21,6 @@ const MUTATORS: &[(Mutator, &[Feature])] = &[
     (values::swap_opcode, &[]),
     (values::use_boundary_constant, &[]),
     (values::combine_operand, &[]),
-    (detours::through_variable, &[Feature::LocalVariables]),
-    (detours::through_composite, &[]),
-    (detours::through_phi, &[]),
-    (detours::through_call, &[Feature::Calls]),
-    (control_flow::split_block, &[]),
-    (control_flow::wrap_in_selection, &[Feature::Selections]),
-    (control_flow::wrap_in_switch, &[Feature::Switch]),
-    (control_flow::wrap_in_loop, &[Feature::Loops]),
-    (control_flow::invert_branch, &[]),
     (declarations::change_hint, &[Feature::ControlHints]),
     (declarations::duplicate_entry_point, &[Feature::SeveralEntryPoints]),
 ];

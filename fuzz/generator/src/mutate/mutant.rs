@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spvhunt_case::reflect::Reflection;
 use spvhunt_case::{Pipeline, ScalarType};
-use spvhunt_spirv::dr::{Block, Instruction, Operand};
+use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Capability, Op, Word};
 use spvhunt_spirv::{At, Definitions, InstructionExt, Module};
 use std::collections::BTreeMap;
@@ -13,7 +13,6 @@ use std::collections::BTreeMap;
 pub(super) struct Plain {
     pub ty: Word,
     pub scalar: ScalarType,
-    pub lanes: u32,
 }
 
 pub(super) struct Mutant {
@@ -41,10 +40,6 @@ impl Mutant {
 
     pub(super) fn plain(&self, value: Word) -> Option<Plain> {
         self.plain_types.get(&self.type_of(value)?).copied()
-    }
-
-    pub(super) fn block(&mut self, at: At) -> &mut Block {
-        self.module.block_mut(at)
     }
 
     pub(super) fn at(&mut self, at: At) -> &mut Instruction {
@@ -75,10 +70,6 @@ impl Mutant {
         self.random.choice(values)
     }
 
-    pub(super) fn scalar_type(&mut self, scalar: ScalarType) -> Plain {
-        Plain { ty: scalar.intern(&mut self.module, 1), scalar, lanes: 1 }
-    }
-
     /// A constant with `bits` in every lane.
     pub(super) fn constant(&mut self, plain: Plain, bits: u64) -> Word {
         self.module.splat(plain.ty, plain.scalar.constant(bits))
@@ -94,7 +85,7 @@ impl Mutant {
 fn plain_types(module: &Module) -> FxHashMap<Word, Plain> {
     let reflection = Reflection::new(module, &BTreeMap::new());
     let plain = |ty: Word| {
-        let (scalar, lanes) = reflection.type_of(ty).lanes()?;
+        let (scalar, _) = reflection.type_of(ty).lanes()?;
         // A storage capability alone allows only loads, stores and conversions.
         let computes = match (scalar, scalar.bits()) {
             (ScalarType::Float(_), 8) => false,
@@ -103,7 +94,7 @@ fn plain_types(module: &Module) -> FxHashMap<Word, Plain> {
             (_, 16) => module.declares(Capability::Int16),
             _ => true,
         };
-        computes.then_some((ty, Plain { ty, scalar, lanes }))
+        computes.then_some((ty, Plain { ty, scalar }))
     };
     module.types_global_values.iter().filter_map(|each| plain(each.result_id?)).collect()
 }

@@ -129,7 +129,7 @@ fn glsl_family(mutant: &Mutant, call: &Instruction) -> Option<&'static [GlslStd4
 }
 
 /// Whether the instruction computes from plain operands that need not be constants.
-pub(super) fn is_computation(mutant: &Mutant, user: &Instruction) -> bool {
+fn is_computation(mutant: &Mutant, user: &Instruction) -> bool {
     use Op::*;
     let is_listed = matches!(
         user.op(),
@@ -151,11 +151,6 @@ pub(super) fn is_computation(mutant: &Mutant, user: &Instruction) -> bool {
 }
 
 /// A plain operand of a computation or a store.
-pub(super) fn pick_operand(mutant: &mut Mutant) -> Option<(At, usize, Plain)> {
-    let at = mutant.pick(takes_values)?;
-    operand_of(mutant, at)
-}
-
 fn pick_free_operand(mutant: &mut Mutant) -> Option<(At, usize, Plain)> {
     let at = pick_free(mutant, takes_values)?;
     operand_of(mutant, at)

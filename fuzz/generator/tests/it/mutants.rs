@@ -1,9 +1,8 @@
 //! Mutants of generated cases, and of the modules in the folder that `SPVHUNT_MODULES` names.
 
-use spvhunt_case::{Case, Feature, FeatureSet, Rasteriser, ValidatorOptions, coverage, validate};
+use spvhunt_case::{Case, Feature, FeatureSet, Rasteriser, ValidatorOptions, validate};
 use spvhunt_generator::{generate_seeded, mutate};
 use spvhunt_reference::predict;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 fn is_valid(case: &Case) -> Result<(), String> {
@@ -29,20 +28,17 @@ fn mutants_of_mutants_stay_valid_and_well_defined() {
 
 #[test]
 fn a_seed_fixes_the_mutant_and_features_bound_it() {
-    let shapes = [Feature::Loops, Feature::Switch, Feature::Calls];
-    let narrow = FeatureSet::ALL.without(shapes);
+    let narrow = FeatureSet::ALL.without([Feature::ControlHints, Feature::SeveralEntryPoints]);
     let case = Case::load(
         concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/cases/frexp-dvec4.spvasm").as_ref(),
     )
     .unwrap();
-    let reached = |allowed| -> BTreeSet<String> {
-        (0..60).flat_map(|seed| coverage(&mutate(&case, seed, allowed))).collect()
+    let most_entry_points = |allowed| {
+        let mutants = (0..60).map(|seed| mutate(&case, seed, allowed).module().unwrap());
+        mutants.map(|module| module.entry_points.len()).max().unwrap()
     };
-    let (wide, narrow) = (reached(FeatureSet::ALL), reached(narrow));
-    for start in ["LoopMerge", "Switch", "FunctionCall"] {
-        assert!(wide.iter().any(|name| name.starts_with(start)), "{start}");
-        assert!(!narrow.iter().any(|name| name.starts_with(start)), "{start}");
-    }
+    assert!(most_entry_points(FeatureSet::ALL) > 1);
+    assert_eq!(most_entry_points(narrow), 1);
     assert_eq!(mutate(&case, 5, FeatureSet::ALL), mutate(&case, 5, FeatureSet::ALL));
 }
 

@@ -170,7 +170,9 @@ impl Machine<'_> {
         let margin = if self.guesser.is_some() { 0.0 } else { MARGIN };
         let faces = if is_cube { 6 } else { 1 };
         let mut layer = match image.arrayed {
-            true => nearest(float(vector, count)?, margin, image.layers / faces)? * i64::from(faces),
+            true => {
+                nearest(float(vector, count)?, margin, image.layers / faces)? * i64::from(faces)
+            }
             false => 0,
         };
         if is_cube {

@@ -96,12 +96,18 @@ impl Steady {
         }
         let all = self.guesses.iter().filter_map(typical).chain(results);
         let sizes = all.map(|bits| self.scalar.decode(bits).abs());
-        let is_number = matches!(self.scalar, ScalarType::Float(_)) && sizes.clone().all(f64::is_finite);
+        let is_number =
+            matches!(self.scalar, ScalarType::Float(_)) && sizes.clone().all(f64::is_finite);
         is_number.then(|| self.spread * SAFETY + sizes.fold(0.0, f64::max) * UNFORESEEN_SHARE)
     }
 }
 
-fn guess(program: &Program, case: &Case, conditions: Conditions, guess: Guess) -> Result<Prediction, Stop> {
+fn guess(
+    program: &Program,
+    case: &Case,
+    conditions: Conditions,
+    guess: Guess,
+) -> Result<Prediction, Stop> {
     let conditions = Conditions { guess: Some(guess), ..conditions };
     run_on(program, case, conditions, &mut Watchers { trace: None, reach: None })
 }
@@ -152,12 +158,18 @@ impl Leeway {
     /// Holds what a subject computed for a disguise to what it computed for the case itself.
     pub fn compare(&self, parent: &Observed, variant: &Observed) -> Comparison {
         self.twice(|leeway| {
-            leeway.compare_with(|place, scalar| Some([parent, variant].map(|it| it.bits(place, scalar))))
+            leeway.compare_with(|place, scalar| {
+                Some([parent, variant].map(|it| it.bits(place, scalar)))
+            })
         })
     }
 
     /// Holds one execution of a translation of `variant`, a disguise of the case, to one of the case.
-    pub fn compare_translation(&self, variant: &Case, translated: &Module) -> Result<Comparison, Stop> {
+    pub fn compare_translation(
+        &self,
+        variant: &Case,
+        translated: &Module,
+    ) -> Result<Comparison, Stop> {
         let module = self.case.module().map_err(|_| Stop::malformed())?;
         let first = |case: &Case, module, fuel| {
             let program = Program::new(module, &case.inputs.specialisation)?;
@@ -176,7 +188,8 @@ impl Leeway {
     /// Whether only the disguise's result at this place is one that an execution foresees.
     pub fn blames_parent(&self, place: Place, parent: &Observed, variant: &Observed) -> bool {
         let Some(Some(steady)) = self.outputs.get(&place) else { return false };
-        let fits = |seen: &Observed| seen.bits(place, steady.scalar).is_some_and(|it| steady.foresees(it));
+        let fits =
+            |seen: &Observed| seen.bits(place, steady.scalar).is_some_and(|it| steady.foresees(it));
         fits(variant) && !fits(parent)
     }
 
@@ -193,7 +206,10 @@ impl Leeway {
     }
 
     /// `results` gives the parent's and the variant's, each `None` if it is not written.
-    fn compare_with(&self, results: impl Fn(Place, ScalarType) -> Option<[Option<u64>; 2]>) -> Comparison {
+    fn compare_with(
+        &self,
+        results: impl Fn(Place, ScalarType) -> Option<[Option<u64>; 2]>,
+    ) -> Comparison {
         let mut comparison = Comparison::default();
         for (&place, steady) in &self.outputs {
             let judged = steady.as_ref().and_then(|steady| {
@@ -203,7 +219,8 @@ impl Leeway {
                     [Some(parent), Some(variant)] => steady.tolerance([parent, variant])?,
                     _ => 0.0,
                 };
-                let agrees = both[0].zip(both[1]).is_some_and(|(a, b)| distance(scalar, a, b) <= tolerance);
+                let agrees =
+                    both[0].zip(both[1]).is_some_and(|(a, b)| distance(scalar, a, b) <= tolerance);
                 Some((scalar, both, tolerance, agrees))
             });
             let Some((scalar, both, tolerance, agrees)) = judged else {
@@ -212,10 +229,19 @@ impl Leeway {
             };
             comparison.compared += 1;
             if !agrees {
-                let [parent, variant] =
-                    both.map(|bits| bits.map_or("not written".to_owned(), |bits| scalar.show(bits)));
-                let near = if tolerance > 0.0 { format!("within {tolerance:.1e} of ") } else { String::new() };
-                comparison.fail(place, scalar, format!("{near}{parent}, as in the parent"), variant);
+                let [parent, variant] = both
+                    .map(|bits| bits.map_or("not written".to_owned(), |bits| scalar.show(bits)));
+                let near = if tolerance > 0.0 {
+                    format!("within {tolerance:.1e} of ")
+                } else {
+                    String::new()
+                };
+                comparison.fail(
+                    place,
+                    scalar,
+                    format!("{near}{parent}, as in the parent"),
+                    variant,
+                );
             }
         }
         comparison

@@ -21,7 +21,8 @@ pub(super) fn ample_fuel(trial: &mut Trial, shaders: &[Shader]) -> Result<u64, S
     // Invocations that wait for each other may take more turns here than in the reference.
     const SLACK: u64 = 1 << 20;
     let steps = trial.predict(Rasteriser::Chained).map(|prediction| prediction.steps());
-    let steps = steps.or_else(|stop| trial.steps_like_parent(Rasteriser::Chained).ok_or(stop))? as u64;
+    let steps =
+        steps.or_else(|stop| trial.steps_like_parent(Rasteriser::Chained).ok_or(stop))? as u64;
     Ok(steps
         .saturating_mul(shaders.iter().map(fuel_per_step).fold(0, u64::max))
         .saturating_add(SLACK))
