@@ -43,8 +43,10 @@ impl Shader {
             return Vec::new();
         };
         let searched = search_inputs(&self.case, &module, Rasteriser::Chained, TRIES);
+        // The search keeps only inputs on which the reference knows an output.
+        let styled = (1..=Case::SEED_STYLES).filter_map(|style| self.case.reseeded(style));
         let candidates =
-            [self.case.clone()].into_iter().chain(searched.into_iter().map(|set| set.case));
+            searched.into_iter().map(|set| set.case).chain(styled).chain([self.case.clone()]);
         let is_steady = |case: &Case| {
             Leeway::measure(case, Rasteriser::Chained).is_ok_and(|it| it.steady_outputs() > 0)
         };

@@ -142,7 +142,9 @@ impl Gatherer<'_> {
                 return Ok(Some(FileError::new(file, format!("not valid: {cause}"))));
             }
             for lead in leads(checker, &self.known, &case, &verdict, &Scope::Every)? {
-                let sighting = Sighting::alone(checker.settings().clone(), lead.failure, lead.case);
+                let mut sighting =
+                    Sighting::alone(checker.settings().clone(), lead.failure, lead.case);
+                sighting.shader = is_case(file).then(|| file.display().to_string());
                 if lock(&self.folder).is_new(&sighting) {
                     self.settle(checker, &sighting)?;
                 }

@@ -11,6 +11,8 @@ mod compile;
 mod corpus;
 mod current;
 mod devices;
+#[cfg(feature = "llvm")]
+mod disguises;
 mod drivers;
 mod files;
 mod findings;

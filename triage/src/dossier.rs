@@ -68,6 +68,7 @@ impl Investigation {
             rule: explanation.rule.clone(),
             cures: explanation.cures.clone(),
             other_cases: Vec::new(),
+            shaders: sighting.shader.iter().cloned().collect(),
             shader: sighting.shader,
             transformations: transformations.map(str::to_owned).collect(),
             needs_parent,

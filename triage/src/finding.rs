@@ -4,7 +4,7 @@ use crate::read_json;
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{Case, FileError};
 use spvhunt_checker::{Evidence, Explanation, Failure, Kind, KnownFindings, Settings, Standing};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 pub(crate) const FINDING_FILE: &str = "finding.json";
@@ -44,6 +44,9 @@ pub struct Finding {
     pub other_cases: Vec<String>,
     /// The user's shader that its case was made from.
     pub shader: Option<String>,
+    /// All of the user's shaders that are known to show it.
+    #[serde(default)]
+    pub shaders: BTreeSet<String>,
     /// Those of its disguise that it needs.
     #[serde(default)]
     pub transformations: Vec<String>,

@@ -27,6 +27,7 @@ impl fmt::Display for Status {
 }
 
 /// Runs a finding's reduced case in the variant that failed. A command stands in for any variant.
+/// If the finding needs its parent, call this within [`Checker::with_parent`].
 pub fn recheck(
     checker: &mut Checker,
     finding: &Finding,
@@ -39,6 +40,7 @@ pub fn recheck(
     let status = match verdict.outcome {
         _ if verdict.repeat_of(&finding.failure).is_some() => Status::StillFailing,
         Outcome::Finding(_) => Status::Changed,
+        _ if finding.needs_parent && verdict.held_to_parent == 0 => Status::Untested,
         _ if verdict.rules_out(finding.kind) => Status::Fixed,
         _ => Status::Untested,
     };

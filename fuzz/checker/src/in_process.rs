@@ -160,6 +160,7 @@ impl InProcess {
             let mut explanation = subject.explain(failure, trial);
             if failure.kind == Kind::WrongResult {
                 (trial.tally.first_mismatch, trial.tally.traces) = (None, Some(Vec::new()));
+                trial.tally.differs_from_parent = false;
                 // Only the place of the mismatch, and the way there, are wanted.
                 let _ = run_variant(subject, trial, &failure.variant);
                 if trial.tally.blames_parent {
@@ -168,6 +169,7 @@ impl InProcess {
                 }
                 explanation.attachments.splice(0..0, trial.machine_evidence());
                 (explanation.derivation, explanation.amber) = trial.evidence(subject.rasteriser());
+                explanation.derivation.take_if(|_| trial.tally.differs_from_parent);
             }
             explanation
         });

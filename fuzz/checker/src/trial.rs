@@ -77,7 +77,9 @@ pub(crate) struct Tally {
     pub(crate) simulator_seconds: f64,
     /// Output scalars that were held to the parent's.
     pub(crate) held_to_parent: usize,
-    /// Of two results that differ, the parent's is the one that looks wrong.
+    /// A result differs from the parent's, and the reference alone found nothing wrong.
+    pub(crate) differs_from_parent: bool,
+    /// Of the two, the parent's is the one that looks wrong.
     pub(crate) blames_parent: bool,
     pub(crate) first_mismatch: Option<Place>,
     pub(crate) observed: Option<Observed>,

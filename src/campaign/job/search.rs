@@ -167,6 +167,7 @@ impl Job<'_> {
             return Ok(());
         } else if let Some(id) = suspects.certain {
             folder.count(&id, &campaign.id, 1);
+            folder.note_shaders(&id, &sighting.shader);
             return Ok(());
         }
         match state.backlog.admit(subject, &sighting, is_conclusive, campaign.plan.adapts) {

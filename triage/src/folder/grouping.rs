@@ -76,10 +76,19 @@ impl Folder {
             return Ok(None);
         };
         self.count(&id, &found.sighting.origin, 1);
+        self.note_shaders(&id, &found.sighting.shader);
         if bug.is_none() && found.fully_reduced && found.sighting.parent().is_none() {
             self.keep_other_case(&id, &found.reduced)?;
         }
         Ok(Some(id))
+    }
+
+    /// Adds to the shaders that show a finding.
+    pub fn note_shaders<'s>(&mut self, id: &str, shaders: impl IntoIterator<Item = &'s String>) {
+        if let Some(finding) = self.findings.get_mut(id) {
+            finding.shaders.extend(shaders.into_iter().cloned());
+            self.recounted.insert(id.to_owned());
+        }
     }
 
     fn keep_other_case(&mut self, id: &str, case: &Case) -> Result<(), FileError> {

@@ -54,6 +54,7 @@ impl Folder {
             }
             earlier.found_after_seconds =
                 earlier.found_after_seconds.min(finding.found_after_seconds);
+            earlier.shaders.extend(finding.shaders.iter().cloned());
             self.recounted.insert(id);
             if !finding.improves_on(earlier) {
                 return Ok(());

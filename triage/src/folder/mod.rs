@@ -172,6 +172,7 @@ impl Folder {
             for (origin, &count) in &finding.counts {
                 self.count(&id, origin, count);
             }
+            self.note_shaders(&id, &finding.shaders);
             return Ok(None);
         }
         let id = self.store(finding, &files)?;
@@ -200,6 +201,7 @@ impl Folder {
         (finding.count, finding.counts) = (earlier.count, earlier.counts.clone());
         (finding.found_after_seconds, finding.namesakes) =
             (earlier.found_after_seconds, earlier.namesakes);
+        finding.shaders.extend(earlier.shaders.iter().cloned());
         finding.other_cases.clone_from(&earlier.other_cases);
         // In place, so that what users have put beside them stays.
         write_finding(&self.finding_path(&id), &finding, &files)?;

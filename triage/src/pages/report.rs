@@ -65,22 +65,20 @@ pub(crate) fn report(report: &Report) -> String {
     let options = finding.settings.validator.arguments(&case.words);
     let version = case.words.get(1).map_or(0, |version| version >> 8 & 0xff);
     let target = format!("spv1.{version}");
-    let preparation = [
-        ToolCommand::new([
-            "spirv-as",
-            "--preserve-numeric-ids",
-            "--target-env",
-            &target,
-            "reduced.spvasm",
-            "-o",
-            "reduced.spv",
-        ]),
-        ToolCommand::new(
-            ["spirv-val"].into_iter().chain(options.iter().map(|o| &**o)).chain(["reduced.spv"]),
-        ),
-    ];
-    let commands: Vec<_> =
-        preparation.iter().chain(&explanation.commands).map(ToString::to_string).collect();
+    let assemble = |name: &str| {
+        let files = [format!("{name}.spvasm"), "-o".to_owned(), format!("{name}.spv")];
+        let start = ["spirv-as", "--preserve-numeric-ids", "--target-env", &target];
+        ToolCommand::new(start.into_iter().chain(files.iter().map(|word| &**word)))
+    };
+    let validate = ["spirv-val"].into_iter().chain(options.iter().map(|o| &**o));
+    let mut commands = vec![assemble("reduced"), ToolCommand::new(validate.chain(["reduced.spv"]))];
+    commands.extend(explanation.commands.iter().cloned());
+    if finding.needs_parent {
+        // Alone, the case passes.
+        commands.retain(|command| !command.words.contains(&"check".to_owned()));
+        commands.extend([assemble("parent"), ToolCommand::new(["sh", "reproduce.sh"])]);
+    }
+    let commands: Vec<_> = commands.iter().map(ToString::to_string).collect();
     let attachments = explanation.attachments.iter().map(|(name, text)| {
         context! { name, text => (text.lines().count() <= MAX_SHOWN_LINES).then_some(text) }
     });

@@ -157,6 +157,7 @@ impl Trial<'_> {
         comparison: Comparison,
     ) -> Result<(), Stop> {
         self.tally.held_to_parent = self.tally.held_to_parent.max(comparison.compared);
+        self.tally.differs_from_parent |= !comparison.mismatches.is_empty();
         if comparison.compared == 0 { judged } else { self.judge(comparison) }
     }
 }

@@ -149,8 +149,9 @@ impl Checker {
                 Explanation { incomplete, ..Explanation::default() }
             }
         };
-        if explanation.blames_parent {
+        if failure.kind == Kind::WrongResult && explanation.culprit.is_none() {
             (explanation.culprit, explanation.rule) = self.culprit_in_parent(case, failure)?;
+            explanation.blames_parent |= explanation.culprit.is_some();
         }
         explanation.related_variants.extend_from_slice(&self.setup.chips);
         if failure.kind == Kind::WrongResult

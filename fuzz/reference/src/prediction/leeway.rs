@@ -9,7 +9,7 @@ use crate::guess::{DEVICES, Guess};
 use crate::pipeline::{Watchers, run_on};
 use crate::program::Program;
 use crate::{Allowed, Conditions, Stop};
-use spvhunt_case::{Case, Observed, Place, ScalarType};
+use spvhunt_case::{Case, Observed, Place, ScalarType, uses_subgroups};
 use spvhunt_spirv::Module;
 use std::collections::BTreeMap;
 
@@ -120,8 +120,7 @@ impl Leeway {
 
     fn with_runs(case: &Case, conditions: Conditions, roundings: u32) -> Result<Self, Stop> {
         let module = case.module().map_err(|_| Stop::malformed())?;
-        let names = module.capabilities.iter().map(|each| format!("{:?}", each.operands));
-        if names.into_iter().any(|name| name.contains("Group") || name.contains("Subgroup")) {
+        if uses_subgroups(&module) {
             return Err(Stop::indeterminate("two shaders need not get the same subgroups"));
         }
         let program = Program::new(&module, &case.inputs.specialisation)?;

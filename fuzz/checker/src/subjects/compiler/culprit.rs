@@ -26,7 +26,10 @@ pub(super) fn find(trial: &mut Trial, build: Build) -> Option<Culprit> {
     if miscomputes(trial, build, &shaders) {
         return Some((BACKEND_STEP, None));
     }
+    // A difference from a parent that no pass explains may well be the parent's fault.
+    let is_own = !trial.tally.differs_from_parent;
     optional_pass(trial, build, &mut shaders).or_else(|| {
+        is_own.then_some(())?;
         Some((pass_for_this_gpu(trial, build).unwrap_or("frontend or a required pass"), None))
     })
 }
