@@ -78,7 +78,14 @@ impl Check {
             Some(file) => Some(self.subjects.loader()?.load(file)??.words),
             None => None,
         };
-        let mut run = Run { options: &self, known, checkers: Vec::new(), linked: Vec::new(), printer, parent };
+        let mut run = Run {
+            options: &self,
+            known,
+            checkers: Vec::new(),
+            linked: Vec::new(),
+            printer,
+            parent,
+        };
         let status = if self.stages.link { run.check_linked()? } else { run.check_each()? };
         run.printer.finish()?;
         Ok(ExitCode::from(status))

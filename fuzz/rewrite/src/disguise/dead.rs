@@ -3,6 +3,7 @@
 use super::draft::Draft;
 use super::survey::{Survey, plain_type};
 use super::values::{operands, set_operand};
+use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{ExecutionModel, Op, Word};
 use spvhunt_spirv::{At, InstructionExt};
 
@@ -43,6 +44,29 @@ pub(super) fn block(draft: &mut Draft, survey: &Survey, at: At) -> Option<()> {
         let (word, depth) = (draft.borrow_word(survey, at), draft.random.u32(..3));
         Some(draft.compute(at.function, word, depth))
     })
+}
+
+pub(super) fn follows_store(survey: &Survey, at: At) -> bool {
+    let previous = at.index.checked_sub(1).map(|index| survey.at(At { index, ..at }));
+    previous.is_some_and(|each| each.op() == Op::Store) && survey.can_split(at)
+}
+
+/// A dead block that would undo the store before it, where a later one is least likely to hide that.
+pub(super) fn store(draft: &mut Draft, survey: &Survey, at: At) -> Option<()> {
+    let mut store = survey.at(At { index: at.index - 1, ..at }).clone();
+    let plain = survey.plain(store.id_at(1)?)?;
+    draft.open(at);
+    let word = draft.any_opaque();
+    store.operands[1] = Operand::IdRef(draft.spread(word, plain));
+    let [dead, merge] = draft.labels();
+    draft.opaque_branch(merge, dead, Some(merge));
+    draft.begin(dead);
+    draft.current().push(store);
+    draft.statement(Op::Branch, &[merge]);
+    draft.begin(merge);
+    draft.dead.push(dead);
+    draft.close(at);
+    Some(())
 }
 
 pub(super) fn is_dead(survey: &Survey, at: At) -> bool {

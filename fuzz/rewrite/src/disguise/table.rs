@@ -34,6 +34,7 @@ const IS_MOVABLE: Precondition = |survey, at| survey.can_split(at) && survey.is_
 
 pub(super) const TRANSFORMATIONS: &[Transformation] = &[
     row("dead-block", &[Selections], CAN_SPLIT, dead::block),
+    row("dead-store", &[Selections], dead::follows_store, dead::store),
     row("dead-break", &[Selections, EarlyExits], dead::can_break, dead::break_out),
     row("dead-continue", &[Selections, EarlyExits], dead::can_continue, dead::continue_loop),
     row("dead-return", &[Selections, EarlyReturns], dead::can_return, dead::return_early),
@@ -45,6 +46,7 @@ pub(super) const TRANSFORMATIONS: &[Transformation] = &[
     },
     row("live-code", &[Selections], CAN_SPLIT, filler::live_code),
     row("hidden-constant", &[], values::has_constant, values::hide_constant),
+    row("constant-branch", &[Selections], values::has_constant, values::constant_branch),
     row("constant-loop", &[Loops], values::has_word_constant, values::constant_loop),
     row("equal-value", &[], values::has_equal, values::swap_equal),
     row("identity", &[], values::has_operand, values::through_identity),

@@ -115,6 +115,25 @@ pub(super) fn hide_constant(draft: &mut Draft, survey: &Survey, at: At) -> Optio
     })
 }
 
+/// A constant meets another in a phi, and the inputs say which edge is taken.
+pub(super) fn constant_branch(draft: &mut Draft, survey: &Survey, at: At) -> Option<()> {
+    let suits = |operand| is_constant(survey, operand);
+    replace(draft, survey, at, suits, |draft, old| {
+        let bits = old.plain.0.encode(draft.random.u8(..4).into());
+        let (other, [live, dead, merge]) = (draft.constant(old.plain, bits), draft.labels());
+        draft.opaque_branch(live, dead, Some(merge));
+        let mut arms = [[old.value, live], [other, dead]];
+        draft.random.shuffle(&mut arms);
+        for [_, label] in arms {
+            draft.begin(label);
+            draft.statement(Op::Branch, &[merge]);
+        }
+        draft.begin(merge);
+        draft.dead.push(dead);
+        Some(draft.emit(Op::Phi, old.plain, arms.as_flattened()))
+    })
+}
+
 pub(super) fn has_word_constant(survey: &Survey, at: At) -> bool {
     has(survey, at, |operand| word_of(survey, operand.value).is_some())
 }
