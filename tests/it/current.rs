@@ -162,3 +162,32 @@ fn the_regressions_of_current_releases_are_their_own_bugs() {
         assert!(crate::known_bugs::replay(&sandbox(""), subject) > 0, "{subject}");
     }
 }
+
+/// On gfx10 such a shuffle goes through registers that the halves of the wave share.
+#[cfg(feature = "llvm")]
+#[test]
+#[ignore = "needs `make current`"]
+fn a_shuffle_crosses_a_wave_of_64() {
+    let sandbox = sandbox("");
+    let source = "#version 450\n#extension GL_KHR_shader_subgroup_shuffle : require
+        layout(local_size_x = 64) in; layout(binding = 0) buffer B { uint r[64]; };
+        void main() { uint i = gl_LocalInvocationIndex; r[i] = subgroupShuffle(i, 63 - i); }";
+    sandbox.glslang("a.comp", source);
+    for chip in ["vega10", "navi21", "navi31", "gfx1201"] {
+        let line = line(&sandbox, &format!("a.comp.spv --subject radv --gpu {chip}"));
+        assert!(line["verdict"] == "pass" && line["compared"] == 64, "{line}");
+    }
+}
+
+/// lavapipe lacks the mode, and is asked for maximal reconvergence.
+#[test]
+#[ignore = "needs `make current`"]
+fn subgroup_uniform_control_flow_runs_on_lavapipe() {
+    let sandbox = sandbox("");
+    let source = "#version 450\n#extension GL_KHR_shader_subgroup_basic : require
+        #extension GL_EXT_subgroup_uniform_control_flow : require
+        layout(binding = 0) buffer B { bool r; };
+        void main() [[subgroup_uniform_control_flow]] { r = subgroupElect(); }";
+    sandbox.glslang("a.comp", source);
+    assert_eq!(line(&sandbox, "a.comp.spv --subject lavapipe")["compared"], 1);
+}

@@ -35,6 +35,7 @@ mod simulator;
 mod sources;
 mod stages;
 mod stored;
+mod subgroups;
 mod support;
 mod translators;
 mod unchecked;

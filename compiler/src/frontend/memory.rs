@@ -47,6 +47,7 @@ impl<'a> Translator<'a> {
                 let has_group =
                     matches!(self.globals.stage, Stage::Compute | Stage::TessellationControl);
                 if !has_group || constant(0)? != spirv::Scope::Workgroup as u32 {
+                    effect(fence);
                     effect(Op::SubgroupBarrier);
                     return Ok(Some(effect(fence)));
                 }

@@ -159,6 +159,10 @@ impl Generator {
         self.used = self.used.with(feature);
     }
 
+    pub(crate) fn has_used(&self, feature: Feature) -> bool {
+        self.used.contains(feature)
+    }
+
     /// Uses a feature if the case may.
     pub(crate) fn takes(&mut self, feature: Feature) -> bool {
         if self.may(feature) {

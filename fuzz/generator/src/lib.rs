@@ -24,6 +24,7 @@ mod plan;
 mod pointers;
 mod script;
 mod stage;
+mod subgroups;
 mod table;
 mod values;
 

@@ -1,6 +1,6 @@
 //! The instruction table. A statement is one row: a weight, a precondition and an emitter.
 
-use crate::control::{calls, exits, loops, selection, switch};
+use crate::control::{calls, exits, loops, selection, switch, tangles};
 use crate::expression;
 use crate::generator::Generator;
 use crate::ops::{
@@ -11,6 +11,7 @@ use crate::ops::{float_atomic, workgroup_blocks};
 use crate::pointers::{self, linked};
 use crate::script::Dice;
 use crate::stage::{built_ins, inputs, outputs};
+use crate::subgroups;
 use spvhunt_case::Feature::{self, *};
 use spvhunt_spirv::spirv::{GlslStd450Op as Glsl, Op, StorageClass};
 use std::sync::LazyLock;
@@ -168,6 +169,16 @@ static ROWS: &[Row] = &[
     row(8, &[InterpolateAt], inputs::interpolate_at).when(inputs::can_interpolate_at),
     row(12, &[Derivatives], fragment::derivative).when(|g| fragment::has_derivatives(g) && g.can_sink()),
     row(2, &[Demote], fragment::is_helper).when(fragment::is_fragment),
+
+    row(190, &[Subgroups], subgroups::in_place).when(subgroups::is_promised),
+    row(30, &[Subgroups, SubgroupArithmetic], subgroups::own_term).when(subgroups::is_promised),
+    row(20, &[Subgroups, SubgroupBarriers, Barriers, WorkgroupMemory], subgroups::exchange).when(subgroups::can_exchange),
+    row(90, &[Subgroups, Selections], tangles::split).when(tangles::can_split),
+    row(50, &[Subgroups], tangles::rejoin).when(tangles::can_rejoin),
+    row(90, &[Subgroups, Selections], tangles::leave).when(tangles::can_leave),
+    row(30, &[Subgroups, Selections, Loops, EarlyExits], tangles::waterfall).when(tangles::can_split),
+    row(40, &[Subgroups, Selections, Loops], tangles::uniform_branch).when(tangles::can_branch_by_subgroup),
+    row(12, &[Subgroups], subgroups::in_draw).when(subgroups::can_be_in_draw),
 
     row(3, &[LineInfo], debug::line),
     row(3, &[NonSemanticInfo], debug::non_semantic),

@@ -156,8 +156,10 @@ impl FrontEnd {
             inputs: 0,
             lds_bytes: field(rsrc2, 15, 9) * 512,
             scratch_bytes: chip.scratch_bytes(registers[TMPRING_SIZE]) * field(rsrc2, 0, 1),
-            has_shared_vectors: chip.generation == crate::chip::Generation::Gfx10_3
-                && registers[RSRC3] & 15 != 0,
+            shared_vectors: match chip.generation {
+                crate::chip::Generation::Gfx10_3 => field(registers[RSRC3], 0, 4) as u16 * 8,
+                _ => 0,
+            },
         };
         let Some(user_data) = registers[USER_DATA..][..16].get(..field(rsrc2, 1, 5) as usize)
         else {

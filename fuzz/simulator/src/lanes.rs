@@ -106,12 +106,18 @@ fn through_lds(
 
 pub(crate) fn swizzle(context: &mut Context, instruction: &Instruction) -> Result<()> {
     let (line, pattern) = (&instruction.line, usize::from(instruction.immediate));
-    if pattern >= 0xc000 {
-        return lacks("ds_swizzle_b32 as a rotation or an FFT");
+    if pattern >= 0xe000 {
+        return lacks("ds_swizzle_b32 as an FFT");
     }
     through_lds(context, [line.registers(0)?.0, line.registers(1)?.0], |_, lane| {
-        match pattern >> 15 {
-            1 => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
+        match pattern >> 14 {
+            // A rotation, which leaves alone the bits of the lane's number that are in the mask.
+            3 => {
+                let (kept, by) = (pattern & 31 | 32, pattern >> 5 & 31);
+                lane & kept
+                    | (lane + if pattern >> 10 & 1 == 1 { 32 - by } else { by }) & !kept & 31
+            }
+            2 => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
             _ => lane & 32 | ((lane & pattern | pattern >> 5) ^ pattern >> 10) & 31,
         }
     })

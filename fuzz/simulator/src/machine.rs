@@ -28,7 +28,8 @@ pub struct Shader {
     pub(crate) lds_bytes: u32,
     /// For each wave.
     pub(crate) scratch_bytes: u32,
-    pub(crate) has_shared_vectors: bool,
+    /// Registers after the others, in each of which both halves of a wave have the same 32 values.
+    pub(crate) shared_vectors: u16,
 }
 
 /// A GPU, apart from its memory.

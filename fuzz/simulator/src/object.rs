@@ -80,7 +80,7 @@ impl Object {
                 inputs: get(&[PS_INPUT_ADDR]),
                 lds_bytes: field(get(&[COMPUTE_RSRC2]), 15, 9) * 512,
                 scratch_bytes: chip.scratch_bytes(get(&SCRATCH_SIZES)),
-                has_shared_vectors: false,
+                shared_vectors: 0,
             });
         }
         let mut code = self.code.clone();

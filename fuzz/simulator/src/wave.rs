@@ -2,7 +2,6 @@
 
 use crate::chip::Generation;
 use crate::float::Mode;
-use crate::stop::lacks;
 use crate::syntax::{Line, Value};
 use crate::trace::Step;
 use crate::waits::Waits;
@@ -39,13 +38,14 @@ pub(crate) struct Wave {
     /// For each register, the lanes whose low and high halves have been written.
     written: Vec<[u64; 2]>,
     declared_scalars: u16,
-    has_shared_vectors: bool,
+    first_shared: Register,
 }
 
 impl Wave {
     pub(crate) fn new(chip: Chip, shader: &Shader, lanes: u64, garbage: Garbage) -> Self {
         let (rsrc1, size) = (shader.rsrc1, shader.wave_size);
-        let vectors = (field(rsrc1, 0, 6) as u16 + 1) * if size == 32 { 8 } else { 4 };
+        let private = (field(rsrc1, 0, 6) as u16 + 1) * if size == 32 { 8 } else { 4 };
+        let vectors = private + shader.shared_vectors;
         let noise = |number| std::array::from_fn(|lane| garbage.in_register(number, lane));
         let (clamp, ieee) = match chip.generation {
             Generation::Gfx12 => (1, 0),
@@ -69,7 +69,7 @@ impl Wave {
                 Generation::Gfx9 => (field(rsrc1, 6, 4) as u16 + 1) * 8,
                 _ => Register::VCC.0,
             },
-            has_shared_vectors: shader.has_shared_vectors,
+            first_shared: Register::V0.plus(private),
         };
         wave.scalars[Register::NULL.index()..].fill(0);
         wave.written[Register::NULL.index()..Register::V0.index()].fill([1; 2]);
@@ -108,9 +108,6 @@ impl Wave {
     fn check_declared(&self, register: Register) -> Result<()> {
         if self.is_declared(register) {
             return Ok(());
-        }
-        if self.has_shared_vectors {
-            return lacks("shared vector registers");
         }
         let vectors = self.vectors.len() as u16;
         let count = if register.is_vector() { vectors } else { self.declared_scalars };
@@ -160,6 +157,8 @@ impl Wave {
         let lanes = if first.is_vector() { lanes } else { 1 };
         for register in (0..count).map(|offset| first.plus(offset)).filter(|r| !r.is_null()) {
             self.check_declared(register)?;
+            let is_shared = register.0 >= self.first_shared.0;
+            let lanes = if is_shared { lanes | lanes.rotate_left(32) } else { lanes };
             for (half, written) in self.written[register.index()].iter_mut().enumerate() {
                 *written |= if (bits >> (16 * half)) as u16 == u16::MAX { lanes } else { 0 };
             }
@@ -194,6 +193,10 @@ impl Wave {
             None => &mut self.scalars[register.index()],
         };
         *cell = *cell & !bits | value & bits;
+        if register.0 >= self.first_shared.0 {
+            let lanes = &mut self.vectors[register.index() - Register::V0.index()];
+            lanes[lane ^ 32] = lanes[lane];
+        }
     }
 
     pub(crate) fn read_scalar(&mut self, first: Register, count: u16) -> Result<u64> {

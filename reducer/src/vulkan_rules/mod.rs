@@ -6,6 +6,7 @@
 mod code;
 mod memory;
 mod stages;
+mod subgroups;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::reflect::{Direction, Reflection, Type};
@@ -43,6 +44,10 @@ enum Rule {
     LoopsCanEnd,
     NarrowVaryingsAreEnabled,
     NarrowMembersAreEnabled,
+    QuadsHaveFourLanes,
+    ClustersArePowersOfTwo,
+    /// Counted by their size, so that none grows beyond a subgroup.
+    ClustersFit,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -101,6 +106,7 @@ impl BrokenRules {
         check.indices(module);
         check.built_in_types(module);
         check.constants(module);
+        check.subgroup_operands(module);
         module.functions.iter().for_each(|function| check.termination(function));
         check.broken
     }

@@ -102,7 +102,7 @@ impl<'c> Abi<'c> for AmdgpuAbi<'c, '_> {
 
     /// A wave runs together, so this only holds code in its place.
     fn subgroup_barrier(&mut self) {
-        self.fenced(Scope::Workgroup, || self.e.effect("llvm.amdgcn.wave.barrier", &[], &[]));
+        self.e.effect("llvm.amdgcn.wave.barrier", &[], &[]);
     }
 
     fn ballot(&mut self, condition: Val<'c>) -> Val<'c> {

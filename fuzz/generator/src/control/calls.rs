@@ -34,6 +34,8 @@ pub(crate) fn call(g: &mut Generator) {
     let owner = (!g.function.is_shared).then_some(g.entry_names.len());
     let callable = g.helpers.iter().filter(|helper| {
         (helper.owner.is_none() || helper.owner == owner)
+            // It may have subgroup operations.
+            && !(g.function.is_loose && helper.owner.is_some())
             && helper.cost * g.function.repeats <= MAX_CALL_COST
     });
     let known = g.dice.among(callable).filter(|_| g.dice.chance(55)).cloned();
@@ -109,7 +111,7 @@ fn callee(g: &mut Generator, is_shared: bool) -> Function {
     let mut function = g.new_function();
     function.is_shared = is_shared;
     function.call_depth = g.function.call_depth + 1;
-    function.repeats = g.function.repeats;
+    (function.repeats, function.is_loose) = (g.function.repeats, g.function.is_loose);
     // Only what the top level has defined is sure to be defined at every later call too.
     if !is_shared && g.is_top_level() {
         let reaches = |variable: &&Variable| {

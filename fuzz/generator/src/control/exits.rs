@@ -35,9 +35,10 @@ pub(crate) fn can_break(g: &Generator) -> bool {
     !g.function.is_straight && !g.function.targets.is_empty()
 }
 
-fn can_return(g: &Generator) -> bool {
+pub(super) fn can_return(g: &Generator) -> bool {
     g.may(Feature::EarlyReturns)
         && !g.function.is_sealed
+        && !g.function.is_confined
         && (g.function.call_depth > 0 || g.entry.may_return_early)
 }
 

@@ -49,6 +49,10 @@ pub(crate) struct Function {
     pub(crate) is_straight: bool,
     /// Whether the current block is in a continue construct, which nothing may leave early.
     pub(crate) is_sealed: bool,
+    /// Whether every invocation must get to the end of the statement at hand.
+    pub(crate) is_confined: bool,
+    /// Whether it is in a switch's case that a device may run with some selectors apart.
+    pub(crate) is_loose: bool,
     /// Whether any stage may call it, so that it must do nothing but read buffers and compute.
     pub(crate) is_shared: bool,
     /// Set by the first return of a value.

@@ -11,6 +11,7 @@ mod function;
 pub(crate) mod loops;
 pub(crate) mod selection;
 pub(crate) mod switch;
+pub(crate) mod tangles;
 
 pub(crate) use calls::Helper;
 pub(crate) use function::Function;

@@ -9,6 +9,8 @@ use spvhunt_spirv::spirv::{Op, Word};
 struct Header {
     /// The cases' labels, in the order in which one may fall into the next.
     bodies: Vec<Word>,
+    /// Those that more than one selector leads to.
+    shared: Vec<Word>,
     reaches_merge: bool,
     /// A default that no selector reaches.
     dead_default: Option<Word>,
@@ -16,14 +18,16 @@ struct Header {
 
 pub(crate) fn switch(g: &mut Generator) {
     let merge = g.module.id();
-    let Header { bodies, reaches_merge, dead_default } = header(g, merge);
+    let Header { bodies, shared, reaches_merge, dead_default } = header(g, merge);
     let header = g.edge();
     let edges = if reaches_merge { vec![header.clone()] } else { Vec::new() };
     g.function.targets.push(Target { kind: TargetKind::SwitchMerge, label: merge, edges });
-    let mut falling = None;
+    let (mut falling, was_loose) = (None, g.function.is_loose);
     for (index, &label) in bodies.iter().enumerate() {
         let entries: Vec<_> = falling.take().into_iter().chain([header.clone()]).collect();
         g.function.values.clone_from(&header.values);
+        let is_mixed = entries.len() > 1 || shared.contains(&label);
+        g.function.is_loose = was_loose || is_mixed && g.entry.subgroups.is_some();
         g.scoped(|g| {
             g.join(label, &entries);
             g.arm();
@@ -36,6 +40,7 @@ pub(crate) fn switch(g: &mut Generator) {
             }
         });
     }
+    g.function.is_loose = was_loose;
     if let Some(label) = dead_default {
         g.begin_block(label);
         g.emit(Op::Unreachable, &[]);
@@ -52,10 +57,11 @@ fn header(g: &mut Generator, merge: Word) -> Header {
     }
     let bodies: Vec<_> = (0..g.dice.pick(&[1, 2, 2, 3, 3, 4])).map(|_| g.module.id()).collect();
     let own_default = g.dice.chance(60).then(|| g.dice.pick(&bodies));
-    let mut labels = Vec::new();
+    let (mut labels, mut shared) = (Vec::new(), Vec::new());
     for &body in &bodies {
         let is_shared = g.opts(Feature::SharedCases, 25);
         let count = usize::from(Some(body) != own_default) + usize::from(is_shared);
+        shared.extend(is_shared.then_some(body));
         labels.extend(std::iter::repeat_n(body, count));
     }
     let has_empty_case = own_default.is_some() && g.opts(Feature::SharedCases, 10);
@@ -73,7 +79,7 @@ fn header(g: &mut Generator, merge: Word) -> Header {
     }
     g.selection_merge(merge);
     g.emit(Op::Switch, &operands);
-    Header { bodies, reaches_merge: has_empty_case || default == merge, dead_default }
+    Header { bodies, shared, reaches_merge: has_empty_case || default == merge, dead_default }
 }
 
 /// A selector that takes one of `count` values in a row, and the first of them.

@@ -110,7 +110,9 @@ pub(crate) fn workgroup_array(g: &mut Generator, value: Value) -> [Variable; 2] 
 pub(super) const MOST_WORKGROUP_VARIABLES: u32 = 6;
 
 pub(crate) fn can_add_workgroup_variable(g: &Generator) -> bool {
-    is_compute(g) && g.entry.workgroup_variables < MOST_WORKGROUP_VARIABLES
+    is_compute(g)
+        && g.entry.workgroup_variables < MOST_WORKGROUP_VARIABLES
+        && g.entry.invocations <= 8
 }
 
 fn workgroup_value(g: &mut Generator) -> Value {

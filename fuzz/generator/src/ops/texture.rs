@@ -191,7 +191,7 @@ impl Texture {
 
     /// A texel that no other invocation touches. The image is made wide enough to have one.
     pub(super) fn own_coordinates(&mut self, g: &mut Generator) -> Value {
-        self.image.extent[0] = 8;
+        self.image.extent[0] = g.entry.invocations.next_power_of_two().max(8);
         let index = g.invocation_index();
         let mut lanes = vec![index];
         let others = self.dimensions() - 1 + u32::from(self.image.arrayed);

@@ -99,7 +99,16 @@ impl Generator {
     pub(super) fn built_in(&mut self, built_in: BuiltIn) -> Variable {
         use BuiltIn as B;
         let ty = match built_in {
-            B::LocalInvocationIndex => U32,
+            B::LocalInvocationIndex
+            | B::SubgroupSize
+            | B::SubgroupId
+            | B::NumSubgroups
+            | B::SubgroupLocalInvocationId => U32,
+            B::SubgroupEqMask
+            | B::SubgroupGeMask
+            | B::SubgroupGtMask
+            | B::SubgroupLeMask
+            | B::SubgroupLtMask => U32.with_lanes(4),
             B::LocalInvocationId | B::GlobalInvocationId | B::WorkgroupId | B::NumWorkgroups => {
                 UVEC3
             }
@@ -115,7 +124,9 @@ impl Generator {
         let id = known.unwrap_or_else(|| {
             let id = self.new_variable(StorageClass::Input, ty, None).root;
             self.module.decorate(id, Decoration::BuiltIn, &[built_in as u32]);
-            if matches!(built_in, B::SampleId | B::SampleMask) {
+            if matches!(built_in, B::SampleId | B::SampleMask)
+                || ty.is_vector() && ty.of(U32) == ty && self.entry.stage == Stage::Fragment
+            {
                 self.module.decorate(id, Decoration::Flat, &[]);
             }
             self.entry.built_ins.push((built_in, id));
@@ -129,7 +140,7 @@ impl Generator {
         }
     }
 
-    pub(super) fn load_built_in(&mut self, built_in: BuiltIn) -> Value {
+    pub(crate) fn load_built_in(&mut self, built_in: BuiltIn) -> Value {
         let variable = self.built_in(built_in);
         self.load(&variable)
     }

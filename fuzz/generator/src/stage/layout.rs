@@ -79,7 +79,7 @@ impl Draw {
 }
 
 impl Generator {
-    pub(super) fn mode(&mut self, mode: Mode, operands: &[u32]) {
+    pub(crate) fn mode(&mut self, mode: Mode, operands: &[u32]) {
         self.entry.modes.push([&[mode as u32], operands].concat());
     }
 
@@ -145,7 +145,9 @@ impl Generator {
     }
 
     fn lay_out_workgroups(&mut self) -> u32 {
-        if self.opts(Feature::SeveralInvocations, 45) {
+        if let Some((size, count)) = self.plan_subgroups() {
+            self.entry.workgroups = Workgroups { size, count };
+        } else if self.opts(Feature::SeveralInvocations, 45) {
             let shapes = [
                 ([2, 1, 1], 1),
                 ([4, 1, 1], 1),

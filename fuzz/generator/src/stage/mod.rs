@@ -12,6 +12,7 @@ use crate::generator::Generator;
 use crate::memory::Variable;
 use crate::plan;
 use crate::script::Script;
+use crate::subgroups::Promise;
 use crate::values::Value;
 use layout::{Draw, Workgroups};
 use outputs::{Locations, Varying};
@@ -33,6 +34,8 @@ pub(crate) struct Entry {
     pub(crate) may_have_left: bool,
     pub(crate) workgroups: Workgroups,
     pub(crate) workgroup_variables: u32,
+    /// `None` unless it is a compute stage with subgroup operations.
+    pub(crate) subgroups: Option<Promise>,
     draw: Draw,
     is_first: bool,
     /// Whether it ends a draw that has no fragment stage, so that a device shows none of its outputs.
@@ -61,6 +64,7 @@ impl Entry {
             may_have_left: false,
             workgroups: Workgroups::ONE,
             workgroup_variables: 0,
+            subgroups: None,
             draw: Draw::TRIANGLE,
             is_first: true,
             is_unseen: false,
@@ -123,6 +127,7 @@ impl Generator {
             (self.dice.chance(45) || self.entry.is_unseen) && self.may(Feature::GraphicsStores);
         self.lay_out_invocations();
         let name = self.entry_name();
+        self.control_subgroups(&name);
         let mut ending = self.dice.fork();
         // With the vertex set written first, the rest may return early.
         let vertex_set_first =

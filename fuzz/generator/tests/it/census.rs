@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 const FAMILIES: &[(&str, &[Feature])] = &[
+    ("subgroups", &[Feature::Subgroups]),
     ("device addresses", &[Feature::DeviceAddresses]),
     ("variable pointers", &[Feature::VariablePointers, Feature::FullVariablePointers]),
     (

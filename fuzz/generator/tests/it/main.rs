@@ -3,6 +3,7 @@ mod census;
 mod features;
 mod mutants;
 mod reach;
+mod subgroups;
 
 use spvhunt_case::{Case, Rasteriser, ValidatorOptions, validate};
 use spvhunt_reference::{Stop, predict};

@@ -21,6 +21,8 @@ pub struct DeviceClaims {
     /// sizes and spreads of subgroups.
     predictions: Vec<Prediction>,
     claims: Vec<Claim>,
+    /// How many of the predictions, at their end, are for other subgroups.
+    other_subgroups: usize,
 }
 
 /// The narrowest claim that admits all of each set.
@@ -69,12 +71,22 @@ impl DeviceClaims {
         }
         let predictions = all.into_iter().map(|conditions| predict(case, module, conditions));
         let predictions = predictions.collect::<Result<Vec<_>, _>>()?;
-        let claims = predictions[0].outputs().filter_map(|(place, ..)| {
-            let sets =
-                predictions.iter().map(|prediction| Some(prediction.output(place)?.allowed()));
+        let other_subgroups = predictions.len() - rotations as usize;
+        let mut own = Self { predictions, claims: Vec::new(), other_subgroups };
+        let steady = own.predictions[0].outputs().filter(|output| own.is_steady(output.0));
+        let claims = steady.filter_map(|(place, ..)| {
+            let sets = own.predictions.iter().map(|each| Some(each.output(place)?.allowed()));
             claim(place, &sets.collect::<Option<Vec<_>>>()?)
         });
-        Ok(Self { claims: claims.collect(), predictions })
+        own.claims = claims.collect();
+        Ok(own)
+    }
+
+    /// The subgroups that are tried are only some of many, so no claim is safe where they differ.
+    fn is_steady(&self, place: Place) -> bool {
+        let at = |prediction: &Prediction| prediction.output(place).map(|output| output.allowed());
+        let mut others = self.predictions.iter().rev().take(self.other_subgroups);
+        others.all(|other| at(other) == at(&self.predictions[0]))
     }
 
     /// Adds claims against the wrong values in `seen` that the others let through: one between
@@ -85,6 +97,7 @@ impl DeviceClaims {
         for &super::Mismatch { place, scalar, .. } in &wrong[0] {
             let is_shown = |claim: &Claim| claim.place == place && is_broken_by(claim, seen);
             if self.claims.iter().any(is_shown)
+                || !self.is_steady(place)
                 || !wrong.iter().all(|others| others.iter().any(|other| other.place == place))
             {
                 continue;

@@ -9,3 +9,4 @@ mod integers;
 mod memory;
 mod pointers;
 mod shader;
+mod subgroups;

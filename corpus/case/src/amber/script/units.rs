@@ -31,11 +31,19 @@ pub(super) struct Unit<'t> {
     pub(super) subgroups: SubgroupControl,
 }
 
-fn entry_name(name: &str, unit: usize) -> String {
-    if unit == 0 { name.to_owned() } else { format!("{name}_{unit}") }
-}
-
 impl<'t> Script<'t> {
+    /// The first unit keeps its names, so those of the others must not be among them.
+    fn entry_name(&self, name: &str, unit: usize) -> String {
+        if unit == 0 {
+            return name.to_owned();
+        }
+        let mut name = format!("{name}_{unit}");
+        while self.shaders[self.units[0].shader].text.contains(&format!("\"{name}\"")) {
+            name.push('x');
+        }
+        name
+    }
+
     /// The name that an entry point of `unit` has in the case.
     pub(super) fn entry_of(&mut self, unit: Unit<'t>, name: &str) -> Result<String> {
         let index = self.units.iter().position(|known| *known == unit).unwrap_or(self.units.len());
@@ -44,7 +52,7 @@ impl<'t> Script<'t> {
         } else if index == self.units.len() {
             self.units.push(unit);
         }
-        Ok(entry_name(name, index))
+        Ok(self.entry_name(name, index))
     }
 
     /// Gives the case its module and its specialisation.
@@ -70,7 +78,7 @@ impl<'t> Script<'t> {
             }
             rebind(&mut module, &unit.moves)
                 .ok_or_else(|| unsupported(source.line, "rebinding through a decoration group"))?;
-            rename_entry_points(&mut module, index, unit.subgroups);
+            rename_entry_points(&mut module, |name| self.entry_name(name, index), unit.subgroups);
             let first = next_spec_id;
             for spec_id in module.annotations.iter_mut().filter_map(spec_id) {
                 let value = unit.specialisation.get(spec_id);
@@ -93,13 +101,17 @@ fn spec_id(annotation: &mut Instruction) -> Option<&mut u32> {
     }
 }
 
-fn rename_entry_points(module: &mut Module, unit: usize, subgroups: SubgroupControl) {
+fn rename_entry_points(
+    module: &mut Module,
+    renamed: impl Fn(&str) -> String,
+    subgroups: SubgroupControl,
+) {
     let mut names = Vec::new();
     for entry in &mut module.entry_points {
         if let [Operand::ExecutionModel(model), _, Operand::LiteralString(name), ..] =
             &mut entry.operands[..]
         {
-            *name = entry_name(name, unit);
+            *name = renamed(name);
             names.extend((*model == ExecutionModel::GLCompute).then(|| name.clone()));
         }
     }
