@@ -41,6 +41,9 @@ pub(super) fn as_run(case: Case, variant: &str) -> Case {
 
 impl Driver {
     pub(super) fn run_alone(&mut self, stage: Stage, trial: &mut Trial) -> Result<(), Stop> {
+        if trial.case.pipelines.iter().flat_map(Pipeline::entries).all(|entry| entry.0 != stage) {
+            return Err(Stop::Unsupported(format!("a draw with a {stage} stage")));
+        }
         let mut result = Ok(());
         for (index, pipeline) in trial.case.pipelines.iter().enumerate() {
             let Some(alone) = trial.case.stage_alone(index, stage) else { continue };
