@@ -2,6 +2,7 @@
 
 use crate::support::Sandbox;
 use serde_json::{Value, json};
+use spvhunt_case::{Case, FeatureSet};
 
 const HEAD: &str = "#version 460
     #extension GL_EXT_buffer_reference2 : require
@@ -82,4 +83,46 @@ fn shaders_with_recent_features_are_compared() {
         let line = sandbox.expect(0, &arguments).json_lines().remove(0);
         assert!(line["verdict"] == "pass" && line["compared"].as_u64() > Some(0), "{line}");
     }
+}
+
+#[test]
+fn a_member_that_moves_behind_a_pointer_changes_the_interface() {
+    let sandbox = compiled(
+        "layout(push_constant) uniform P { Node head; };
+        void main() { if (results[0] == 0) results[1] = head.n; }",
+    );
+    let edit = "s/%Node 1 Offset 8/%Node 1 Offset 12/";
+    let script =
+        format!("spirv-dis \"$1\" | sed '{edit}' | spirv-as --target-env spv1.3 - -o \"$2\"");
+    sandbox.script("move", &script);
+    sandbox.write(
+        "spvhunt.toml",
+        "[subject.mover]\ncommand = [\"./move\", \"{input}\", \"{output}\"]",
+    );
+    let printed = sandbox.expect(1, "check a.comp.spv --subject mover").stdout;
+    assert!(printed.contains("in what a pointer in the push constants leads to"), "{printed}");
+}
+
+#[test]
+fn an_inputs_file_keeps_its_addresses_apart_from_the_bytes() {
+    let generate = |index| spvhunt_generator::generate_seeded(1, index, FeatureSet::ALL).case;
+    let case = (0..200).map(generate).find(|case| !case.inputs.addresses().is_empty()).unwrap();
+    let mut file: Value = serde_json::from_str(&case.inputs_json()).unwrap();
+    let read =
+        |file: &Value| Case::with_inputs_json(case.words.clone(), &file.to_string()).unwrap();
+    assert_eq!(read(&file), case);
+    assert!(case.to_amber().unwrap_err().contains("device address"));
+    file["addresses"] = json!([]);
+    assert_eq!(read(&file).inputs.addresses(), []);
+}
+
+#[test]
+fn a_stage_with_addresses_links_to_one_without() {
+    let sandbox = Sandbox::new();
+    let cover = "vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1)";
+    sandbox.glslang("a.vert", &format!("#version 460\nvoid main() {{ gl_Position = {cover}; }}"));
+    let fragment = "layout(push_constant) uniform P { Cell cell; };
+        void main() { results[0] = cell.n; }";
+    sandbox.glslang("a.frag", &format!("{HEAD}\n{fragment}"));
+    sandbox.expect(0, "check --link a.vert.spv a.frag.spv --subject compiler");
 }

@@ -300,6 +300,8 @@ pub enum Feature {
 
     /// Pointers to PhysicalStorageBuffer.
     DeviceAddresses,
+    /// Lists that are followed to a null address.
+    NullAddresses,
     /// Selected, passed and stepped pointers into one storage buffer.
     VariablePointers,
     /// Those into workgroup memory, or into either of two buffers.

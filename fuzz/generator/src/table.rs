@@ -141,13 +141,13 @@ static ROWS: &[Row] = &[
     row(5, &[FloatAtomics], |g| float_atomic::update(g, &[Op::AtomicExchange, Op::AtomicLoad, Op::AtomicStore])).when(Generator::has_own_memory),
     row(8, &[FloatAtomicAdd], |g| float_atomic::update(g, &[Op::AtomicFAddEXT])).when(Generator::has_own_memory),
     row(5, &[FloatAtomicMinMax], |g| float_atomic::update(g, &[Op::AtomicFMinEXT, Op::AtomicFMaxEXT])).when(Generator::has_own_memory),
-    row(70, &[WorkgroupLayout, WorkgroupMemory], workgroup_blocks::add).when(workgroup_blocks::can_add),
+    row(150, &[WorkgroupLayout, WorkgroupMemory], workgroup_blocks::add).when(workgroup_blocks::can_add),
 
     row(11, &[VariablePointers], pointers::into_buffer).when(pointers::has_storage_class),
     row(8, &[FullVariablePointers, WorkgroupMemory], pointers::into_workgroup).when(pointers::can_point_into_workgroup),
-    row(8, &[DeviceAddresses], pointers::by_address),
+    row(10, &[DeviceAddresses], pointers::by_address),
     row(3, &[DeviceAddresses], linked::graph),
-    row(2, &[DeviceAddresses], linked::list).when(linked::can_walk),
+    row(3, &[DeviceAddresses, NullAddresses], linked::list).when(pointers::may_loop),
 
     row(5, &[SpecConstants], specialisation::constant),
     row(8, &[SpecConstants, SpecConstantOps], specialisation::operation),

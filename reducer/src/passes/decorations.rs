@@ -69,6 +69,8 @@ fn is_contract(decoration: Decoration) -> bool {
             | XfbBuffer
             | XfbStride
             | Aliased
+            | AliasedPointer
+            | RestrictPointer
             | Coherent
             | Volatile
     )

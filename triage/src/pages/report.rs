@@ -4,7 +4,7 @@ use super::{Disguised, render};
 use crate::Finding;
 use minijinja::context;
 use serde::Serialize;
-use spvhunt_case::{Case, Pipeline, Resource, SPIRV_TOOLS_VERSION};
+use spvhunt_case::{Address, Case, Pipeline, Resource, SPIRV_TOOLS_VERSION};
 use spvhunt_checker::{Explanation, Kind, Standing, ToolCommand};
 
 /// A longer attachment is named, but not shown.
@@ -151,6 +151,11 @@ fn inputs(case: &Case) -> String {
             lines.push(format!("  with nearest {sampler:?}"));
         }
     }
+    lines.extend(case.inputs.addresses().into_iter().map(|stored| {
+        let holder = stored.holder.map_or("push constants".to_owned(), |at| at.to_string());
+        let (at, Address { buffer, offset, .. }) = (stored.at, stored.address);
+        format!("{holder}, 8 bytes from byte {at}: replace with the device address of {buffer}, plus {offset}")
+    }));
     lines.join("\n")
 }
 

@@ -6,7 +6,7 @@ use super::Variable;
 use crate::generator::Generator;
 use crate::module::{Extent, Part, Ty, U32};
 use rustc_hash::FxHashMap;
-use spvhunt_case::{Descriptor, Feature, Resource, ScalarType};
+use spvhunt_case::{Descriptor, Feature, Resource};
 use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 
 const PUSH_CONSTANT_BYTES: u32 = 128;
@@ -79,17 +79,6 @@ impl Buffers {
 }
 
 impl Generator {
-    /// Tells which scalars a buffer of this case can hold.
-    pub(crate) fn storable(&self) -> impl Fn(ScalarType) -> bool + use<> {
-        let bytes = self.may(Feature::Storage8) && !self.buffers.use_buffer_block;
-        let halves = self.may(Feature::Storage16);
-        move |scalar| match scalar.bits() {
-            8 => bytes,
-            16 => halves,
-            _ => scalar != ScalarType::Bool,
-        }
-    }
-
     /// A new member of one of the blocks that are only read.
     pub(crate) fn input_variable(&mut self, ty: Ty, scalars: &[u64]) -> Variable {
         self.input_member(ty, scalars, true)
@@ -215,42 +204,6 @@ impl Generator {
         let (variable, extent) = (self.module.id(), Extent { size: 0, alignment: 1 });
         let (members, pointers) = Default::default();
         Block { kind, variable, members, pointers, extent, contents: vec![Vec::new(); count] }
-    }
-
-    pub(crate) fn allow_small_scalars(&mut self, kind: BlockKind, ty: Ty) {
-        use Capability as C;
-        for scalar in self.leaves(ty) {
-            let (feature, core, extension, [storage, uniform, push]) = match scalar.bits() {
-                8 => (
-                    Feature::Storage8,
-                    5,
-                    "SPV_KHR_8bit_storage",
-                    [
-                        C::StorageBuffer8BitAccess,
-                        C::UniformAndStorageBuffer8BitAccess,
-                        C::StoragePushConstant8,
-                    ],
-                ),
-                16 => (
-                    Feature::Storage16,
-                    3,
-                    "SPV_KHR_16bit_storage",
-                    [
-                        C::StorageBuffer16BitAccess,
-                        C::UniformAndStorageBuffer16BitAccess,
-                        C::StoragePushConstant16,
-                    ],
-                ),
-                _ => continue,
-            };
-            self.uses(feature);
-            self.module.extension_before(core, extension);
-            self.module.capability(match kind {
-                BlockKind::Uniform => uniform,
-                BlockKind::PushConstant => push,
-                _ => storage,
-            });
-        }
     }
 
     pub(crate) fn declare_buffers(&mut self) {

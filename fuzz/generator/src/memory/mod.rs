@@ -2,6 +2,7 @@
 
 mod buffers;
 mod layout;
+mod narrow;
 mod operands;
 mod variables;
 

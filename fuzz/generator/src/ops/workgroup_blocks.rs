@@ -37,6 +37,8 @@ fn block(g: &mut Generator, array: Part) -> Variable {
     let ty = g.intern(Aggregate { is_array: false, parts: vec![array], extent, is_block: true });
     let (block, variable) = (g.type_id(ty), g.new_variable(StorageClass::Workgroup, ty, None));
     g.module.decorate(block, Decoration::Block, &[]);
+    // spirv-val asks for this of a lone block too, if two entry points share its function.
+    g.module.decorate(variable.root, Decoration::Aliased, &[]);
     Variable { is_portable: false, ..variable.at(g.uint(0), array.ty) }
 }
 
@@ -79,9 +81,7 @@ fn views(g: &mut Generator) {
         let unit = g.new_type(suits);
         let own = packed(g, unit, bytes(unit), size / bytes(unit));
         let array = Part { offset, ..Part::plain(packed(g, own, size, g.entry.invocations)) };
-        let array = block(g, array);
-        g.module.decorate(array.root, Decoration::Aliased, &[]);
-        array
+        block(g, array)
     });
     let [own, view] = [&first, &second].map(|array| own_element(g, array));
     fill(g, &own);

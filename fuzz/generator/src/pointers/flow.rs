@@ -8,7 +8,7 @@ use crate::values::Value;
 use spvhunt_case::Feature;
 use spvhunt_spirv::spirv::{Decoration, LoopControl, Op, StorageClass, Word};
 
-pub(super) fn may_loop(g: &Generator) -> bool {
+pub(crate) fn may_loop(g: &Generator) -> bool {
     g.may(Feature::Loops) && g.can_branch()
 }
 

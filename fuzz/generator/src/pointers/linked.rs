@@ -90,10 +90,6 @@ impl Node {
     }
 }
 
-pub(crate) fn can_walk(g: &Generator) -> bool {
-    flow::may_loop(g)
-}
-
 /// Follows a list to its null pointer.
 pub(crate) fn list(g: &mut Generator) {
     let node = Node::new(g, 1);

@@ -10,6 +10,8 @@ mod flow;
 pub(crate) mod linked;
 mod routes;
 
+pub(crate) use flow::may_loop;
+
 use crate::control::calls;
 use crate::generator::Generator;
 use crate::memory::{BlockKind, Variable};
@@ -112,10 +114,15 @@ fn may_call(g: &Generator) -> bool {
 fn exercise(g: &mut Generator, elements: &Elements) {
     let first = routes::wander(g, elements);
     introduce(g, elements.place(first));
-    if g.dice.chance(35) {
+    if g.dice.chance(20) {
         return;
     }
-    let pair = [first, routes::wander(g, elements)];
+    // Often the second may be the first, where no compiler can tell.
+    let second = match g.dice.chance(50) {
+        true => routes::choose(g, first, |g| elements.cursor(g)),
+        false => routes::wander(g, elements),
+    };
+    let pair = [first, second];
     if g.dice.chance(45) {
         compare(g, elements, pair);
     }

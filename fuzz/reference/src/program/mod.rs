@@ -2,9 +2,11 @@
 
 mod decorations;
 mod fast_math;
+mod globals;
 mod types;
 
 pub(crate) use decorations::Flags;
+pub(crate) use globals::Global;
 pub(crate) use types::{Kind, Type, TypeIndex};
 
 use crate::Stop;
@@ -14,9 +16,7 @@ use crate::value::{Value, mask};
 use spvhunt_case::ScalarType;
 use spvhunt_case::reflect::Reflection;
 use spvhunt_spirv::dr::{Function, Instruction, Operand};
-use spvhunt_spirv::spirv::{
-    BuiltIn, Capability, Decoration, MemorySemantics, Op, StorageClass, Word,
-};
+use spvhunt_spirv::spirv::{BuiltIn, Capability, Decoration, MemorySemantics, Op, Word};
 use spvhunt_spirv::{InstructionExt, Module};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -44,25 +44,6 @@ impl Id {
     #[inline]
     pub(crate) fn registers(self) -> Range<usize> {
         if self.len == 0 { 0..0 } else { self.slot as usize..(self.slot + self.len) as usize }
-    }
-}
-
-/// A variable outside any function.
-pub(crate) struct Global {
-    pub(crate) id: Word,
-    pub(crate) class: StorageClass,
-    pub(crate) pointee: TypeIndex,
-    pub(crate) initialiser: Option<Word>,
-    /// Where its contents start among the registers, or in workgroup memory.
-    pub(crate) offset: u32,
-    /// For a block in workgroup memory, its size.
-    pub(crate) block_bytes: Option<u32>,
-}
-
-impl Global {
-    pub(crate) fn has_descriptor(&self) -> bool {
-        use StorageClass::{StorageBuffer, Uniform, UniformConstant};
-        matches!(self.class, StorageBuffer | Uniform | UniformConstant)
     }
 }
 
@@ -268,46 +249,6 @@ impl<'m> Program<'m> {
                 *value = value.relaxed(self.scalar_at(result.ty, index));
             }
         }
-    }
-
-    fn declare_variable(
-        &mut self,
-        variable: &Instruction,
-        id: Word,
-        pointer: Id,
-    ) -> Result<(), Stop> {
-        let Kind::Pointer { class, pointee, .. } = self.ty(pointer.ty).kind else {
-            return Err(Stop::malformed());
-        };
-        let len = self.ty(pointee).len;
-        let block_bytes = self.workgroup_block_bytes(id)?;
-        self.workgroup_bytes = self.workgroup_bytes.max(block_bytes.unwrap_or(0));
-        let offset = match class {
-            StorageClass::Private | StorageClass::Input | StorageClass::Output => {
-                self.reserve(len)?
-            }
-            StorageClass::Workgroup if block_bytes.is_none() => {
-                self.workgroup_scalars = within_limit(self.workgroup_scalars + len)?;
-                self.workgroup_scalars - len
-            }
-            _ => 0,
-        };
-        let initialiser = variable.id_at(1);
-        self.globals.push(Global { id, class, pointee, initialiser, offset, block_bytes });
-        Ok(())
-    }
-
-    fn workgroup_block_bytes(&self, variable: Word) -> Result<Option<u32>, Stop> {
-        let reflection = &self.reflection;
-        let Some((StorageClass::Workgroup, block)) = reflection.variable(variable) else {
-            return Ok(None);
-        };
-        if reflection.decoration(block, None, Decoration::Block).is_none() {
-            return Ok(None);
-        }
-        let too_large = || Stop::unsupported("room for this block of workgroup memory");
-        let scalars = reflection.block_scalars(block, 0).ok_or_else(too_large)?;
-        Ok(Some(scalars.iter().map(|(at, scalar)| (at + scalar.size()) as u32).max().unwrap_or(0)))
     }
 
     fn lay_out(&mut self, index: usize, function: &'m Function) -> Result<(), Stop> {

@@ -1,8 +1,8 @@
 //! The device features that a script asks for.
 
-use spvhunt_spirv::Module;
 use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::Capability;
+use spvhunt_spirv::{InstructionExt, Module};
 
 /// Amber enables only the features that a script names.
 const FEATURES: &[(Capability, &str)] = &[
@@ -56,6 +56,17 @@ const FEATURES: &[(Capability, &str)] = &[
     (Capability::StoragePushConstant8, "Storage8BitFeatures.storagePushConstant8"),
 ];
 
+const EXTENSIONS: &[(&str, &str)] = &[
+    ("SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float"),
+    ("SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float"),
+    ("SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float2"),
+    ("SPV_KHR_float_controls2", "VK_KHR_shader_float_controls2"),
+    ("SPV_KHR_maximal_reconvergence", "VK_KHR_shader_maximal_reconvergence"),
+    ("SPV_KHR_subgroup_rotate", "VK_KHR_shader_subgroup_rotate"),
+    ("SPV_KHR_subgroup_uniform_control_flow", "VK_KHR_shader_subgroup_uniform_control_flow"),
+    ("SPV_KHR_workgroup_memory_explicit_layout", "VK_KHR_workgroup_memory_explicit_layout"),
+];
+
 /// Amber goes through the features in the order of their names. If the last two come from one
 /// structure, it links that to itself and never gets a device. Every Vulkan 1.3 device has this one.
 const LAST_FEATURE: &str =
@@ -78,5 +89,9 @@ pub(super) fn lines(module: &Module, has_draw: bool) -> Vec<String> {
         features.push(LAST_FEATURE);
     }
     let features = features.iter().map(|feature| format!("DEVICE_FEATURE {feature}"));
-    features.chain(super::subgroups::extensions(module)).collect()
+    let has = |name| module.extensions.iter().any(|each| each.string_at(0) == Some(name));
+    let mut extensions: Vec<_> =
+        EXTENSIONS.iter().filter(|row| has(row.0)).map(|row| row.1).collect();
+    extensions.dedup();
+    features.chain(extensions.iter().map(|name| format!("DEVICE_EXTENSION {name}"))).collect()
 }

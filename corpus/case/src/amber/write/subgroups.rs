@@ -5,11 +5,6 @@ use crate::{Stage, SubgroupControl, uses_subgroups};
 use spvhunt_spirv::spirv::Capability;
 use spvhunt_spirv::{InstructionExt, Module};
 
-const EXTENSIONS: [(&str, &str); 3] = [
-    ("SPV_KHR_maximal_reconvergence", "VK_KHR_shader_maximal_reconvergence"),
-    ("SPV_KHR_subgroup_rotate", "VK_KHR_shader_subgroup_rotate"),
-    ("SPV_KHR_subgroup_uniform_control_flow", "VK_KHR_shader_subgroup_uniform_control_flow"),
-];
 const EXTENDED_TYPES: [Capability; 4] =
     [Capability::Int8, Capability::Int16, Capability::Int64, Capability::Float16];
 
@@ -28,24 +23,4 @@ pub(super) fn features(module: &Module) -> impl Iterator<Item = &'static str> {
         (controls.iter().any(|control| control.full), "SubgroupSizeControl.computeFullSubgroups"),
     ];
     wanted.into_iter().filter(|row| row.0).map(|row| row.1)
-}
-
-pub(super) fn extensions(module: &Module) -> impl Iterator<Item = String> {
-    let declared = |name| module.extensions.iter().any(|each| each.string_at(0) == Some(name));
-    let needed = EXTENSIONS.into_iter().filter(move |row| declared(row.0));
-    needed.map(|row| format!("DEVICE_EXTENSION {}", row.1))
-}
-
-/// The lines of a compute pipeline's SUBGROUP block, if it needs one.
-pub(super) fn block(module: &Module, entry: &str) -> Vec<String> {
-    let control = SubgroupControl::of(module, entry);
-    if control == SubgroupControl::default() {
-        return Vec::new();
-    }
-    let mut lines = vec![format!("SUBGROUP {}", shaders::name(Stage::Compute))];
-    lines.extend(control.full.then(|| "  FULLY_POPULATED on".to_owned()));
-    lines.extend(control.varying.then(|| "  VARYING_SIZE on".to_owned()));
-    lines.extend(control.required.map(|size| format!("  REQUIRED_SIZE {}", size.word())));
-    lines.push("END".to_owned());
-    lines
 }
