@@ -14,8 +14,8 @@ use std::process::ExitCode;
 
 /// The lowerings are those that the front end comes by in this many generated cases.
 const SURVEY_CASES: u64 = 4000;
-/// A variant that is said to be equivalent must at least survive this many cases that it changes.
-const EQUIVALENT_CHECKS: usize = 10;
+/// A variant that is said to be equivalent must at least survive this many.
+const EQUIVALENT_CASES: u64 = 50;
 
 #[derive(Parser)]
 struct Arguments {
@@ -116,15 +116,12 @@ fn hunt(arguments: &Arguments, seed: u64, variants: &[Variant]) -> Vec<Outcome> 
     let (seen, mut outcomes) =
         (ExpressionCoverage::default(), vec![Outcome::default(); variants.len()]);
     for index in 0..arguments.cases {
-        let is_open = |variant: &Variant, outcome: &Outcome| {
-            outcome.found_in.is_none()
-                && !(variant.is_equivalent && outcome.met >= EQUIVALENT_CHECKS)
+        let is_open = |&at: &usize| {
+            let is_set_aside = variants[at].is_equivalent && index >= EQUIVALENT_CASES;
+            outcomes[at].found_in.is_none() && !is_set_aside
         };
-        if variants
-            .iter()
-            .zip(&outcomes)
-            .all(|(it, outcome)| it.is_equivalent || outcome.found_in.is_some())
-        {
+        let open: Vec<_> = (0..variants.len()).filter(is_open).collect();
+        if open.is_empty() {
             break;
         }
         let case = match &arguments.from {
@@ -135,19 +132,21 @@ fn hunt(arguments: &Arguments, seed: u64, variants: &[Variant]) -> Vec<Outcome> 
         };
         let module = case.module().expect("a valid module");
         seen.record(&module);
-        let mut fails = || {
-            let verdict =
-                compiler.search(&case, &Scope::Quick, arguments.tries).expect("a verdict");
-            !verdict.failures().is_empty()
-        };
-        for (variant, outcome) in variants.iter().zip(&mut outcomes) {
-            if is_open(variant, outcome)
-                && variant.mutation.changes(&module, || optimise(&case, &module))
-            {
-                outcome.met += 1;
-                outcome.found_in =
-                    (variant.mutation.during(&mut fails).0 && !fails()).then_some(index);
-            }
+        let mutations: Vec<_> = open.iter().map(|&at| variants[at].mutation).collect();
+        let in_play = Mutation::in_play(&mutations, &module, || optimise(&case, &module));
+        for (at, _) in open.into_iter().zip(in_play).filter(|(_, is_in_play)| *is_in_play) {
+            // A campaign runs both levels, so it finds no less.
+            let mutation = variants[at].mutation;
+            let scope = Scope::Variant(format!(
+                "jit-gfx1030-O{}",
+                if mutation.is_of_rule() { 2 } else { 0 }
+            ));
+            let mut fails = || {
+                let verdict = compiler.search(&case, &scope, arguments.tries).expect("a verdict");
+                !verdict.failures().is_empty()
+            };
+            outcomes[at].met += 1;
+            outcomes[at].found_in = (mutation.during(&mut fails).0 && !fails()).then_some(index);
         }
     }
     outcomes

@@ -21,6 +21,8 @@ mod folders;
 mod founding_faults;
 mod gate;
 mod grouping;
+#[cfg(feature = "llvm")]
+mod input_search;
 mod judges;
 mod known_bugs;
 mod limits;

@@ -14,7 +14,7 @@ const OCCURRENCES: usize = 3;
 /// The nth operation with one opcode in the lowering of one instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Site {
-    instruction: &'static str,
+    pub(super) instruction: &'static str,
     alu: Alu,
     occurrence: usize,
 }
@@ -33,10 +33,6 @@ impl Site {
         let arms =
             [1, 2].map(Change::Unconditional).into_iter().filter(move |_| self.alu == Alu::Select);
         confusions(self.alu).map(Change::Opcode).chain(swap).chain(arms)
-    }
-
-    pub(super) fn is_in(self, instruction: &Instruction) -> bool {
-        name_of(instruction) == self.instruction
     }
 
     pub(super) fn name(self, change: Change) -> String {
@@ -81,7 +77,7 @@ pub(crate) fn mutate_lowering(builder: &mut Builder, source: &Instruction, start
     }
 }
 
-fn name_of(source: &Instruction) -> &'static str {
+pub(super) fn name_of(source: &Instruction) -> &'static str {
     let function = source.literal_at(1).filter(|_| source.op() == spirv::Op::ExtInst);
     let function = function.and_then(|number| GLSL_STD_450_INSTRUCTION_TABLE.lookup_opcode(number));
     function.map_or(source.class.opname, |function| function.opname)

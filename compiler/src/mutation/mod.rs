@@ -14,7 +14,7 @@ use crate::{Options, entry_points, frontend};
 use lowerings::{Change, Site};
 use spvhunt_spirv::Module;
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// One wrong variant. Its name says what is changed.
 #[derive(Clone, Copy)]
@@ -29,6 +29,8 @@ enum Kind {
 thread_local! {
     static ACTIVE: Cell<Option<Mutation>> = const { Cell::new(None) };
     static HAS_APPLIED: Cell<bool> = const { Cell::new(false) };
+    /// The wrong rules that are asked about and have matched nothing so far.
+    static UNMATCHED: RefCell<Vec<&'static Rule>> = const { RefCell::new(Vec::new()) };
     /// The places that the front end comes by, while they are wanted.
     static SITES: RefCell<Option<Vec<Site>>> = const { RefCell::new(None) };
 }
@@ -56,13 +58,28 @@ impl Mutation {
         all
     }
 
-    /// Whether it changes what `compile` makes of `module`.
-    pub fn changes(self, module: &Module, compile: impl FnOnce()) -> bool {
-        let may_apply = match self.0 {
-            Kind::Rule(_) => true,
-            Kind::Lowering(site, _) => module.all_inst_iter().any(|each| site.is_in(each)),
+    /// Which of `all` change what `compile` makes of `module`. One compilation rules most out.
+    pub fn in_play(all: &[Self], module: &Module, compile: impl Fn()) -> Vec<bool> {
+        let rule = |mutation: &Self| match mutation.0 {
+            Kind::Rule(mutant) => Some(&mutant.rule),
+            Kind::Lowering(..) => None,
         };
-        may_apply && self.during(compile).1
+        UNMATCHED.set(all.iter().filter_map(rule).collect());
+        if UNMATCHED.with_borrow(|rules| !rules.is_empty()) {
+            compile();
+        }
+        let unmatched = UNMATCHED.take();
+        let instructions: BTreeSet<_> = module.all_inst_iter().map(lowerings::name_of).collect();
+        let may_apply = |mutation: &Self| match mutation.0 {
+            Kind::Rule(mutant) => !unmatched.iter().any(|&rule| std::ptr::eq(rule, &mutant.rule)),
+            Kind::Lowering(site, _) => instructions.contains(site.instruction),
+        };
+        all.iter().map(|mutation| may_apply(mutation) && mutation.during(&compile).1).collect()
+    }
+
+    /// Whether it is in a rule, which only an optimising compilation applies.
+    pub fn is_of_rule(self) -> bool {
+        matches!(self.0, Kind::Rule(_))
     }
 
     /// Puts it into whatever this thread compiles during `work`, and says if it changed anything.
@@ -80,6 +97,10 @@ pub(crate) fn wrong_rule() -> Option<(&'static Rule, bool)> {
         Kind::Rule(mutant) => Some((&mutant.rule, mutant.replaces_original)),
         Kind::Lowering(..) => None,
     }
+}
+
+pub(crate) fn note_matches(matches: impl Fn(&Rule) -> bool) {
+    UNMATCHED.with_borrow_mut(|rules| rules.retain(|rule| !matches(rule)));
 }
 
 pub(crate) fn note_applied() {

@@ -26,6 +26,9 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> Progress {
             return Ok(Edit::Keep);
         };
         let controls = shader.modes.float_controls(scalar);
+        mutation::note_matches(|rule| {
+            matches(&b.function, &rule.from, value, [None; SLOTS]).is_some()
+        });
         let [first, last] =
             [true, false].map(|is_first| wrong.filter(|it| it.1 == is_first).map(|it| it.0));
         for rule in first.into_iter().chain(BY_OPCODE[alu as usize].iter().copied()).chain(last) {

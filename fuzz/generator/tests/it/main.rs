@@ -1,5 +1,6 @@
 mod bytes;
 mod census;
+mod expressions;
 mod features;
 mod mutants;
 mod reach;

@@ -1,6 +1,7 @@
 mod amber;
 mod calls;
 mod comparison;
+mod float_controls;
 mod floats;
 mod generated;
 mod graphics;
@@ -8,5 +9,6 @@ mod images;
 mod integers;
 mod memory;
 mod pointers;
+mod search;
 mod shader;
 mod subgroups;

@@ -21,7 +21,7 @@ const SCALARS: [(&str, &str); 11] = [
     ("f64", "Float 64"),
 ];
 const CAPABILITIES: &str = "Shader Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAccess \
-    StorageBuffer16BitAccess SignedZeroInfNanPreserve DenormPreserve RoundingModeRTE \
+    StorageBuffer16BitAccess SignedZeroInfNanPreserve DenormPreserve DenormFlushToZero RoundingModeRTE \
     RoundingModeRTZ ImageQuery ImageGatherExtended DotProduct DotProductInputAll \
     DotProductInput4x8BitPacked";
 /// The binding of the outputs.
