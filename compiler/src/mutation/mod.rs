@@ -94,7 +94,7 @@ impl Mutation {
 /// The wrong rule that is in, if any, and whether it goes before the right ones.
 pub(crate) fn wrong_rule() -> Option<(&'static Rule, bool)> {
     match ACTIVE.get()?.0 {
-        Kind::Rule(mutant) => Some((&mutant.rule, mutant.replaces_original)),
+        Kind::Rule(mutant) => Some((&mutant.rule, mutant.goes_first)),
         Kind::Lowering(..) => None,
     }
 }

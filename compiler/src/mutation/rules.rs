@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 pub(super) struct Mutant {
     pub(super) name: String,
     pub(super) rule: Rule,
-    /// It matches what its original does. Any other is tried last, so it applies only where it errs.
-    pub(super) replaces_original: bool,
+    /// One that only matches more than its original is tried last, so it applies where it errs.
+    pub(super) goes_first: bool,
 }
 
 pub(super) static MUTANTS: LazyLock<Vec<Mutant>> = LazyLock::new(|| {
@@ -17,10 +17,10 @@ pub(super) static MUTANTS: LazyLock<Vec<Mutant>> = LazyLock::new(|| {
 });
 
 fn mutants_of(&rule: &Rule) -> Vec<Mutant> {
-    let mutant = |rule: Rule, replaces_original, note: &str| Mutant {
+    let mutant = |rule: Rule, goes_first, note: &str| Mutant {
         name: format!("{}: {} => {}{note}", rule.name, rule.from, rule.to),
         rule,
-        replaces_original,
+        goes_first,
     };
     let (mut all, bound) = (Vec::new(), leaves(rule.from));
     let looser = |leaf| match leaf {
@@ -31,11 +31,10 @@ fn mutants_of(&rule: &Rule) -> Vec<Mutant> {
         }
         _ => None,
     };
-    all.extend(
-        variants(rule.from, &looser)
-            .into_iter()
-            .map(|from| mutant(Rule { from, ..rule }, false, "")),
-    );
+    for from in variants(rule.from, &looser) {
+        let is_looser = leaves(from).iter().any(|leaf| !bound.contains(leaf));
+        all.push(mutant(Rule { from, ..rule }, !is_looser, ""));
+    }
     // `x` and `y` have one type wherever both are bound, and so have `c` and `d`.
     let other = |leaf| {
         let other = match leaf {

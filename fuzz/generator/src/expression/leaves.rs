@@ -1,7 +1,7 @@
 //! The variables and constants of a tree.
 
 use super::classes::{self, Class};
-use super::operations::{Domain, Slot, Sort};
+use super::operations::{Domain, Sign, Slot, Sort};
 use super::shape::Node;
 use super::term::Term;
 use crate::generator::Generator;
@@ -15,6 +15,8 @@ pub(super) enum Wish {
     Nothing,
     /// Its numbers should be known, so that an operation above it needs no guard.
     Known,
+    /// And a float should fill the range of an integer that has this many bits for its size.
+    Fills(u32),
     /// And they should be small and positive.
     Small,
 }
@@ -33,8 +35,11 @@ impl Wish {
                 }
                 (Sort::Int, Domain::Any) if form.operation.result == Sort::Float => Self::Known,
                 (_, Domain::Any | Domain::Field) => Self::Nothing,
-                (Sort::Float, Domain::Fitting) if to < from.max(32) => Self::Small,
-                (_, Domain::Fitting | Domain::UpperBound) => Self::Known,
+                (_, Domain::Fitting) => {
+                    let size = to - u32::from(form.operation.sign == Sign::Signed);
+                    Self::Fills(if from == 16 { size.min(16) } else { size })
+                }
+                (_, Domain::UpperBound) => Self::Known,
                 (Sort::Int, Domain::NonZero | Domain::SignedDivisor) => Self::Known,
                 _ => Self::Small,
             };
@@ -61,6 +66,17 @@ impl Generator {
             if wish == Wish::Small {
                 let step = if ty.is_float() { 0.5 } else { 1.0 };
                 *lane = ty.scalar().encode(f64::from(1 + self.data.below(5)) * step);
+            } else if let Wish::Fills(bits) = wish {
+                let size = 2f64.powi(bits as i32) * f64::from(self.data.between(0..=740)) / 1024.0;
+                let is_small = self.data.chance(50);
+                *lane = match ty.is_float() {
+                    true if is_small => *lane,
+                    true => ty.scalar().encode(size),
+                    false if is_small => self.data.below(64).into(),
+                    false => {
+                        (self.data.bits() & all_ones(bits.min(ty.bits()) - 1)) >> self.data.below(3)
+                    }
+                };
             } else if is_wild && self.preserves_specials(ty.bits()) && self.data.chance(60) {
                 *lane = ty.scalar().encode(classes::special(&mut self.data, ty.scalar()));
             } else if wish == Wish::Known && ty.is_integer() && self.data.chance(50) {

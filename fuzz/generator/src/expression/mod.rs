@@ -18,7 +18,7 @@ mod term;
 pub use coverage::ExpressionCoverage;
 
 use crate::generator::Generator;
-use crate::script::Dice;
+use crate::script::{Dice, Record};
 use operations::Family;
 use pair::Pair;
 use shape::Shaper;
@@ -27,14 +27,27 @@ use table::OPERATIONS;
 /// A steered statement takes the least seen of this many pairs.
 const CANDIDATES: u8 = 8;
 
-/// A tree around any pair.
+/// A tree around any pair, which in a campaign is one that has been seen least.
 pub(crate) fn any(g: &mut Generator) {
-    tree(g, false);
+    if let Some(seen) = g.steering.clone() {
+        let records = (0..CANDIDATES).map(|turn| g.record.with_other_operands(turn));
+        let count = |record: &Record| seen.count(draw(g, &mut record.operand_dice(), Family::ALL));
+        g.replace_record(records.min_by_key(count).expect("there are candidates"));
+    }
+    let mut dice = g.record.operand_dice();
+    let pair = draw(g, &mut dice, Family::ALL);
+    g.dice = dice;
+    tree(g, pair, Family::ALL);
 }
 
-/// A tree of one family's operations, where optimisers have most of their rules.
+/// A tree of one family's operations, where optimisers have most of their rules. Float controls
+/// are in few modules, so those spend most trees on floats.
 pub(crate) fn related(g: &mut Generator) {
-    tree(g, true);
+    let is_controlled = !g.float_modes.is_empty() && g.dice.chance(60);
+    let family = g.dice.pick(if is_controlled { Family::OF_FLOATS } else { Family::EACH });
+    let mut dice = g.dice.fork();
+    let pair = draw(g, &mut dice, family);
+    tree(g, pair, family);
 }
 
 /// An integer put together from fields of others.
@@ -46,25 +59,16 @@ pub(crate) fn packed(g: &mut Generator) {
     emit::tree(g, &node, ty.lanes());
 }
 
-fn tree(g: &mut Generator, is_related: bool) {
-    if let Some(seen) = g.steering.clone() {
-        let records = (0..CANDIDATES).map(|turn| g.record.with_other_operands(turn));
-        let best = records
-            .min_by_key(|record| seen.count(draw(g, &mut record.operand_dice(), is_related).0));
-        g.replace_record(best.expect("there are candidates"));
-    }
-    let mut dice = g.record.operand_dice();
-    let (pair, family) = draw(g, &mut dice, is_related);
-    g.dice = dice;
+fn tree(g: &mut Generator, pair: Pair, family: Family) {
     let lanes = if pair.is_vector { g.dice.pick(&[2, 2, 2, 3, 4]) } else { 1 };
     let node = Shaper::new(g, lanes, family).around(pair);
     emit::tree(g, &node, lanes);
 }
 
-/// Every pair that the case may use is as likely, within the family.
-fn draw(g: &Generator, dice: &mut Dice, is_related: bool) -> (Pair, Family) {
+/// A pair of the family that the case may use. An operation often feeds itself.
+fn draw(g: &Generator, dice: &mut Dice, family: Family) -> Pair {
+    let features = g.features();
     loop {
-        let family = if is_related { dice.pick(Family::EACH) } else { Family::ALL };
         let mut member = || loop {
             let index = dice.index(OPERATIONS.len());
             if OPERATIONS[index].family.meets(family) {
@@ -72,12 +76,14 @@ fn draw(g: &Generator, dice: &mut Dice, is_related: bool) -> (Pair, Family) {
             }
         };
         let (outer, inner) = (member(), member());
-        // Several throws for each couple, so that those with few classes and widths are not rare.
-        for _ in 0..4 {
-            let pair = Pair::draw(dice, outer, inner);
-            if pair.is_possible(g.features()) {
-                return (pair, family);
-            }
+        let inner = if dice.chance(6) { outer } else { inner };
+        if OPERATIONS[outer].slots.iter().all(|slot| slot.sort != OPERATIONS[inner].result) {
+            continue;
+        }
+        // Many throws for each couple, so that those with few classes and widths are not rare.
+        let mut throws = (0..24).map(|_| Pair::draw(dice, outer, inner));
+        if let Some(pair) = throws.find(|pair| pair.is_possible(features)) {
+            return pair;
         }
     }
 }

@@ -167,6 +167,14 @@ impl Family {
         Self(FUNCTIONS),
     ];
 
+    pub(super) const OF_FLOATS: &[Self] = &[
+        Self(FLOAT_SUMS),
+        Self(FLOAT_SUMS),
+        Self(FLOAT_ORDER),
+        Self(FLOAT_ORDER),
+        Self(CONVERSIONS),
+    ];
+
     pub(super) fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }

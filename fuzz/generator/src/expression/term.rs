@@ -48,15 +48,19 @@ impl Term {
             return term;
         }
         let numbers = || bits.iter().map(|&bits| value.ty.scalar().decode(bits));
-        let is_short = |number: f64| number.abs() <= 64.0 && (number * 8.0).fract() == 0.0;
-        let has_negative_zero = bits.contains(&(1 << (value.ty.bits() - 1)));
-        if has_negative_zero || !numbers().all(is_short) {
+        let largest = if value.ty.bits() == 16 { 6e4 } else { 1e30 };
+        let is_ordinary = |x: f64| x.to_bits() == 0 || (1.0 / 1024.0..largest).contains(&x.abs());
+        if !numbers().all(is_ordinary) {
             return Self { value: value.with(Fact::ANY), certainty: Certainty::Loose, ..term };
         }
-        let fraction = |number: f64| 3 - ((number * 8.0) as i32).trailing_zeros().min(3);
-        let own = |number: f64| Fact::dyadic(number.abs().ceil(), fraction(number));
-        let value = value.with(numbers().map(own).fold(Fact::UNIT, Fact::join));
-        Self { value, is_natural: numbers().all(|number| number >= 0.0), ..term }
+        let fraction = |x: f64| (0..64).find(|&bits| (x * 2f64.powi(bits)).fract() == 0.0);
+        let own = |x: f64| Fact::dyadic(x.abs().ceil(), fraction(x).unwrap_or(64) as u32);
+        let fact = numbers().map(own).fold(Fact::UNIT, Fact::join);
+        let (fact, certainty) = match is_exact_in(fact, value.ty) {
+            true => (fact, Certainty::Exact),
+            false => (Fact { exact: false, ..fact }, Certainty::Bounded),
+        };
+        Self { value: value.with(fact), certainty, is_natural: numbers().all(|x| x >= 0.0), ..term }
     }
 
     pub(super) fn known(&self) -> Option<&[u64]> {

@@ -8,7 +8,9 @@ use spvhunt_spirv::spirv::{Capability, ExecutionMode, FPFastMathMode as Allows, 
 
 impl Generator {
     pub(crate) fn choose_fast_math(&mut self) {
-        if self.module.version >= 2 && self.opts(Feature::FloatControls2, 20) {
+        // Only here do infinities and NaN go through minima and maxima.
+        let percent = if self.float_modes.is_empty() { 15 } else { 45 };
+        if self.module.version >= 2 && self.opts(Feature::FloatControls2, percent) {
             self.module.capability(Capability::FloatControls2);
             self.module.extension("SPV_KHR_float_controls2");
         }

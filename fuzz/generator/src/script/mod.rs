@@ -122,10 +122,10 @@ impl Script {
     pub(crate) fn draw(mut dice: Dice) -> Self {
         let header = (u128::from(dice.bits()) << 64 | u128::from(dice.bits())).to_le_bytes();
         let length = match dice.below(100) {
-            0..30 => dice.between(5..=12),
-            30..90 => dice.between(12..=24),
-            90..99 => dice.between(24..=80),
-            _ => dice.between(80..=300),
+            0..30 => dice.between(4..=10),
+            30..90 => dice.between(10..=20),
+            90..99 => dice.between(20..=70),
+            _ => dice.between(70..=300),
         };
         Self { header, records: (0..length).map(|_| Record(dice.bits().to_le_bytes())).collect() }
     }

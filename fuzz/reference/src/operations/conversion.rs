@@ -34,6 +34,9 @@ impl Operation<'_> {
             Op::QuantizeToF16 => self.lanewise(out, |[a]| {
                 let half = FloatFormat::Half;
                 let range = a.interval(to.width)?.flushed(half).rounded(half);
+                if range.largest() < half.min_normal() {
+                    return Ok(Value::zero(to.width));
+                }
                 (range.largest() <= half.max_finite()).then_some(()).ok_or(Loss::Doubtful)?;
                 to.result(to.leaf(range))
             }),

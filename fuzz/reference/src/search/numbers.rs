@@ -144,12 +144,14 @@ impl Numbers {
                 scalar.encode(self.pick(&[0.0, 1.0, -1.0, short.floor() + 0.5]))
             }
             Kind::Boundary => {
-                let edge = self.pick(&[0, 0, -1, 8, 15, 16, 24, 31, 32, format.precision() - 1]);
+                let edge =
+                    self.pick(&[0, 0, -1, 7, 8, 15, 16, 24, 31, 32, 63, format.precision() - 1]);
                 let bits = scalar.encode(power_of_two(edge).copysign(short));
                 bits.wrapping_add(self.pick(&[0, 1, u64::MAX]))
             }
             Kind::Wide if !is_short => {
-                let most = self.pick(&[4, 12, format.max_exponent()]);
+                let most =
+                    self.pick(&[4, 12, 26.min(format.max_exponent()), format.max_exponent()]);
                 let size = (1.0 + self.random.f64()) * power_of_two(self.random.i32(-most..most));
                 scalar.encode(size.copysign(short))
             }

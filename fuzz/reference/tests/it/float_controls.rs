@@ -21,6 +21,11 @@ fn flushing_is_demanded_only_of_an_instruction_that_must_run() {
 }
 
 #[test]
+fn a_quantised_value_is_never_a_denormal_half() {
+    check_table("", "OpQuantizeToF16 %f32 f32(0x1p-20) => 0");
+}
+
+#[test]
 fn extrema_keep_a_denormal_where_the_mode_says_so() {
     check_table(
         "OpExecutionMode %main DenormPreserve 16",
