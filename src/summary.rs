@@ -76,7 +76,11 @@ fn print_verdicts(out: &mut impl Write, summary: &Tally, verbose: bool) -> Resul
     for (name, tally) in &summary.subjects {
         let counts = Outcome::NAMES.iter().zip(tally.verdicts()).filter(|(_, count)| *count > 0);
         let counts: String = counts.map(|(name, count)| format!(", {count} {name}")).collect();
-        writeln!(out, "{name}: {} cases{counts}", tally.cases)?;
+        let covered = match (100 * tally.expressions).checked_div(tally.possible_expressions) {
+            Some(share @ 1..) => format!("; {share}% of expressions covered"),
+            _ => String::new(),
+        };
+        writeln!(out, "{name}: {} cases{counts}{covered}", tally.cases)?;
         if tally.pass > 0 && tally.compared == 0 {
             writeln!(out, "    no output was compared")?;
         }

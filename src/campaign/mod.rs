@@ -3,6 +3,7 @@
 mod avoidance;
 mod backlog;
 mod corpus;
+mod feedback;
 mod input_budget;
 mod job;
 mod keeper;
@@ -20,6 +21,7 @@ use crate::settle::lock;
 use anyhow::{Result, anyhow};
 use avoidance::Avoidance;
 use backlog::Backlog;
+use feedback::Feedback;
 use indicatif::ProgressBar;
 use input_budget::InputBudget;
 use job::Job;
@@ -70,6 +72,7 @@ struct Search {
     taken: u64,
     seconds: f64,
     avoidance: Avoidance,
+    feedback: Feedback,
     input_budget: InputBudget,
     novelty: Novelty,
     steering: Steering,
@@ -175,6 +178,13 @@ impl Campaign<'_> {
                 .and(kept)
         });
         self.display.finish_and_clear();
+        for (settings, source) in self.plan.subjects.iter().zip(&self.sources) {
+            let (seen, possible) = source.expressions.seen_of(source.supported);
+            let mut state = lock(&self.state);
+            let tally = state.tally.subject(&settings.subject);
+            (tally.expressions, tally.possible_expressions) =
+                (seen.max(tally.expressions), possible);
+        }
         worked.and(self.checkpoint())
     }
 

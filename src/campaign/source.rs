@@ -2,7 +2,7 @@
 
 use super::{Plan, Shader};
 use spvhunt_case::{Case, FeatureSet};
-use spvhunt_generator::{generate_seeded, mutate};
+use spvhunt_generator::{ExpressionCoverage, Generated, generate_seeded, generate_steered, mutate};
 use spvhunt_rewrite::Disguise;
 use spvhunt_triage::Lineage;
 
@@ -25,6 +25,9 @@ pub(super) struct Source<'a> {
     pub(super) supported: FeatureSet,
     corpus: &'a [Shader],
     built_in: Vec<Case>,
+    /// Those that the subject has been given in this run.
+    pub(super) expressions: ExpressionCoverage,
+    steers: bool,
 }
 
 impl<'a> Source<'a> {
@@ -32,24 +35,17 @@ impl<'a> Source<'a> {
         // Seeds may use more than they declare, so they suit only a subject that takes everything.
         let wants_seeds = plan.adapts && supported == FeatureSet::ALL;
         let built_in = if wants_seeds { spvhunt_corpus::seeds() } else { Vec::new() };
-        Self { seed, supported, corpus: &plan.corpus.shaders, built_in }
+        let (expressions, steers) = (ExpressionCoverage::default(), plan.adapts);
+        Self { seed, supported, corpus: &plan.corpus.shaders, built_in, expressions, steers }
     }
 
-    /// Another generated case that could stand in for the one with this number.
-    pub(super) fn alternative(
-        &self,
-        number: u64,
-        turn: u64,
-        allowed: FeatureSet,
-    ) -> (Case, Option<FeatureSet>) {
-        let generated = generate_seeded(self.seed ^ (turn << 48), number, allowed);
-        (generated.case, Some(generated.features))
-    }
-
-    /// The generated case with this number, and its features.
-    pub(super) fn case(&self, number: u64, allowed: FeatureSet) -> (Case, Option<FeatureSet>) {
-        let generated = generate_seeded(self.seed, number, allowed);
-        (generated.case, Some(generated.features))
+    /// The generated case with this number for `turn` 0, and others that could stand in for it.
+    pub(super) fn generated(&self, number: u64, turn: u64, allowed: FeatureSet) -> Generated {
+        let seed = self.seed ^ (turn << 48);
+        match self.steers {
+            true => generate_steered(seed, number, allowed, &self.expressions),
+            false => generate_seeded(seed, number, allowed),
+        }
     }
 
     /// The case with this number, if it comes from a stored one. Each shader of the corpus first

@@ -48,6 +48,11 @@ pub struct SubjectTally {
     pub uncompared: u64,
     /// Runs on other inputs than a case's own in which something was compared.
     pub other_sets: u64,
+    /// The most pairs of operations that one run has covered, and how many its features allow.
+    pub expressions: usize,
+    pub possible_expressions: usize,
+    /// Distinct rewrites and machine instructions that came out of the subject, in the last run.
+    pub signals: usize,
     /// Cases on which a slow oracle did not run.
     pub skipped: u64,
     /// Generated cases that gave no finding and that spirv-val did not see.
@@ -231,6 +236,9 @@ impl SubjectTally {
         self.compared += other.compared;
         self.uncompared += other.uncompared;
         self.other_sets += other.other_sets;
+        self.expressions = self.expressions.max(other.expressions);
+        self.possible_expressions = self.possible_expressions.max(other.possible_expressions);
+        self.signals = self.signals.max(other.signals);
         self.skipped += other.skipped;
         self.unvalidated += other.unvalidated;
         self.triage_seconds += other.triage_seconds;

@@ -1,5 +1,6 @@
 //! One job: it chooses between checking a case and triaging a failure, again and again.
 
+mod choice;
 mod search;
 mod triage;
 

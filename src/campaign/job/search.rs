@@ -1,13 +1,13 @@
 //! Checking one case, and passing its failures on to the backlog.
 
 use super::Job;
+use super::choice::Choice;
 use crate::campaign::backlog::Admission;
 use crate::campaign::source::Origin;
-use crate::campaign::steering::{CANDIDATES, UNSTEERED_PERIOD};
 use crate::campaign::{Campaign, State};
 use crate::settle::lock;
 use anyhow::Result;
-use spvhunt_case::{Case, FeatureSet, coverage_hashes, validate};
+use spvhunt_case::{Case, FeatureSet, validate};
 use spvhunt_checker::{Checker, KnownBug, Outcome, Scope, Searched};
 use spvhunt_triage::{Lead, Sighting, leads};
 use std::time::Instant;
@@ -24,14 +24,8 @@ impl Job<'_> {
     ) -> Result<()> {
         let campaign = self.campaign;
         let start = Instant::now();
-        let ((case, features, coverage), origin) =
-            match campaign.sources[subject].stored(number, allowed) {
-                Some((case, origin)) => {
-                    let coverage = coverage_hashes(&case);
-                    ((case, None, coverage), origin)
-                }
-                None => (self.choose_case(subject, number, allowed), Origin::default()),
-            };
+        let Choice { case, coverage, features, bytes, origin } =
+            campaign.choose(subject, number, allowed);
         let parent = origin.lineage.as_ref().map(|lineage| &lineage.parent);
         let is_trusted =
             campaign.plan.adapts && features.is_some() && !number.is_multiple_of(VALIDATION_PERIOD);
@@ -83,6 +77,10 @@ impl Job<'_> {
             state.searches[subject].steering.record(&coverage, changed);
         }
         state.resume.features.extend(coverage);
+        // The mutants of a failing case would mostly show the same bug.
+        let bytes = bytes.filter(|_| campaign.plan.adapts && verdict.failures().is_empty());
+        state.searches[subject].feedback.record(&verdict.signals, bytes);
+        state.tally.subject(name).signals = state.searches[subject].feedback.signals();
         if let Some(features) = features.filter(|_| campaign.plan.adapts) {
             let signatures = match &verdict.outcome {
                 Outcome::Unsupported(_) => {
@@ -112,30 +110,6 @@ impl Job<'_> {
         state.searches[subject].seconds += seconds;
         state.search_seconds += seconds;
         Ok(())
-    }
-
-    /// The case with this number, or one that the variant under test is likelier to change.
-    fn choose_case(
-        &self,
-        subject: usize,
-        number: u64,
-        allowed: FeatureSet,
-    ) -> (Case, Option<FeatureSet>, Vec<u64>) {
-        let Campaign { plan, sources, state, .. } = self.campaign;
-        let measured = |(case, features)| {
-            let coverage = coverage_hashes(&case);
-            (case, features, coverage)
-        };
-        let own = measured(sources[subject].case(number, allowed));
-        let may_steer = plan.adapts && own.1.is_some() && !number.is_multiple_of(UNSTEERED_PERIOD);
-        if !may_steer || !lock(state).searches[subject].steering.is_useful() {
-            return own;
-        }
-        let others =
-            (1..CANDIDATES).map(|turn| sources[subject].alternative(number, turn, allowed));
-        let all = others.map(measured).chain([own]);
-        let scored = all.map(|it| (lock(state).searches[subject].steering.score(&it.2), it));
-        scored.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is at least one").1
     }
 
     /// Counts a lead whose bug is clear, and offers any other to the backlog.

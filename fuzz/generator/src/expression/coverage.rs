@@ -35,7 +35,9 @@ impl ExpressionCoverage {
     pub fn seen_of(&self, features: FeatureSet) -> (usize, usize) {
         let count = OPERATIONS.len();
         let couples = (0..count).flat_map(|outer| (0..count).map(move |inner| (outer, inner)));
-        let pairs = couples.flat_map(|(outer, inner)| Pair::all_of(outer, inner));
+        let shapes = couples.flat_map(|(outer, inner)| Pair::plain(outer, inner));
+        let shapes = shapes.filter(|plain| plain.is_possible(features));
+        let pairs = shapes.flat_map(|plain| Class::ALL.map(|class| Pair { class, ..plain }));
         let possible = pairs.filter(|pair| pair.is_possible(features));
         possible
             .fold((0, 0), |(seen, all), pair| (seen + usize::from(self.count(pair) > 0), all + 1))

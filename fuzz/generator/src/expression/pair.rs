@@ -47,11 +47,16 @@ impl Pair {
             + usize::from(self.is_vector)
     }
 
-    /// Every pair of these operations, possible or not.
-    pub(super) fn all_of(outer: usize, inner: usize) -> impl Iterator<Item = Self> {
-        let widths = Class::ALL.into_iter().flat_map(|class| WIDTHS.map(|bits| (class, bits)));
-        widths.flat_map(move |(class, bits)| {
-            [false, true].map(|is_vector| Self { outer, inner, class, bits, is_vector })
+    /// These operations with nothing beside them, at each width and shape, possible or not.
+    pub(super) fn plain(outer: usize, inner: usize) -> impl Iterator<Item = Self> {
+        WIDTHS.into_iter().flat_map(move |bits| {
+            [false, true].map(|is_vector| Self {
+                outer,
+                inner,
+                class: Class::Plain,
+                bits,
+                is_vector,
+            })
         })
     }
 
