@@ -24,3 +24,17 @@ pub(super) fn features(module: &Module) -> impl Iterator<Item = &'static str> {
     ];
     wanted.into_iter().filter(|row| row.0).map(|row| row.1)
 }
+
+/// The lines of a compute pipeline's SUBGROUP block, if it needs one.
+pub(super) fn block(module: &Module, entry: &str) -> Vec<String> {
+    let control = SubgroupControl::of(module, entry);
+    if control == SubgroupControl::default() {
+        return Vec::new();
+    }
+    let mut lines = vec![format!("SUBGROUP {}", shaders::name(Stage::Compute))];
+    lines.extend(control.full.then(|| "  FULLY_POPULATED on".to_owned()));
+    lines.extend(control.varying.then(|| "  VARYING_SIZE on".to_owned()));
+    lines.extend(control.required.map(|size| format!("  REQUIRED_SIZE {}", size.word())));
+    lines.push("END".to_owned());
+    lines
+}
