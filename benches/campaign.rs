@@ -1,74 +1,82 @@
-//! A campaign's speed on each subject: cases a second, what a second job brings, the share of its
-//! CPU time that is spent in the subject and its validator, and the share of its jobs' time in triage.
+//! A new campaign's speed on each subject: cases a second by the clock, what a second job brings,
+//! and the shares of its time that go to the subject and to triage.
 //!
-//! `cargo bench --bench campaign [-- SUBJECT...]`
+//! `cargo bench --bench campaign -- --help`
 
 mod support;
 
+use clap::Parser;
 use rustix::process::{Pid, Signal, kill_process};
 use spvhunt_triage::{Tally, read_json};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-const SUBJECTS: [&str; 8] =
-    ["naga", "compiler", "spirv-opt", "spirv-cross", "llc", "lavapipe", "radv", "radv-llvm"];
-const RUN_LENGTH: Duration = Duration::from_secs(30);
-
-/// What one run adds to a campaign.
-struct Run {
-    /// Triage comes in lumps, so it is left out of this and shown on its own.
-    cases_a_second: f64,
-    job_seconds: f64,
-    triage_seconds: f64,
-    cpu_seconds: f64,
-    subject_seconds: f64,
+#[derive(Parser)]
+struct Arguments {
+    #[arg(default_values = ["naga", "compiler", "spirv-opt", "spirv-cross", "llc", "lavapipe", "radv"])]
+    subjects: Vec<String>,
+    #[arg(long, default_value_t = 60)]
+    seconds: u64,
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Another build of spvhunt, whose speed with two jobs is measured beside this one's
+    #[arg(long, value_name = "PROGRAM")]
+    beside: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    bench: bool,
 }
 
-/// Resumes the campaign in `folder`. A signal ends it, so that no job idles while reports finish.
-fn run(folder: &Path, subject: &str, jobs: u8) -> Option<Run> {
-    let summary = || read_json::<Tally>(&folder.join("summary.json")).unwrap_or_default();
-    let mut before = summary();
-    let options = ["--subject", subject, "--jobs", &jobs.to_string()];
-    let mut campaign = support::fuzz(folder).args(options).spawn().ok()?;
-    std::thread::sleep(RUN_LENGTH);
+struct Run {
+    cases_a_second: f64,
+    /// Of the CPU time of spvhunt, its workers and their tools.
+    in_subject: f64,
+    /// Of the jobs' time.
+    in_triage: f64,
+}
+
+/// A signal ends the campaign, so that no job idles while reports finish.
+fn run(arguments: &Arguments, program: &Path, subject: &str, jobs: u8) -> Option<Run> {
+    let folder = tempfile::tempdir().ok()?;
+    let mut command = support::fuzz(program, folder.path());
+    command.args(["--subject", subject, "--jobs", &jobs.to_string()]);
+    command.args(arguments.config.iter().flat_map(|file| ["--config".as_ref(), file.as_os_str()]));
+    let mut campaign = command.spawn().ok()?;
+    std::thread::sleep(Duration::from_secs(arguments.seconds));
     kill_process(Pid::from_child(&campaign), Signal::TERM).ok()?;
     campaign.wait().ok().filter(|status| status.success())?;
-    let mut after = summary();
-    let job_seconds = (after.seconds - before.seconds) * f64::from(jobs);
-    let cpu_seconds = after.cpu_seconds - before.cpu_seconds;
-    let (before, after) = (before.subject(subject), after.subject(subject));
-    let triage_seconds = after.triage_seconds - before.triage_seconds;
-    let cases = (after.cases - before.cases) as f64;
+    let all: Tally = read_json(&folder.path().join("summary.json")).ok()?;
+    let own = all.subjects.get(subject)?;
     Some(Run {
-        cases_a_second: cases * f64::from(jobs) / (job_seconds - triage_seconds),
-        job_seconds,
-        triage_seconds,
-        cpu_seconds,
-        subject_seconds: after.cpu_seconds - before.cpu_seconds,
+        cases_a_second: own.cases as f64 / arguments.seconds as f64,
+        in_subject: own.cpu_seconds / all.cpu_seconds,
+        in_triage: own.triage_seconds / (all.seconds * f64::from(jobs)),
     })
 }
 
-/// Both runs start afresh with one seed, so that they meet much the same cases.
-fn measure(subject: &str) -> Option<String> {
-    let fresh = |jobs| run(tempfile::tempdir().ok()?.path(), subject, jobs);
-    let (one, two) = (fresh(1)?, fresh(2)?);
-    Some(format!(
-        "{:7.0} {:7.0} {:6.2} {:9.0}% {:8.0}%",
+/// All runs start afresh with one seed, so that they meet much the same cases.
+fn measure(arguments: &Arguments, subject: &str) -> Option<String> {
+    let own = Path::new(support::SPVHUNT);
+    let (one, two) = (run(arguments, own, subject, 1)?, run(arguments, own, subject, 2)?);
+    let mut row = format!(
+        "{:7.1} {:7.1} {:6.2} {:9.0}% {:8.0}%",
         one.cases_a_second,
         two.cases_a_second,
         two.cases_a_second / one.cases_a_second,
-        100.0 * two.subject_seconds / two.cpu_seconds,
-        100.0 * two.triage_seconds / two.job_seconds,
-    ))
+        100.0 * two.in_subject,
+        100.0 * two.in_triage,
+    );
+    if let Some(other) = arguments.beside.as_ref().and_then(|it| run(arguments, it, subject, 2)) {
+        let ratio = two.cases_a_second / other.cases_a_second;
+        row += &format!("  {ratio:.2} times the other's {:.1}", other.cases_a_second);
+    }
+    Some(row)
 }
 
 fn main() {
-    let mut subjects = support::arguments();
-    if subjects.is_empty() {
-        subjects = SUBJECTS.map(str::to_owned).into();
-    }
+    let arguments = Arguments::parse();
     println!("cases/s        1 job  2 jobs  ratio in subject in triage");
-    for subject in subjects {
-        println!("{subject:12} {}", measure(&subject).unwrap_or("did not run".to_owned()));
+    for subject in &arguments.subjects {
+        let row = measure(&arguments, subject);
+        println!("{subject:12} {}", row.unwrap_or("did not run".to_owned()));
     }
 }

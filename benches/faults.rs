@@ -24,7 +24,10 @@ fn hunt(fault: Fault) -> Vec<Finding> {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let limit = SEARCH_LIMIT.as_secs().to_string();
     let options = ["--subject", "compiler", "--inject", fault.name(), "--time", &limit];
-    let mut campaign = support::fuzz(folder.path()).args(options).spawn().expect("spvhunt runs");
+    let mut campaign = support::fuzz(support::SPVHUNT.as_ref(), folder.path())
+        .args(options)
+        .spawn()
+        .expect("spvhunt runs");
     let mut first_seen: Option<Instant> = None;
     while campaign.try_wait().expect("a child").is_none() {
         std::thread::sleep(Duration::from_millis(100));
@@ -41,7 +44,7 @@ fn hunt(fault: Fault) -> Vec<Finding> {
 }
 
 fn main() {
-    let chosen = support::arguments();
+    let chosen: Vec<_> = std::env::args().skip(1).filter(|each| each != "--bench").collect();
     let faults =
         Fault::ALL.iter().filter(|f| chosen.is_empty() || chosen.iter().any(|c| c == f.name()));
     let results: Vec<_> = faults.map(|&fault| (fault, report(fault, hunt(fault)))).collect();

@@ -4,7 +4,7 @@ use spvhunt_case::{find_inputs, is_amber_file};
 use std::path::Path;
 
 /// Sets of inputs tried on a user's module.
-pub(crate) const TRIES: usize = 64;
+const TRIES: usize = 64;
 
 /// None if the user has stated the inputs.
 pub(crate) fn tries_for(file: &Path) -> usize {

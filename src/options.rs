@@ -32,7 +32,7 @@ impl ConfigArgs {
 
 #[derive(Args, Default)]
 pub(crate) struct SubjectArgs {
-    /// A compiler to test; `spvhunt doctor` lists them [default: compiler and naga]
+    /// A compiler to test; `spvhunt doctor` lists them [default: compiler and naga, but for `run`]
     #[arg(long = "subject", value_name = "NAME")]
     pub(crate) subjects: Vec<String>,
     /// Put a bug into our own compiler; `spvhunt faults` lists them

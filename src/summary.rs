@@ -62,14 +62,19 @@ pub(crate) fn conclude(folder: &mut Folder, known: &KnownFindings, verbose: bool
     if waiting > 0 {
         writeln!(
             out,
-            "{waiting} failures wait for triage; running again on this folder takes them up"
+            "waiting for triage: {}; running again on this folder goes on with that",
+            counted(waiting as u64, "failure")
         )?;
     }
     let (all, new) = (folder.findings().count(), rows.values().map(|row| row[0]).sum());
     let page = folder.root().join("index.html");
-    let noun = if all == 1 { "finding" } else { "findings" };
-    writeln!(out, "{all} {noun}, {new} of them not known: {}", page.display())?;
+    let all = counted(all as u64, "finding");
+    writeln!(out, "{all}, {new} of them not known: {}", page.display())?;
     Ok(new)
+}
+
+pub(crate) fn counted(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 fn print_verdicts(out: &mut impl Write, summary: &Tally, verbose: bool) -> Result<()> {
@@ -80,7 +85,7 @@ fn print_verdicts(out: &mut impl Write, summary: &Tally, verbose: bool) -> Resul
             Some(share @ 1..) => format!("; {share}% of expressions covered"),
             _ => String::new(),
         };
-        writeln!(out, "{name}: {} cases{counts}{covered}", tally.cases)?;
+        writeln!(out, "{name}: {}{counts}{covered}", counted(tally.cases, "case"))?;
         if tally.pass > 0 && tally.compared == 0 {
             writeln!(out, "    no output was compared")?;
         }
@@ -92,13 +97,13 @@ fn print_verdicts(out: &mut impl Write, summary: &Tally, verbose: bool) -> Resul
         let rest =
             fixed.split_off(if verbose { fixed.len() } else { fixed.len().min(FIXES_SHOWN) });
         for (signature, count) in fixed {
-            writeln!(out, "    fixed in {count} cases: {signature}")?;
+            writeln!(out, "    fixed in {}: {signature}", counted(*count, "case"))?;
         }
         if !rest.is_empty() {
             writeln!(out, "    and {} more fixes, which --verbose lists", rest.len())?;
         }
         for (note, count) in tally.missing_features.iter().filter(|_| verbose) {
-            writeln!(out, "    missing feature in {count} cases: {note}")?;
+            writeln!(out, "    missing feature in {}: {note}", counted(*count, "case"))?;
         }
         print_shaders(out, &tally.shaders, verbose)?;
     }

@@ -3,15 +3,12 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+pub(crate) const SPVHUNT: &str = env!("CARGO_BIN_EXE_spvhunt");
+
 /// A silent, seeded campaign that writes to `folder`.
-pub(crate) fn fuzz(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spvhunt"));
+pub(crate) fn fuzz(program: &Path, folder: &Path) -> Command {
+    let mut command = Command::new(program);
     command.args(["fuzz", "--seed", "1", "--out"]).arg(folder);
     command.stdout(Stdio::null()).stderr(Stdio::null());
     command
-}
-
-/// What follows `--` on cargo's command line.
-pub(crate) fn arguments() -> Vec<String> {
-    std::env::args().skip(1).filter(|argument| argument != "--bench").collect()
 }

@@ -72,7 +72,7 @@ impl Campaign<'_> {
             .collect();
         let cases: u64 = state.searches.iter().map(|search| search.taken).sum();
         format!(
-            "{seconds:.0} s: {} cases ({:.0}/s), {} new bugs, {} to reduce{}",
+            "{seconds:.0} s: {} cases ({:.0}/s), {} new, {} to reduce{}",
             searches.join(", "),
             cases as f64 / seconds,
             lock(&self.folder).findings().filter(|(_, finding)| finding.known.is_none()).count(),

@@ -117,7 +117,8 @@ pub(crate) fn run(plan: &Plan) -> Result<Folder> {
         }
     }
     let names: Vec<_> = plan.subjects.iter().map(|settings| &*settings.subject).collect();
-    eprintln!("hunting in {} with seed {} on {} jobs", names.join(", "), resume.seed, plan.jobs);
+    let jobs = crate::summary::counted(plan.jobs as u64, "job");
+    eprintln!("hunting in {} with seed {} on {jobs}", names.join(", "), resume.seed);
     let campaign = Campaign {
         plan,
         id: resume.id.clone(),

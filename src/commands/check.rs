@@ -2,7 +2,7 @@
 
 use super::line::{Line, Printer};
 use super::recheck;
-use crate::input_search::{TRIES, tries_for};
+use crate::input_search::tries_for;
 use crate::inputs::{case_files, in_source_terms};
 use crate::options::{BaselineArgs, KnownArgs, SubjectArgs};
 use crate::stages::StageArgs;
@@ -136,11 +136,12 @@ impl Run<'_> {
         let (case, parts) = stages.linked(&files, subjects.loader()?)?;
         let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         self.start()?;
-        let mut status = self.check_case(Path::new(&names.join(" + ")), &case, TRIES)?;
+        let tries = files.iter().map(|file| tries_for(file)).min().unwrap_or(0);
+        let mut status = self.check_case(Path::new(&names.join(" + ")), &case, tries)?;
         // One stage may keep a subject from the others, as by a feature that it lacks.
         if self.linked.len() == self.checkers.len() && self.options.variant.is_none() {
             for (file, part) in files.iter().zip(&parts) {
-                status = status.max(self.check_case(file, part, TRIES)?);
+                status = status.max(self.check_case(file, part, tries_for(file))?);
             }
         }
         Ok(status)

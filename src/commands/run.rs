@@ -92,15 +92,21 @@ impl Run {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// A bare module gets the inputs of another seed if the first ones do not suit it.
+    /// A bare module gets the inputs of another seed if the first ones give no known output.
     fn well_defined(&self, case: Case) -> Result<Case> {
-        let module = case.module()?;
-        let suits = |case: &Case| predict(case, &module, Rasteriser::Chained).is_ok();
-        if tries_for(&self.file) == 0 || suits(&case) {
+        if tries_for(&self.file) == 0 {
             return Ok(case);
         }
-        let mut others = (1..=4 * Case::SEED_STYLES).filter_map(|seed| case.reseeded(seed));
-        Ok(others.find(suits).unwrap_or(case))
+        let module = case.module()?;
+        let known_outputs = |case: &Case| {
+            let prediction = predict(case, &module, Rasteriser::Chained).ok()?;
+            Some(prediction.outputs().filter(|(_, _, allowed)| allowed.range().is_some()).count())
+        };
+        if known_outputs(&case) > Some(0) {
+            return Ok(case);
+        }
+        let others = (1..=4 * Case::SEED_STYLES).rev().filter_map(|seed| case.reseeded(seed));
+        Ok(others.chain([case.clone()]).max_by_key(known_outputs).unwrap_or(case))
     }
 
     fn observe(&self, mut checker: Checker, case: &Case) -> Result<Observed> {

@@ -107,6 +107,43 @@ fn a_sum_of_float_constants_passes_through_glslang() {
     assert!(matches!(outcome, Outcome::Pass(_)), "{outcome:?}");
 }
 
+/// WGSL's `&&` branches, where OpLogicalAnd does not.
+#[test]
+fn a_condition_that_is_undefined_in_the_input_too_is_no_finding() {
+    let outcome = on_naga(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %colour %input
+        OpExecutionMode %main OriginUpperLeft
+        OpDecorate %colour Location 0
+        OpDecorate %input Location 0
+        OpDecorate %input Flat
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %bool = OpTypeBool
+        %uint = OpTypeInt 32 0
+        %false = OpConstantFalse %bool
+        %one = OpConstant %uint 1
+        %width = OpConstant %uint 32
+        %out = OpTypePointer Output %uint
+        %in = OpTypePointer Input %uint
+        %colour = OpVariable %out Output
+        %input = OpVariable %in Input
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        %x = OpLoad %uint %input
+        %amount = OpBitwiseOr %uint %x %width
+        %shifted = OpShiftRightLogical %uint %one %amount
+        %undefined = OpIEqual %bool %shifted %one
+        %never = OpLogicalAnd %bool %undefined %false
+        %chosen = OpSelect %uint %never %one %width
+        OpStore %colour %chosen
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    assert!(matches!(outcome, Outcome::Inconclusive(_)), "{outcome:?}");
+}
+
 #[test]
 fn a_limit_that_naga_states_is_no_finding() {
     let outcome = on_naga(

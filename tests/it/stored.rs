@@ -17,7 +17,8 @@ fn a_folder_of_format_1_is_checked_and_resumed() {
     let sandbox = with_folder("format-1");
     let listing = sandbox.expect(0, "report hunt").stdout;
     assert!(
-        listing.contains("compiler: 40 cases") && listing.contains("1 failures wait"),
+        listing.contains("compiler: 40 cases")
+            && listing.contains("waiting for triage: 1 failure;"),
         "{listing}"
     );
     let (folder, before) = &sandbox.findings("hunt")[0];

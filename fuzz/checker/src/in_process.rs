@@ -7,7 +7,7 @@ use crate::trial::{Activity, Tally, Trial};
 use crate::verdict::BEYOND_REFERENCE;
 use crate::{
     Explanation, Failure, FuzzTarget, Kind, Outcome, Scope, Settings, SetupError, SubjectInfo,
-    Verdict, processes, subjects,
+    Verdict, subject_clock, subjects,
 };
 use serde::{Deserialize, Serialize};
 use spvhunt_case::{Case, FeatureSet, Observed, validate};
@@ -241,7 +241,7 @@ fn run_variants(
     trial: &mut Trial,
     variants: Vec<String>,
 ) -> Result<Verdict, SetupError> {
-    let start = processes::own_cpu_seconds();
+    let start = subject_clock::seconds();
     let mut failures: Vec<Failure> = Vec::new();
     let (mut unsupported, mut inconclusive) = (Vec::new(), None);
     let mut unjudged = Vec::new();
@@ -304,7 +304,7 @@ fn run_variants(
         compared: trial.tally.compared,
         uncompared: trial.tally.uncompared,
         held_to_parent: trial.tally.held_to_parent,
-        cpu_seconds: (processes::own_cpu_seconds() - start - trial.tally.oracle_seconds).max(0.0),
+        cpu_seconds: (subject_clock::seconds() - start).max(0.0),
         simulator_seconds: trial.tally.simulator_seconds,
         skipped: Vec::new(),
         shared: Vec::new(),

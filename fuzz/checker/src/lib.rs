@@ -29,6 +29,7 @@ mod settings;
 mod signature;
 mod stop;
 mod subject;
+mod subject_clock;
 mod subjects;
 mod targets;
 mod tool;

@@ -3,6 +3,7 @@
 //! It inherits the worker's limits on memory and file size, and the worker's parent ends a hang.
 
 use crate::stop::Stop;
+use crate::subject_clock::in_subject;
 use crate::trial::Trial;
 use crate::{SetupError, crash, processes};
 use rustix::fs::{FallocateFlags, fallocate};
@@ -34,8 +35,8 @@ impl Trial<'_> {
     pub(crate) fn run_tool(&mut self, command: &mut Command) -> Result<ToolOutput, Stop> {
         let path = self.scratch.join("tool.log");
         let log = File::create(&path)?;
-        let status = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).status();
-        let status = status.map_err(|error| {
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        let status = in_subject(|| command.status()).map_err(|error| {
             let program = command.get_program().display();
             Stop::Broken(SetupError(format!("cannot run {program}: {error}")))
         })?;

@@ -3,8 +3,7 @@
 use crate::oracles::{InputSearch, Lineage, NewerJudge};
 use crate::settings::Focus;
 use crate::stop::Stop;
-use crate::{Failure, Kind, Settings, processes};
-use rustix::time::{ClockId, clock_gettime};
+use crate::{Failure, Kind, Settings, subject_clock};
 use spvhunt_case::{Capturing, Case, FeatureSet, Observed, Place, Rasteriser, SubgroupSizes};
 use spvhunt_reference::Prediction;
 use spvhunt_simulator::Trace;
@@ -63,8 +62,6 @@ pub(crate) struct Tally {
     pub(crate) signals: BTreeSet<u64>,
     /// Of the reference's longest run on the input.
     pub(crate) steps: usize,
-    /// CPU time in our oracles, which is not the subject's.
-    pub(crate) oracle_seconds: f64,
     /// The reference stopped at something that it does not model.
     pub(crate) reference_lacks: bool,
     /// Whether the module that the subject wrote differs from its input, if it wrote one.
@@ -73,7 +70,6 @@ pub(crate) struct Tally {
     pub(crate) sought: BTreeSet<Kind>,
     /// The last translation whose results were wrong, with the case that it was run on.
     pub(crate) wrong_translation: Option<(Case, Module)>,
-    /// The simulator's part of `oracle_seconds`.
     pub(crate) simulator_seconds: f64,
     /// Output scalars that were held to the parent's.
     pub(crate) held_to_parent: usize,
@@ -174,13 +170,10 @@ impl<'a> Trial<'a> {
         if self.activity.in_oracle {
             return work(self);
         }
-        let start = thread_seconds();
-        let result = self.as_validator(work);
-        self.tally.oracle_seconds += thread_seconds() - start;
-        result
+        subject_clock::stopped(|| self.as_validator(work))
     }
 
-    /// Runs a validator of the subject's output: its time counts, but its crashes do not.
+    /// Runs a validator of the subject's output: its crashes are not the subject's.
     pub(crate) fn as_validator<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let before = std::mem::replace(&mut self.activity.in_oracle, true);
         self.activity.publish();
@@ -189,8 +182,4 @@ impl<'a> Trial<'a> {
         self.activity.publish();
         result
     }
-}
-
-fn thread_seconds() -> f64 {
-    processes::seconds(clock_gettime(ClockId::ThreadCPUTime))
 }

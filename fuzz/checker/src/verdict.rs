@@ -28,7 +28,8 @@ pub struct Verdict {
     /// Output scalars held to those of a [parent](crate::Checker::with_parent).
     #[serde(default)]
     pub held_to_parent: usize,
-    /// Spent in the subject and in the validator of its output.
+    /// Measured around each call of the subject and of its output's validator. A crash or a hang
+    /// counts for none.
     pub cpu_seconds: f64,
     /// Spent on running machine code in the simulator, which is not the subject's time.
     pub simulator_seconds: f64,

@@ -1,5 +1,7 @@
 //! Why a run ends without a prediction.
 
+pub(crate) const BRANCH_CONDITION: &str = "a branch's condition";
+
 /// Why a case has no prediction.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

@@ -106,8 +106,10 @@ impl<'o> Commands<'o> {
             device.messages.check()?;
             let queue = device.raw.get_device_queue(device.queue_family, 0);
             let submission = vk::SubmitInfo::default().command_buffers(&buffers);
-            device.raw.queue_submit(queue, &[submission], fence)?;
-            Ok(device.raw.wait_for_fences(&[fence], true, nanoseconds)?)
+            device.timed(|| {
+                device.raw.queue_submit(queue, &[submission], fence)?;
+                Ok(device.raw.wait_for_fences(&[fence], true, nanoseconds)?)
+            })
         }
     }
 }

@@ -5,7 +5,7 @@ use super::compiled::Compiled;
 use super::messages::Messages;
 use super::requirements::{FORMAT_FLAGS_2, device_extensions};
 use ash::vk::{self, FormatFeatureFlags2 as Support};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -36,6 +36,7 @@ pub struct Device {
     pub(super) messages: &'static Messages,
     pub(super) is_cpu: bool,
     pub(super) compiled: RefCell<Option<Compiled>>,
+    pub(super) driver_seconds: Cell<f64>,
     /// The driver's release, such as `Mesa 22.3.6 (LLVM 15.0.6)`.
     pub version: String,
     pub name: String,
@@ -94,6 +95,7 @@ impl Device {
             messages,
             is_cpu: properties.device_type == vk::PhysicalDeviceType::CPU,
             compiled: RefCell::default(),
+            driver_seconds: Cell::default(),
             version,
             name,
         })

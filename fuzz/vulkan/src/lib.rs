@@ -13,6 +13,7 @@
 #[allow(unsafe_code)]
 mod abilities;
 mod addresses;
+mod clock;
 #[allow(unsafe_code)]
 mod commands;
 mod compiled;

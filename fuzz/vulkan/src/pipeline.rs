@@ -100,7 +100,8 @@ pub(super) fn create_compute(
     let infos = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
     let (device, no_cache) = (&objects.device.raw, vk::PipelineCache::null());
     // SAFETY: the plan has checked the shader against the layout and the device.
-    objects.pipeline(unsafe { device.create_compute_pipelines(no_cache, &infos, None) })
+    let create = || unsafe { device.create_compute_pipelines(no_cache, &infos, None) };
+    objects.pipeline(objects.device.timed(create))
 }
 
 fn create_graphics(
@@ -152,5 +153,6 @@ fn create_graphics(
     }
     let (device, no_cache) = (&objects.device.raw, vk::PipelineCache::null());
     // SAFETY: the plan has checked the stages against each other, the layout and the device.
-    objects.pipeline(unsafe { device.create_graphics_pipelines(no_cache, &[info], None) })
+    let create = || unsafe { device.create_graphics_pipelines(no_cache, &[info], None) };
+    objects.pipeline(objects.device.timed(create))
 }

@@ -6,6 +6,8 @@ use super::outputs::hidden_outputs;
 use crate::reflect::{InterfaceScalar, Reflection};
 use crate::{Case, Descriptor, Observed, Pipeline, Place, Resource, Stage, Varying};
 
+const TRIANGLE: u32 = 3;
+
 /// What the buffer starts with. No output is likely to have these bits.
 const UNWRITTEN: u8 = 0xa5;
 
@@ -26,9 +28,19 @@ impl Case {
     /// attributes, and any other gets seeded ones.
     pub fn stage_alone(&self, pipeline: usize, stage: Stage) -> Option<Self> {
         let mut draw = self.pipelines.get(pipeline)?.clone();
-        let Pipeline::Graphics { stages, .. } = &mut draw else { return None };
+        let Pipeline::Graphics { stages, vertices, attributes } = &mut draw else { return None };
         let position = stages.iter().position(|each| each.stage == stage)?;
         stages.retain(|each| each.stage == stage);
+        // With no stage to take a patch or a line, the vertices must make a triangle.
+        if stage == Stage::Vertex && ![0, TRIANGLE].contains(vertices) {
+            let count = std::mem::replace(vertices, TRIANGLE);
+            let copies = |(from, bits): (Varying, u64)| {
+                let takers =
+                    (0..TRIANGLE).filter(move |vertex| from.vertex == Some(vertex % count));
+                takers.map(move |vertex| (Varying { vertex: Some(vertex), ..from }, bits))
+            };
+            *attributes = std::mem::take(attributes).into_iter().flat_map(copies).collect();
+        }
         let mut alone = Self { pipelines: vec![draw], expectations: Vec::new(), ..self.clone() };
         if position > 0 {
             alone.pipelines = alone.reseeded(0)?.pipelines;

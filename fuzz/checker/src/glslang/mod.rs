@@ -68,7 +68,9 @@ impl Glslang {
         trial.tally.sought.insert(Kind::InvalidOutput);
         let compiled = trial.as_validator(|trial| match self {
             #[cfg(glslang_library)]
-            Self::Library => Ok(ffi::compile(source, stage, client)),
+            Self::Library => {
+                Ok(crate::subject_clock::in_subject(|| ffi::compile(source, stage, client)))
+            }
             Self::Program(path) => run(Command::new(path), trial, source, stage, client),
         })?;
         compiled.map_err(|log| match errors::judge(&log, source, &trial.activity.step) {

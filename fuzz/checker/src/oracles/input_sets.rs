@@ -95,7 +95,6 @@ impl Trial<'_> {
         let result = judge(&mut other);
         self.activity.publish();
         let (own, tally) = (&mut self.tally, other.tally);
-        own.oracle_seconds += tally.oracle_seconds;
         own.simulator_seconds += tally.simulator_seconds;
         if let Err(stop @ (Stop::Failed(_) | Stop::Broken(_))) = result {
             return Err(stop);

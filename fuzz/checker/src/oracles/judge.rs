@@ -1,6 +1,7 @@
 //! The validator of a subject's output: the linked one, unless a newer `spirv-val` overrules it.
 
 use crate::stop::Stop;
+use crate::subject_clock::in_subject;
 use crate::tool::{answer, first_line};
 use crate::trial::Trial;
 use crate::{Kind, Release};
@@ -49,7 +50,8 @@ impl Trial<'_> {
         let newer = if words.get(1) > self.case.words.get(1) { words } else { &self.case.words };
         let target_env = Some(self.settings.validator.target_env_for(newer).to_owned());
         let options = ValidatorOptions { target_env, ..self.settings.validator.clone() };
-        let Err(error) = self.as_validator(|_| validate(words, &options)) else { return Ok(()) };
+        let validated = self.as_validator(|_| in_subject(|| validate(words, &options)));
+        let Err(error) = validated else { return Ok(()) };
         let (judge, input) = (self.newer_judge, self.case);
         let judges = match self.as_validator(|trial| judge.find(trial.settings.timeout)) {
             Some((release, program)) => {

@@ -202,6 +202,9 @@ impl Trial<'_> {
                 self.judge(original.compare_translation(&prediction))?;
                 self.fail_on_mismatch(prediction.check_expectations(&case.expectations))
             }
+            Err(stop) if original.excuses(&stop) => Err(Stop::beyond_reference(
+                "a condition is undefined, and the output branches on it",
+            )),
             Err(spvhunt_reference::Stop::Undefined(reason)) => {
                 let message = format!("the input is well defined, but the output is not: {reason}");
                 let step = &self.activity.step;

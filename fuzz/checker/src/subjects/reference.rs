@@ -4,6 +4,7 @@ use super::support::unknown_variant;
 use crate::config::Config;
 use crate::stop::Stop;
 use crate::subject::Subject;
+use crate::subject_clock::in_subject;
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Settings, SetupError, SubjectInfo};
 use spvhunt_case::{FeatureSet, Rasteriser};
@@ -31,7 +32,9 @@ impl Subject for Reference {
             return Err(unknown_variant(variant));
         }
         trial.step("interpreter");
-        let prediction = spvhunt_reference::predict(trial.case, trial.module, Rasteriser::Chained);
+        let prediction = in_subject(|| {
+            spvhunt_reference::predict(trial.case, trial.module, Rasteriser::Chained)
+        });
         let prediction = prediction.map_err(|stop| match stop {
             spvhunt_reference::Stop::Unsupported(feature) => Stop::Unsupported(feature),
             _ => Stop::Inconclusive(stop.to_string()),

@@ -264,7 +264,6 @@ impl Checker {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let child = Child::start(&self.settings, &self.setup, chip.as_deref())?;
-                self.subject_cpu_seconds += child.cpu_seconds;
                 entry.insert(child)
             }
         };
@@ -300,7 +299,6 @@ impl Checker {
         } else {
             Outcome::Finding(vec![Failure { variant: activity.variant, ..failure }])
         };
-        let cpu_seconds = if status.is_none() && !activity.in_oracle { seconds } else { 0.0 };
-        Verdict { cpu_seconds, failing_inputs: other_inputs.map(Box::new), ..Verdict::of(outcome) }
+        Verdict { failing_inputs: other_inputs.map(Box::new), ..Verdict::of(outcome) }
     }
 }

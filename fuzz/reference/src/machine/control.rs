@@ -1,8 +1,8 @@
 //! Branches, phis, calls and the ways in which an invocation ends.
 
 use super::{Invocation, Machine, Pause, Position};
-use crate::Stop;
 use crate::memory::Classes;
+use crate::stop::{BRANCH_CONDITION, Stop};
 use crate::value::{Value, mask};
 use spvhunt_spirv::InstructionExt;
 use spvhunt_spirv::dr::{Function, Instruction, Operand};
@@ -38,9 +38,7 @@ impl<'a> Machine<'a> {
         let first = self.operand(invocation, instruction.operands.first());
         let target = match instruction.op() {
             Op::Branch => 0,
-            Op::BranchConditional => {
-                2 - usize::from(first.lane(0).decided("a branch's condition")? != 0)
-            }
+            Op::BranchConditional => 2 - usize::from(first.lane(0).decided(BRANCH_CONDITION)? != 0),
             Op::Switch => {
                 let selector = first.lane(0).decided("a switch's selector")?;
                 let label =

@@ -24,7 +24,7 @@ use crate::program::{Flags, Id, Program};
 use crate::search::Reach;
 use crate::spread::Seat;
 use crate::trace::Trace;
-use crate::value::Value;
+use crate::value::{Loss, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::{Case, Rasteriser, ScalarType, Stage, is_subgroup_operation};
 use spvhunt_spirv::InstructionExt;
@@ -54,6 +54,7 @@ pub(crate) struct Machine<'a> {
     out: Vec<Value>,
     pub(crate) trace: Option<Trace>,
     pub(crate) reach: Option<Reach>,
+    pub(crate) has_undefined_condition: bool,
     pub(crate) subgroups: Subgroups,
 }
 
@@ -131,6 +132,7 @@ impl<'a> Machine<'a> {
             out: Vec::new(),
             trace: None,
             reach: None,
+            has_undefined_condition: false,
             subgroups: Subgroups::TYPICAL,
         }
     }
@@ -282,7 +284,10 @@ impl<'a> Machine<'a> {
             trace.record(self.program, invocation, instruction);
         }
         if let Some(id) = instruction.result_id {
-            if self.reach.is_some() && self.program.id(id).scalar == ScalarType::Bool {
+            let is_bool = self.program.id(id).scalar == ScalarType::Bool;
+            self.has_undefined_condition |=
+                is_bool && out.iter().any(|lane| lane.loss() == Some(Loss::Undefined));
+            if is_bool && self.reach.is_some() {
                 let sides = [0, 1].map(|at| self.operand(invocation, instruction.operands.get(at)));
                 self.reach.iter_mut().for_each(|reach| reach.decide(id, out, sides));
             }

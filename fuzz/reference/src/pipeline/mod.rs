@@ -86,6 +86,7 @@ pub(crate) fn run_on<'a>(
             if subgroups.is_trusting {
                 prediction.keep_only(&case.expectations);
             }
+            prediction.has_undefined_condition = machine.has_undefined_condition;
             prediction.steps = fuel - machine.fuel;
             prediction.workgroup_scalars =
                 (program.workgroup_scalars + program.workgroup_bytes.div_ceil(4)) as usize;

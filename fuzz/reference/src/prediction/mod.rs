@@ -14,6 +14,7 @@ pub use leeway::Leeway;
 
 use crate::float::FloatFormat;
 use crate::memory::Memory;
+use crate::stop::{BRANCH_CONDITION, Stop};
 use crate::value::{Value, concatenate, part};
 use spvhunt_case::{Descriptor, Place, Rasteriser, ScalarType, Stage};
 use std::collections::BTreeMap;
@@ -30,6 +31,7 @@ pub struct Prediction {
     vertex_limits: Vec<(usize, Stage, u32)>,
     pub(crate) steps: usize,
     pub(crate) workgroup_scalars: usize,
+    pub(crate) has_undefined_condition: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +71,7 @@ impl Prediction {
             vertex_limits: Vec::new(),
             steps: 0,
             workgroup_scalars: 0,
+            has_undefined_condition: false,
         }
     }
 
@@ -80,6 +83,13 @@ impl Prediction {
     /// How many scalars of memory one workgroup has, whether or not it uses them.
     pub fn workgroup_scalars(&self) -> usize {
         self.workgroup_scalars
+    }
+
+    /// Whether `stop`, in a translation, can come from a condition that is undefined in this run
+    /// too. A select or a logical operation on one is harmless, but source languages branch there.
+    pub fn excuses(&self, stop: &Stop) -> bool {
+        let is_branch = matches!(stop, Stop::Undefined(why) if why.starts_with(BRANCH_CONDITION));
+        self.has_undefined_condition && is_branch
     }
 
     pub(crate) fn add(

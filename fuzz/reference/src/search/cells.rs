@@ -123,6 +123,23 @@ impl Cell {
             if holder == stored.holder && at < stored.at + 8 && stored.at < at + self.scalar.size())
     }
 
+    pub(super) fn read(&self, case: &Case) -> Option<u64> {
+        match self.location {
+            Location::Attribute(pipeline, varying) => match &case.pipelines[pipeline] {
+                Pipeline::Graphics { attributes, .. } => attributes.get(&varying).copied(),
+                Pipeline::Compute { .. } => None,
+            },
+            Location::Bytes(descriptor, offset) => {
+                let bytes = match descriptor {
+                    Some(at) => case.inputs.resources.get(&at)?.bytes()?,
+                    None => &case.inputs.push_constants,
+                };
+                let own = bytes.get(offset..offset + self.scalar.size())?;
+                Some(own.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+            }
+        }
+    }
+
     pub(super) fn write(&self, case: &mut Case, bits: u64) {
         match self.location {
             Location::Attribute(pipeline, varying) => {

@@ -1,7 +1,8 @@
 //! Other inputs on which a case is well defined.
 //!
 //! Each try redraws some scalars of a set that is known to be good. A scalar that was changed in a
-//! try with no prediction, such as an index, is changed less often from then on.
+//! try with no prediction, such as an index, is changed less often from then on. Chance seldom
+//! makes two numbers equal, so an input that holds one side of a comparison is also given the other.
 
 mod cells;
 mod numbers;
@@ -14,6 +15,7 @@ use crate::program::Program;
 use crate::{Conditions, Prediction};
 use cells::Cell;
 use numbers::Numbers;
+use reach::Compared;
 use spvhunt_case::{Case, Rasteriser};
 use spvhunt_spirv::Module;
 
@@ -21,6 +23,12 @@ use spvhunt_spirv::Module;
 const STEPS_PER_TRY: usize = 30_000;
 /// A device compiles a draw again when the inputs of its stand-ins change, so few tries do that.
 const STAND_IN_PERIOD: usize = 8;
+/// One try in this many aims at a comparison, while there is one to aim at.
+const AIM_PERIOD: usize = 3;
+/// A comparison is aimed at through this many of the inputs that hold one of its sides.
+const MOST_HOLDERS: usize = 3;
+/// The suspicion of an input that was aimed: changing it would undo what it reached.
+const AIMED: i8 = 3;
 /// Seeds that a bare module may get in each style.
 const STYLE_ROUNDS: u64 = 4;
 
@@ -48,18 +56,19 @@ pub fn search_inputs(
         program: &program,
         conditions,
         numbers: Numbers::new(module, case.module_hash()),
-        suspicion: Vec::new(),
+        compared: Vec::new(),
         cells: Vec::new(),
         reach: Reach::new(module),
         steps_left: tries * STEPS_PER_TRY,
     };
     let own = search.run(case);
+    let compared = std::mem::take(&mut search.compared);
     let styled = if case.has_seeded_inputs() { search.in_each_style(case) } else { Vec::new() };
     // Only sets of one shape can be redrawn cell by cell.
     let start = own.as_ref().or(styled.iter().max_by_key(|set| known_outputs(set)));
     let case = start.map_or(case, |set| &set.case);
     search.cells = cells::of(case, module);
-    search.suspicion = vec![0; search.cells.len()];
+    let mut parents = vec![search.parent(case.clone(), vec![0; search.cells.len()], &compared)];
     // A run that is far longer than the case's own has mostly lost the end of a loop.
     let steps = start.map_or(STEPS_PER_TRY, |set| set.prediction.steps());
     search.conditions = conditions.within(4 * steps + 10_000);
@@ -68,12 +77,24 @@ pub fn search_inputs(
         if search.steps_left < steps || search.cells.is_empty() {
             break;
         }
-        let parent = search.numbers.random.usize(..=novel.len());
-        let parent = novel.get(parent).map_or(case, |set| &set.case);
         let spares_stand_ins =
             conditions.rasteriser == Rasteriser::Device && !turn.is_multiple_of(STAND_IN_PERIOD);
-        match search.try_near(parent, spares_stand_ins) {
-            Some(set) if set.is_novel => novel.push(set),
+        let aiming = parents.iter().rposition(|parent| !parent.aims.is_empty());
+        let (set, suspicion) = match aiming.filter(|_| turn % AIM_PERIOD == 1) {
+            Some(at) => search.try_aimed(&mut parents[at]),
+            None => {
+                // The later ones have reached further.
+                let mut any = || search.numbers.random.usize(..parents.len());
+                let at = any().max(any());
+                (search.try_near(&mut parents[at], spares_stand_ins), parents[at].suspicion.clone())
+            }
+        };
+        match set {
+            Some(set) if set.is_novel => {
+                let compared = std::mem::take(&mut search.compared);
+                parents.push(search.parent(set.case.clone(), suspicion, &compared));
+                novel.push(set);
+            }
             set => others.extend(set),
         }
     }
@@ -88,13 +109,22 @@ fn known_outputs(set: &InputSet) -> usize {
     set.prediction.outputs().filter(|(_, _, allowed)| allowed.range().is_some()).count()
 }
 
+/// A good set that others are made from.
+struct Parent {
+    case: Case,
+    /// By cell: how many tries that changed it have failed, or -1 once one has not.
+    suspicion: Vec<i8>,
+    /// A cell, and the bits with which it may make the sides of a comparison equal.
+    aims: Vec<(usize, u64, Compared)>,
+}
+
 struct Search<'a> {
     program: &'a Program<'a>,
     conditions: Conditions,
     numbers: Numbers,
     cells: Vec<Cell>,
-    /// By cell: how many tries that changed it have failed, or -1 once one has not.
-    suspicion: Vec<i8>,
+    /// In the last run.
+    compared: Vec<Compared>,
     reach: Reach,
     steps_left: usize,
 }
@@ -114,11 +144,39 @@ impl Search<'_> {
         sets
     }
 
-    fn try_near(&mut self, parent: &Case, spares_stand_ins: bool) -> Option<InputSet> {
-        let (mut case, mut changed) = (parent.clone(), Vec::new());
+    fn parent(&mut self, case: Case, suspicion: Vec<i8>, compared: &[Compared]) -> Parent {
+        let mut aims = Vec::new();
+        for &each in compared.iter().filter(|each| !self.reach.has_seen_equal(each)) {
+            let aim = |(index, cell): (usize, &Cell)| {
+                let is_free = cell.scalar.bits() == each.scalar.bits() && !cell.is_plain;
+                let held = is_free.then(|| cell.read(&case))??;
+                let side = each.sides.iter().position(|&side| side == held)?;
+                Some((index, each.sides[1 - side], each))
+            };
+            aims.extend(self.cells.iter().enumerate().filter_map(aim).take(MOST_HOLDERS));
+        }
+        self.numbers.random.shuffle(&mut aims);
+        Parent { case, suspicion, aims }
+    }
+
+    /// Also gives the suspicion for the new set, in whose new code no cell is known to be safe.
+    fn try_aimed(&mut self, parent: &mut Parent) -> (Option<InputSet>, Vec<i8>) {
+        let mut suspicion: Vec<_> = parent.suspicion.iter().map(|&each| each.max(0)).collect();
+        parent.aims.retain(|aim| !self.reach.has_seen_equal(&aim.2));
+        let set = parent.aims.pop().and_then(|(index, bits, _)| {
+            let mut case = parent.case.clone();
+            self.cells[index].write(&mut case, bits);
+            suspicion[index] = AIMED;
+            self.run(&case)
+        });
+        (set, suspicion)
+    }
+
+    fn try_near(&mut self, parent: &mut Parent, spares_stand_ins: bool) -> Option<InputSet> {
+        let (mut case, mut changed) = (parent.case.clone(), Vec::new());
         let share = self.numbers.next_set();
         for (index, cell) in self.cells.iter().enumerate() {
-            let chance = match self.suspicion[index] {
+            let chance = match parent.suspicion[index] {
                 ..0 => share.sqrt(),
                 failures => share / f32::from(1 + failures).powi(2),
             };
@@ -127,12 +185,12 @@ impl Search<'_> {
                 changed.push(index);
             }
         }
-        if case == *parent {
+        if case == parent.case {
             return None;
         }
         let set = self.run(&case);
         for index in changed {
-            let suspicion = &mut self.suspicion[index];
+            let suspicion = &mut parent.suspicion[index];
             *suspicion = if set.is_some() || *suspicion < 0 { -1 } else { (*suspicion + 1).min(9) };
         }
         set
@@ -142,9 +200,10 @@ impl Search<'_> {
     fn run(&mut self, case: &Case) -> Option<InputSet> {
         let mut watchers = Watchers { trace: None, reach: Some(self.reach.fresh()) };
         let prediction = pipeline::run_on(self.program, case, self.conditions, &mut watchers);
-        let reach = watchers.reach.expect("a run hands its watchers back");
+        let mut reach = watchers.reach.expect("a run hands its watchers back");
         self.steps_left = self.steps_left.saturating_sub(reach.steps);
         self.numbers.learn(&reach.compared);
+        self.compared = std::mem::take(&mut reach.compared);
         let prediction = prediction.ok().filter(Prediction::knows_an_output)?;
         Some(InputSet { case: case.clone(), prediction, is_novel: self.reach.absorb(&reach) })
     }

@@ -1,5 +1,6 @@
 //! The numbers that the search tries.
 
+use super::reach::Compared;
 use crate::float::{FloatFormat, power_of_two};
 use crate::value::{mask, signed};
 use fastrand::Rng;
@@ -62,8 +63,8 @@ impl Numbers {
         }
     }
 
-    pub(super) fn learn(&mut self, compared: &[(ScalarType, u64)]) {
-        for &value in compared {
+    pub(super) fn learn(&mut self, compared: &[Compared]) {
+        for value in compared.iter().flat_map(|each| each.sides.map(|bits| (each.scalar, bits))) {
             if self.landmarks.len() < MOST_LANDMARKS && !self.landmarks.contains(&value) {
                 self.landmarks.push(value);
             }

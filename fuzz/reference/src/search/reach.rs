@@ -6,20 +6,27 @@ use spvhunt_case::ScalarType;
 use spvhunt_spirv::Module;
 use spvhunt_spirv::spirv::Word;
 
-/// One run remembers this many of the values that it compares.
-const MOST_COMPARED: usize = 32;
+/// One run remembers this many of its comparisons.
+const MOST_COMPARED: usize = 16;
 
 const FALSE: u8 = 1;
 const TRUE: u8 = 2;
 /// Only equal operands tell `<` from `<=`.
 const EQUAL: u8 = 4;
 
+/// The first operands of a comparison that differed.
+#[derive(Clone, Copy)]
+pub(super) struct Compared {
+    id: Word,
+    pub(super) scalar: ScalarType,
+    pub(super) sides: [u64; 2],
+}
+
 #[derive(Clone)]
 pub(crate) struct Reach {
     /// By id: the outcomes of a Boolean instruction, or `TRUE` for a block that was entered.
     outcomes: Vec<u8>,
-    /// Operands of comparisons. An input that takes one may flip the comparison.
-    pub(super) compared: Vec<(ScalarType, u64)>,
+    pub(super) compared: Vec<Compared>,
     pub(super) steps: usize,
 }
 
@@ -53,7 +60,7 @@ impl Reach {
             if a == b {
                 self.mark(id, EQUAL);
             } else if is_first && self.compared.len() < MOST_COMPARED {
-                self.compared.extend([(left.scalar, a), (right.scalar, b)]);
+                self.compared.push(Compared { id, scalar: left.scalar, sides: [a, b] });
             }
         }
     }
@@ -62,6 +69,10 @@ impl Reach {
         if let Some(outcomes) = self.outcomes.get_mut(id as usize) {
             *outcomes |= outcome;
         }
+    }
+
+    pub(super) fn has_seen_equal(&self, compared: &Compared) -> bool {
+        self.outcomes.get(compared.id as usize).is_some_and(|outcomes| outcomes & EQUAL != 0)
     }
 
     /// Whether `run` adds anything.

@@ -4,6 +4,7 @@ use super::selection::{self, BACKEND_STEP};
 use super::{Build, bindings};
 use crate::chain::{self, Batch, Entry, Executor, Outputs};
 use crate::stop::Stop;
+use crate::subject_clock::in_subject;
 use crate::trial::Trial;
 use crate::{Failure, Kind};
 use spvhunt_case::{Case, Observed, Rasteriser, Slot, Stage, Varying};
@@ -44,7 +45,7 @@ pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Resu
 
 fn compile(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Result<Jit, Stop> {
     trial.step(BACKEND_STEP);
-    match Jit::compile(shaders, &build.options()) {
+    match in_subject(|| Jit::compile(shaders, &build.options())) {
         Ok(jit) => Ok(jit),
         Err(error) => {
             // Whether a GPU has the instruction is for LLVM to say, in its own words.

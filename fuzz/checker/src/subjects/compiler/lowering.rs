@@ -2,6 +2,7 @@
 
 use super::Target;
 use crate::stop::Stop;
+use crate::subject_clock::in_subject;
 use crate::trial::Trial;
 use crate::{Kind, Settings, SetupError};
 use spvhunt_compiler::{
@@ -88,7 +89,7 @@ impl Build {
         options.pass_limit = omit.passes_after;
         let module = trial.module;
         let mut watcher = Watcher { trial, runs: Vec::new(), held_back: omit.rule };
-        (lower(module, &options, &mut watcher), watcher.runs)
+        (in_subject(|| lower(module, &options, &mut watcher)), watcher.runs)
     }
 
     /// A failure in one entry point counts even if another is unsupported.

@@ -3,6 +3,7 @@
 use super::bindings::find_shader;
 use super::{Build, Target, lowering, machine};
 use crate::stop::Stop;
+use crate::subject_clock::in_subject;
 use crate::tool::find_program;
 use crate::trial::Trial;
 use crate::{Explanation, Failure, Kind, LlvmRun, ToolCommand};
@@ -22,7 +23,7 @@ pub(super) fn check(trial: &mut Trial, build: Build, shaders: &[Shader]) -> Resu
     let module = prepared(&llvm, trial, build, shaders)?;
     let linkages = module.linkages().to_vec();
     trial.step(CODE_GENERATION_STEP);
-    let object = module.object().map_err(|error| stop(trial, error))?;
+    let object = in_subject(|| module.object()).map_err(|error| stop(trial, error))?;
     machine::check(trial, build.target.gpu, &object, &linkages)
 }
 
@@ -36,9 +37,8 @@ fn translated<'c>(
     trial.step(BACKEND_STEP);
     let mut module = AmdgpuModule::new(llvm, &build.options());
     for (index, shader) in shaders.iter().enumerate() {
-        module
-            .add(shader, next_stage(trial, shaders, index))
-            .map_err(|error| stop(trial, error))?;
+        let next = next_stage(trial, shaders, index);
+        in_subject(|| module.add(shader, next)).map_err(|error| stop(trial, error))?;
     }
     Ok(module)
 }
@@ -51,7 +51,7 @@ fn prepared<'c>(
 ) -> Result<AmdgpuModule<'c>, Stop> {
     let mut module = translated(llvm, trial, build, shaders)?;
     trial.step(PASSES_STEP);
-    module.prepare().map_err(|error| stop(trial, error))?;
+    in_subject(|| module.prepare()).map_err(|error| stop(trial, error))?;
     Ok(module)
 }
 

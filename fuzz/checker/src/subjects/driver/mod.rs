@@ -18,6 +18,7 @@ use crate::subject::Subject;
 use crate::trial::Trial;
 use crate::{
     Explanation, Failure, Kind, Settings, SetupError, SubjectInfo, ToolCommand, processes,
+    subject_clock,
 };
 use family::{FAMILIES, Family};
 use spvhunt_case::{Feature, Rasteriser, SubgroupSizes};
@@ -95,8 +96,10 @@ pub(super) fn open(settings: &Settings, config: &Config) -> Result<Box<dyn Subje
         (None, true) => format!("{} on {}", device.version, device.name),
         (None, false) => format!("{} on {}, which runs nothing", device.version, device.name),
     };
-    // The layer's own spirv-opt crashes or hangs on many of them.
-    let beyond_layer = settings.validation_layer.then_some(Feature::DecorationGroups);
+    // The layer's own spirv-opt crashes or hangs on many groups. An older layer's validator
+    // refuses glslang's debug info for a specialisation constant.
+    let beyond_layer = [Feature::DecorationGroups, Feature::DebugInfo];
+    let beyond_layer = beyond_layer.into_iter().filter(|_| settings.validation_layer);
     let info = SubjectInfo { version, features: device.features().without(beyond_layer) };
     let (subgroups, device) = (device.subgroup_sizes(), Some(device));
     Ok(Box::new(Driver { family, own, chip, executes, submits, device, subgroups, info }))
@@ -143,6 +146,7 @@ impl Driver {
         };
         trial.step(step);
         let (result, printed) = trial.printed_during(|| work(device))?;
+        subject_clock::add(device.take_driver_seconds());
         if let Err(vulkan::Failure::Lost | vulkan::Failure::Hang) = result {
             // The next case opens a new device, and the old one's driver must stay loaded.
             std::mem::forget(self.device.take());

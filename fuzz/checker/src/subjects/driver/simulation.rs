@@ -65,7 +65,8 @@ impl Driver {
                 let (observed, simulated) = drm::simulate(machine, on_submit, run);
                 Ok((observed?, simulated))
             })?;
-            trial.tally.oracle_seconds += simulated.seconds;
+            // It ran inside the driver's call to submit.
+            crate::subject_clock::add(-simulated.seconds);
             trial.tally.simulator_seconds += simulated.seconds;
             Ok((simulated.machine, simulated.result.map(|()| observed)))
         })

@@ -65,9 +65,7 @@ pub(super) fn check(trial: &mut Trial) -> Result<(), Stop> {
             predictions: Vec::new(),
             ..*trial
         };
-        let result = inner.check_translation(&words, &Changes::default());
-        trial.tally.oracle_seconds += inner.tally.oracle_seconds;
-        result?;
+        inner.check_translation(&words, &Changes::default())?;
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use crate::ToolCommand;
 use crate::glslang::{Client, Glslang};
 use crate::oracles::Changes;
 use crate::stop::Stop;
+use crate::subject_clock::in_subject;
 use crate::trial::Trial;
 use naga::back::glsl::{self, Options, PipelineOptions, Version, Writer, WriterFlags};
 use naga::{AddressSpace, EntryPoint, ShaderStage};
@@ -53,9 +54,10 @@ fn write(input: &Validated, entry: &EntryPoint, trial: &mut Trial) -> Result<Str
     let entry_point = entry.name.clone();
     let pipeline = PipelineOptions { shader_stage: entry.stage, entry_point, multiview: None };
     let mut text = String::new();
-    Writer::new(&mut text, &input.module, &input.info, &options, &pipeline, Default::default())
-        .and_then(|mut writer| writer.write())
-        .map_err(|error| Stop::Unsupported(chain(&error)))?;
+    let Validated { module, info } = input;
+    let write =
+        || Writer::new(&mut text, module, info, &options, &pipeline, Default::default())?.write();
+    in_subject(write).map_err(|error| Stop::Unsupported(chain(&error)))?;
     Ok(text)
 }
 

@@ -3,6 +3,7 @@
 use super::errors::{chain, input_refusal, refusal, validation_refusal};
 use super::source::missing_overrides;
 use crate::stop::Stop;
+use crate::subject_clock::in_subject;
 use crate::trial::Trial;
 use crate::{Failure, Kind, WgslSource};
 use naga::back::pipeline_constants::process_overrides;
@@ -45,7 +46,7 @@ fn spirv(trial: &mut Trial) -> Result<Validated, Stop> {
         block_ctx_dump_prefix: None,
     };
     let mut unread = trial.case.words.iter().copied();
-    let parsed = naga::front::spv::Frontend::new(&mut unread, &options).parse();
+    let parsed = in_subject(|| naga::front::spv::Frontend::new(&mut unread, &options).parse());
     let module = parsed.map_err(|error| match input_refusal(trial, &error) {
         Stop::Failed(failure) => locate(*failure, &error, trial, unread.len()).into(),
         stop => stop,
@@ -105,10 +106,12 @@ pub(super) fn specialise(input: Rc<Validated>, trial: &mut Trial) -> Result<Rc<V
         false => values.into_iter().map(|(id, value)| (id.to_string(), value)).collect(),
     };
     let (module, info) =
-        process_overrides(module, info, None, &constants).map_err(|error| match is_wgsl {
-            // WGSL makes a bad value for an override an error of the pipeline.
-            true => Stop::Inconclusive(format!("its overrides do not fit: {}", chain(&error))),
-            false => refusal(trial, Kind::Rejected, &error),
+        in_subject(|| process_overrides(module, info, None, &constants)).map_err(|error| {
+            match is_wgsl {
+                // WGSL makes a bad value for an override an error of the pipeline.
+                true => Stop::Inconclusive(format!("its overrides do not fit: {}", chain(&error))),
+                false => refusal(trial, Kind::Rejected, &error),
+            }
         })?;
     Ok(Rc::new(Validated { module: module.into_owned(), info: info.into_owned() }))
 }
@@ -128,7 +131,7 @@ pub(super) fn override_values(trial: &Trial) -> Vec<(u32, f64)> {
 /// Reads WGSL that ought to be valid.
 pub(super) fn wgsl(text: &str, trial: &mut Trial) -> Result<Validated, Stop> {
     trial.step("wgsl-in");
-    let module = naga::front::wgsl::parse_str(text).map_err(|error| {
+    let module = in_subject(|| naga::front::wgsl::parse_str(text)).map_err(|error| {
         let gist = NAMES_AND_TYPES.replace_all(error.message(), "_");
         let message = format!("naga cannot read this WGSL\n{}", error.emit_to_string(text));
         trial.fail_as(Kind::InvalidOutput, &format!("wgsl-in: {gist}"), message)
@@ -143,5 +146,5 @@ pub(super) fn validate(
     module: &naga::Module,
     capabilities: Capabilities,
 ) -> Result<ModuleInfo, Box<naga::WithSpan<naga::valid::ValidationError>>> {
-    Validator::new(ValidationFlags::all(), capabilities).validate(module)
+    in_subject(|| Validator::new(ValidationFlags::all(), capabilities).validate(module))
 }

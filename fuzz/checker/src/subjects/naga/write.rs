@@ -3,6 +3,7 @@
 use super::errors::{chain, refusal};
 use super::read::{Validated, validate};
 use crate::stop::Stop;
+use crate::subject_clock::in_subject;
 use crate::trial::Trial;
 use crate::{Kind, WgslSource};
 use naga::back::{hlsl, msl, spv, wgsl};
@@ -67,14 +68,14 @@ pub(super) fn spirv_with_lines(
     let (file_name, language) = ("output.wgsl", spv::SourceLanguage::WGSL);
     options.debug_info =
         wgsl.map(|source_code| spv::DebugInfo { source_code, file_name, language });
-    spv::write_vec(&input.module, &input.info, &options, None)
+    in_subject(|| spv::write_vec(&input.module, &input.info, &options, None))
         .map_err(|error| refusal(trial, Kind::Rejected, &error))
 }
 
 pub(super) fn wgsl(input: &Validated, trial: &mut Trial) -> Result<String, Stop> {
     trial.step("wgsl-out");
     require(input, wgsl::supported_capabilities())?;
-    wgsl::write_string(&input.module, &input.info, wgsl::WriterFlags::empty())
+    in_subject(|| wgsl::write_string(&input.module, &input.info, wgsl::WriterFlags::empty()))
         .map_err(|error| refusal(trial, Kind::Rejected, &error))
 }
 
@@ -89,11 +90,8 @@ pub(super) fn hlsl(input: &Validated, trial: &mut Trial) -> Result<(), Stop> {
         ..hlsl::Options::default()
     };
     let pipeline = hlsl::PipelineOptions::default();
-    let written = hlsl::Writer::new(String::new(), &options, &pipeline).write(
-        &input.module,
-        &input.info,
-        None,
-    );
+    let mut writer = hlsl::Writer::new(String::new(), &options, &pipeline);
+    let written = in_subject(|| writer.write(&input.module, &input.info, None));
     written.map(drop).map_err(|error| Stop::Unsupported(chain(&error)))
 }
 
@@ -101,6 +99,7 @@ pub(super) fn msl(input: &Validated, trial: &mut Trial) -> Result<(), Stop> {
     trial.step("msl-out");
     require(input, msl::supported_capabilities())?;
     let options = msl::Options { lang_version: METAL_VERSION, ..msl::Options::default() };
-    let written = msl::write_string(&input.module, &input.info, &options, &Default::default());
+    let written =
+        in_subject(|| msl::write_string(&input.module, &input.info, &options, &Default::default()));
     written.map(drop).map_err(|error| Stop::Unsupported(chain(&error)))
 }

@@ -38,9 +38,9 @@ pub(crate) fn check(
     let Some(chip) = trial.chip_to_simulate(gpu.name()) else { return Ok(()) };
     trial.use_subgroups_of(gpu.subgroup_size())?;
     let mut run = |trial: &mut Trial, mut machine| {
-        let before = trial.tally.oracle_seconds;
+        let before = crate::processes::own_cpu_seconds();
         let observed = trial.as_oracle(|trial| execute(trial.case, &mut machine, elf, linkages));
-        trial.tally.simulator_seconds += trial.tally.oracle_seconds - before;
+        trial.tally.simulator_seconds += crate::processes::own_cpu_seconds() - before;
         Ok((machine, observed))
     };
     let rasteriser = Rasteriser::Chained;
