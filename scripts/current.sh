@@ -25,7 +25,7 @@ for program in apt-get apt-cache dpkg-deb; do
         fail "$program is missing. Install apt, dpkg and Debian's archive keys, which leave the system's own packages alone:
   Fedora: dnf install apt dpkg debian-keyring
   Arch:   pacman -S apt dpkg debian-archive-keyring
-Or build Mesa with -Dtools=drm-shim, and name it in spvhunt.toml: see docs/test-mesa.md."
+Or build Mesa with -Dtools=drm-shim, and name it in spvhunt.toml: see docs/subjects.md."
 done
 [[ -r $KEYRING ]] ||
     fail "there is no $KEYRING to check signatures with; install debian-archive-keyring, or set SPVHUNT_KEYRING"

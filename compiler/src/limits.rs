@@ -1,4 +1,4 @@
-//! The sizes past which a module is refused. `docs/compiler.md` lists them.
+//! The sizes past which a module is refused.
 
 use crate::Error;
 

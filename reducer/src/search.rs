@@ -1,4 +1,7 @@
 //! The order in which passes run, and how their edits are grouped.
+//!
+//! Tests are what takes the time. So a pass tries all its edits at once, then halves, then
+//! quarters, and a candidate that is no smaller, was seen before or is invalid costs no test.
 
 use crate::base::Base;
 use crate::draft::Numbering;

@@ -1,8 +1,8 @@
 //! From a lowered shader to LLVM IR, and from there to AMDGPU code or to code run on the host.
 //!
 //! Arithmetic is lowered once, with amdgcn intrinsics. All else goes through an ABI with a side
-//! for each, which `docs/abi.md` describes. An error that LLVM deems fatal aborts the process,
-//! with LLVM's message on stderr.
+//! for each, which `docs/internals/abi.md` describes. An error that LLVM deems fatal aborts the
+//! process, with LLVM's message on stderr.
 //!
 //! ```
 //! use spvhunt_compiler::backend::{AmdgpuModule, BackendError, Llvm};

@@ -2,6 +2,8 @@
 //!
 //! Each is a 64-bit address. An access through one starts from a `Cast` to a variable that stands
 //! for whatever a pointer of that type may point at.
+//!
+//! An access chain may add at most 2 GiB to an address.
 
 use super::globals::{DeclaredType, Global};
 use super::term::{Operand as _, Term};

@@ -1,7 +1,8 @@
 //! The typed SSA form that every pass and the back end work on.
 //!
 //! A [`Shader`] is one entry point: interned [`Types`], [`Variable`]s and [`Function`]s.
-//! `docs/compiler.md` gives the text form and the lowered form that the back end receives.
+//! `docs/internals/compiler.md` gives the text form and the lowered form that the back end
+//! receives.
 
 mod alu;
 mod function;

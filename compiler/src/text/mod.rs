@@ -1,4 +1,5 @@
-//! The IR as text, which tests parse back to the same IR. `docs/compiler.md` gives the syntax.
+//! The IR as text, which tests parse back to the same IR. `docs/internals/compiler.md` gives the
+//! syntax.
 
 mod parse;
 mod parse_op;

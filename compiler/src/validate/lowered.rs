@@ -1,4 +1,15 @@
 //! What the back end may rely on.
+//!
+//! - There is one function, whose blocks are all reachable and come after their dominators.
+//! - There is no undefined value or poison. Shifts wrap their amount, and a division by zero or a
+//!   conversion out of range gives any value.
+//! - Every value is a scalar, but for descriptors and the vectors that image operations give.
+//! - A memory access is one aligned scalar, never a boolean, at a descriptor index and a byte
+//!   offset. It may be out of bounds if the module has undefined behaviour.
+//! - An input or output is one scalar at a constant slot. Only its vertex is dynamic.
+//! - Projection, gathers with four offsets, offsets on fetches and subpass coordinates are
+//!   expanded. Cube coordinates are a direction, and a float layer is not yet rounded.
+//! - Float controls stay in `Shader::modes`, for the back end to honour.
 
 use super::instructions::Context;
 use super::{Rule, require};

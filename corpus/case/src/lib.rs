@@ -1,6 +1,7 @@
 //! What a case is: a module, the pipelines to run on it and their inputs, and its files.
 //!
-//! `docs/execution.md` says how a case runs, in the reference, the JIT and a driver alike.
+//! `docs/internals/execution.md` says how a case runs, in the reference, the JIT and a driver
+//! alike.
 //!
 //! ```
 //! use spvhunt_case::{Case, ValidatorOptions, assemble, validate};

@@ -1,4 +1,5 @@
-//! Runs a case's pipelines on any executor, chaining their stages as `docs/execution.md` says.
+//! Runs a case's pipelines on any executor, chaining their stages as `docs/internals/execution.md`
+//! says.
 //!
 //! The reference has a chain of its own, so that the two cannot share a mistake.
 

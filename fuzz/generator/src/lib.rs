@@ -1,7 +1,7 @@
 //! Bytes to valid, well-defined SPIR-V cases.
 //!
 //! Every case is valid, terminates and is free of undefined behaviour by construction; none is
-//! made and then discarded. `docs/generator.md` says how.
+//! made and then discarded. `docs/internals/generator.md` says how.
 //!
 //! ```
 //! use spvhunt_case::{Feature, FeatureSet, ValidatorOptions, validate};

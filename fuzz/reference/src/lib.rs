@@ -1,8 +1,8 @@
 //! What SPIR-V means under Vulkan: an interpreter that predicts what a case may output.
 //!
 //! Each scalar is exact, a range that Vulkan's precision rules allow, or unknown. Undefined
-//! behaviour, data races and branches on inexact values stop the run. `docs/reference.md` has
-//! the rules. The crate shares no code with the compiler, so that they cannot share a mistake.
+//! behaviour, data races and branches on inexact values stop the run. `docs/internals/reference.md`
+//! has the rules. The crate shares no code with the compiler, so that they cannot share a mistake.
 //!
 //! ```
 //! use spvhunt_case::{Case, Rasteriser, assemble};

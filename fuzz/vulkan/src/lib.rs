@@ -1,4 +1,4 @@
-//! Compiles and runs a case on a Vulkan device, as `docs/execution.md` describes.
+//! Compiles and runs a case on a Vulkan device, as `docs/internals/execution.md` describes.
 //!
 //! A driver may do anything with an invalid pipeline, and blaming it would be a false alarm. So
 //! `plan` first holds each pipeline to Vulkan's rules and to the device's limits, and the modules

@@ -2,6 +2,8 @@
 //!
 //! A pass only proposes: it need not keep the module valid or its meaning the same, since the
 //! validator and the predicate judge each candidate. A wrong guess that is invalid costs no test.
+//!
+//! If an edit can break a rule of Vulkan that spirv-val misses, add that rule in `vulkan_rules/`.
 
 mod blocks;
 mod branches;

@@ -1,4 +1,11 @@
 //! How outputs leave a shader: exports, LDS, the rings and a geometry stage's messages.
+//!
+//! - `ls` writes to LDS, and `es` to the output ring.
+//! - `hs` writes the patch's record and then each vertex's to the ring, and the levels also to the
+//!   factor ring.
+//! - `gs` writes to the ring from record 1. From gfx11, record 0 holds the count.
+//! - `vs` exports the rows that a fragment could read, numbered in order, and the driver matches
+//!   them to those that `ps` reads. From gfx11 they go to the ring.
 
 use super::arguments::{Argument, HardwareStage};
 use super::record::{MAX_PARAMETERS, dword};

@@ -8,7 +8,7 @@ use crate::backend::Result;
 use crate::ir::{BuiltIn, ExecutionModes, Mode, Op, Scalar, Slot, Stage};
 use std::collections::BTreeSet;
 
-/// `docs/abi.md` gives the rest.
+/// `docs/internals/abi.md` gives the rest.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Linkage {

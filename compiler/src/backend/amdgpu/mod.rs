@@ -1,4 +1,4 @@
-//! The AMDGPU side of the ABI. `docs/abi.md` says where everything lives.
+//! The AMDGPU side of the ABI. `docs/internals/abi.md` gives an overview.
 
 mod address;
 mod arguments;

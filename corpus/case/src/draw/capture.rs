@@ -84,7 +84,7 @@ impl Editor<'_> {
         Some(self.module.emit(code, Op::Load, ty, &[variable]))
     }
 
-    /// The number of the corner of the domain, as `docs/execution.md` counts them.
+    /// The number of the corner of the domain, as `docs/internals/execution.md` counts them.
     fn corner(&mut self, code: &mut Code) -> Option<Word> {
         let f32 = ScalarType::Float(32);
         let coordinates = self.load_built_in(code, BuiltIn::TessCoord, f32, 3)?;

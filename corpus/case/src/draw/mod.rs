@@ -1,4 +1,5 @@
-//! What a Vulkan device needs for a draw beside the case's own stages (`docs/execution.md`).
+//! What a Vulkan device needs for a draw beside the case's own stages
+//! (`docs/internals/execution.md`).
 //!
 //! The runner and the Amber writer both start from this, so a script draws what a campaign drew.
 

@@ -1,4 +1,8 @@
 //! The table of subjects.
+//!
+//! A new one implements `Subject`, and lists its `open` function and its keys of `spvhunt.toml` in
+//! `KINDS`; `reference.rs` is the shortest. It names each step with `trial.step`, and hands what it
+//! made to `trial.check_translation` or `trial.compare`.
 
 mod command;
 mod compiler;

@@ -1,4 +1,4 @@
-//! Running a case's pipelines, as `docs/execution.md` lays down.
+//! Running a case's pipelines, as `docs/internals/execution.md` lays down.
 
 mod coverage;
 mod dispatch;

@@ -1,4 +1,5 @@
-//! The fragment stage, and what a device's fixed functions leave known (`docs/execution.md`).
+//! The fragment stage, and what a device's fixed functions leave known
+//! (`docs/internals/execution.md`).
 
 use super::coverage::{Coverage, coverage, project};
 use super::draw::{Draw, Shape, Vertices, built_in};

@@ -1,7 +1,24 @@
-//! The table of operations, for all generations. `docs/simulator.md` explains a row.
+//! The table of operations, for all generations.
 //!
 //! A row's names are separated by spaces, and `{a,b}` stands for each of its choices. The
 //! disassembler gives only what a chip has, so no row needs to say which chips those are.
+//!
+//! A formula gives the exact result; rounding, clamping and modifiers are applied around it. Each
+//! row needs a line in `tests/examples/`. A signature is `results = sources | traits`:
+//!
+//! - `D` and `S` are operands of the mnemonic's first and last type, and `u32` or `f16` of that
+//!   type.
+//! - `mask` is an operand with a flag for each lane, and `carry` one that says which did not fit.
+//! - `scc`, `overflow` and `chose-first` set SCC if the result is not zero, did not fit, or is not
+//!   the second source. `test` is a comparison's answer, to SCC, a mask or EXEC.
+//! - `old-exec` and `new-exec` write EXEC, and give the operand its old or new value.
+//! - The sources `old`, `lane` and `signs` are what the result's register held, the lane's number
+//!   and the `neg_lo` bits.
+//! - The traits `flush`, `truncate` and `saturate` always flush, round toward zero or clamp.
+//! - Under `pair` each source gives half of the result. `mix` reads halves or floats by
+//!   `op_sel_hi`, `high` writes the high half, `upper` reads it, and `keep` spares the other half
+//!   on gfx9 too.
+//! - `from-m0` and `to-m0` add M0 to the source's or the result's register number.
 
 mod float;
 mod integer;

@@ -1,4 +1,7 @@
 //! A wrong result that is LLVM's: the pass at fault, the least IR that shows it, and a lit test.
+//!
+//! llvm-reduce would bring in undefined behaviour. So an instruction goes only if the code stays
+//! wrong, while the other level or the other selector still gives the right results.
 
 use super::selection::{IR_FILE, Prepared};
 use super::{Target, machine};

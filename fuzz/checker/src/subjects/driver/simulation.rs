@@ -1,4 +1,7 @@
 //! RADV behind its shim: the simulator runs the dispatches that the shim would drop.
+//!
+//! RADV fills and reads back images with compute shaders of its own, which are simulated like any
+//! other. For that, cases go to its compute queue.
 
 use super::{Driver, RUNNING};
 use crate::stop::Stop;

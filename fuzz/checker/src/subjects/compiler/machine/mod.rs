@@ -1,4 +1,5 @@
-//! Runs an object from our back end in the simulator, as the driver of `docs/abi.md` would.
+//! Runs an object from our back end in the simulator, as the driver of `docs/internals/abi.md`
+//! would.
 
 mod resources;
 mod stages;
