@@ -44,7 +44,7 @@ pub use in_process::InProcess;
 pub use release::Release;
 pub use scripts::check_scripts;
 pub use settings::{Focus, Scope, Settings, SetupError, SubjectInfo};
-pub use subjects::{SubjectTraits, WgslSource, compile_wgsl, subject_names};
+pub use subjects::{SubjectTraits, WgslSource, compile_wgsl, is_stage_alone, subject_names};
 pub use targets::FuzzTarget;
 pub use validator::{Refusal, Validator};
 pub use verdict::{Failure, Kind, Outcome, Verdict};

@@ -8,7 +8,7 @@ use crate::campaign::{Campaign, State};
 use crate::settle::lock;
 use anyhow::Result;
 use spvhunt_case::{Case, FeatureSet, validate};
-use spvhunt_checker::{Checker, KnownBug, Outcome, Scope, Searched};
+use spvhunt_checker::{Checker, KnownBug, Outcome, Scope, Searched, is_stage_alone};
 use spvhunt_triage::{Lead, Sighting, leads};
 use std::time::Instant;
 
@@ -170,7 +170,10 @@ impl Campaign<'_> {
         let search = if is_trusted { Checker::search_valid } else { Checker::search };
         let (mut verdict, mut searched) = search(checker, case, &self.plan.scope(), tries)?;
         let quick_seconds = start.elapsed().as_secs_f64();
-        let chosen = match verdict.skipped.as_slice() {
+        // A generated draw shows all of its stages, so only those that are sampled run them alone.
+        let mut offered = verdict.skipped.clone();
+        offered.retain(|variant| !(is_trusted && is_stage_alone(variant)));
+        let chosen = match offered.as_slice() {
             [] => Vec::new(),
             slow => {
                 lock(&self.state).searches[subject].novelty.choose(coverage, slow, quick_seconds)

@@ -16,6 +16,7 @@ mod spirv_cross;
 mod spirv_opt;
 mod support;
 
+pub use driver::is_stage_alone;
 pub(crate) use driver::{Setup, without_llvm_frames};
 pub use naga::{WgslSource, compile_wgsl};
 

@@ -10,6 +10,7 @@ mod stages;
 
 pub(crate) use failures::without_llvm_frames;
 pub(crate) use setup::Setup;
+pub use stages::is_stage_alone;
 
 use super::support::unknown_variant;
 use crate::config::{Config, SubjectConfig};

@@ -18,6 +18,11 @@ pub(super) fn stage_of(name: &str) -> Option<Stage> {
     Stage::ALL.iter().copied().find(|&stage| stage != Stage::Compute && variant(stage) == name)
 }
 
+/// Whether this variant of a driver runs one stage of a draw without the others.
+pub fn is_stage_alone(variant: &str) -> bool {
+    stage_of(variant).is_some()
+}
+
 /// One for each stage of which the draws themselves may not show everything.
 pub(super) fn variants(case: &Case) -> Vec<String> {
     let shows_more = |stage: Stage| {
