@@ -1,11 +1,12 @@
 //! Making a case of a user's shaders: separate stage files, and specialisation values.
 
 use crate::inputs::{Loader, ensure_distinct};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use spvhunt_case::reflect::{Reflection, Type};
 use spvhunt_case::{
     Case, FileError, ScalarType, SourceOptions, inputs_path, link, separate_bindings,
 };
+use spvhunt_checker::WgslSource;
 use spvhunt_spirv::spirv::Decoration;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -67,6 +68,7 @@ impl StageArgs {
                 constant.result_type.filter(|_| spec_id == Some(*id))
             });
             let Some(Type::Scalar(scalar)) = ty.map(|ty| reflection.type_of(ty)) else {
+                ensure!(WgslSource::of(&module).is_none(), "a WGSL override takes its default");
                 bail!("no constant has SpecId {id}");
             };
             let bits = parse(scalar, text);

@@ -121,8 +121,10 @@ fn print_shaders(
     let shows_all = verbose || shaders.len() <= SHADERS_SHOWN;
     for (name, shader) in shaders.iter().filter(|(_, it)| shows_all || it.compared == 0) {
         let ShaderTally { variants, compared, reason, .. } = shader;
-        let reason = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-        writeln!(out, "    {name}: {variants} variants, {compared} compared{reason}")?;
+        let reason = reason.as_deref().or((*variants == 0).then_some("not reached yet"));
+        let reason = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
+        let variants = counted(*variants, "variant");
+        writeln!(out, "    {name}: {variants}, {compared} compared{reason}")?;
     }
     if shaders.len() > 1 {
         let sum = |count: fn(&ShaderTally) -> u64| shaders.values().map(count).sum::<u64>();

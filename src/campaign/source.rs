@@ -52,13 +52,13 @@ impl<'a> Source<'a> {
     /// runs as it is.
     pub(super) fn stored(&self, number: u64, allowed: FeatureSet) -> Option<(Case, Origin<'a>)> {
         let mut random = fastrand::Rng::with_seed(self.seed.rotate_left(32) ^ number);
-        let (parent, shader) = if !self.corpus.is_empty() && number.is_multiple_of(2) {
-            let count = self.corpus.len() as u64;
-            let (round, shader) = (number / 2 / count, &self.corpus[(number / 2 % count) as usize]);
-            if round == 0 {
-                return Some((shader.case.clone(), Origin { shader: Some(shader), lineage: None }));
-            }
-            (shader.parent(round), Some(shader))
+        let count = self.corpus.len() as u64;
+        let (parent, shader) = if number < count {
+            let shader = &self.corpus[number as usize];
+            return Some((shader.case.clone(), Origin { shader: Some(shader), lineage: None }));
+        } else if count > 0 && number.is_multiple_of(2) {
+            let shader = &self.corpus[(number / 2 % count) as usize];
+            (shader.parent(number / 2 / count), Some(shader))
         } else if !self.built_in.is_empty() && number % SEED_PERIOD == SEED_PERIOD - 1 {
             (&self.built_in[(number / SEED_PERIOD) as usize % self.built_in.len()], None)
         } else {

@@ -48,3 +48,26 @@ fn a_name_that_became_built_in_may_still_be_the_users() {
     sandbox.write("spvhunt.toml", "[subject.nvk]\nkind = 'reference'");
     sandbox.expect(0, "check frexp-dvec4.spvasm --subject nvk");
 }
+
+#[test]
+fn a_dispatch_that_races_is_compared_as_one_invocation() {
+    let sandbox = Sandbox::new();
+    let source = "#version 450
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer B { int total; int step; };
+        void main() { total += step + int(gl_LocalInvocationIndex); }";
+    sandbox.write("a.comp", source);
+    let line = &sandbox.expect(0, "check a.comp --subject lavapipe --json").json_lines()[0];
+    assert!(line["verdict"] == "pass" && line["compared"] == 1, "{line}");
+    assert!(line["message"].as_str().unwrap().contains("run was not compared"), "{line}");
+}
+
+#[test]
+fn the_vertex_stage_of_a_patch_runs_alone_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.vert", "#version 450\nlayout(location = 0) in int a; layout(location = 0) out int b; void main() { b = a + 1; }");
+    sandbox.write("a.geom", "#version 450\nlayout(points) in; layout(points, max_vertices = 1) out; layout(location = 0) in int b[]; void main() {}");
+    let check = "check --link a.vert a.geom --subject lavapipe --variant vertex-alone --json";
+    let line = &sandbox.expect(0, check).json_lines()[0];
+    assert!(line["verdict"] == "pass" && line["compared"] == 3, "{line}");
+}

@@ -36,3 +36,14 @@ fn an_inputs_file_means_just_those_inputs() {
     let line = &sandbox.expect(0, &format!("check saved.spv {FAULTY} --json")).json_lines()[0];
     assert_eq!(line["other_sets"], 0);
 }
+
+#[test]
+fn a_runtime_array_has_room_for_the_constant_in_its_index() {
+    let sandbox = Sandbox::new();
+    let source = "#version 450
+        layout(binding = 0) buffer B { uint at; int data[]; };
+        void main() { data[at + 700] = data[900]; }";
+    sandbox.write("far.comp", source);
+    let line = &sandbox.expect(0, "check far.comp --subject compiler --json").json_lines()[0];
+    assert!(line["verdict"] == "pass" && line["compared"] == 1, "{line}");
+}

@@ -126,3 +126,27 @@ fn a_stage_with_addresses_links_to_one_without() {
     sandbox.glslang("a.frag", &format!("{HEAD}\n{fragment}"));
     sandbox.expect(0, "check --link a.vert.spv a.frag.spv --subject compiler");
 }
+
+#[test]
+fn an_integer_gets_an_address_however_it_reaches_its_pointer() {
+    let sandbox = Sandbox::new();
+    for value in ["read(address)", "F(uint64_t(index) * 4ul + address).x", "F(own().at).x"] {
+        let source = format!(
+            "#version 460
+            #extension GL_EXT_buffer_reference : require
+            #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+            layout(buffer_reference, buffer_reference_align = 4) buffer F {{ int x; }};
+            struct Mesh {{ int count; uint64_t at; }};
+            layout(binding = 0) buffer B {{ uint64_t address; uint index; int sum; Mesh meshes[2]; }};
+            int read(uint64_t at) {{ return F(at).x; }}
+            Mesh own() {{ Mesh copy = meshes[1]; return copy; }}
+            void main() {{ sum = {value}; }}"
+        );
+        sandbox.write("a.comp", source);
+        for target in ["vulkan1.1", "vulkan1.2"] {
+            let check = format!("check a.comp --subject compiler --target-env {target} --json");
+            let line = &sandbox.expect(0, &check).json_lines()[0];
+            assert!(line["verdict"] == "pass" && line["compared"] == 1, "{value}: {line}");
+        }
+    }
+}

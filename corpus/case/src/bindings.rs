@@ -6,6 +6,14 @@ use spvhunt_spirv::spirv::{Decoration, Dim, Op, Word};
 use spvhunt_spirv::{DecodeError, InstructionExt};
 use std::collections::BTreeMap;
 
+/// Which variables may stay on one binding.
+#[derive(Clone, Copy)]
+pub(crate) enum Sharing {
+    ByKind,
+    ByName,
+    Never,
+}
+
 fn one_descriptor_serves(a: DescriptorKind, b: DescriptorKind) -> bool {
     use DescriptorKind::{CombinedSampler, Image, Sampler};
     let shape = |ty: ImageType| {
@@ -38,8 +46,12 @@ impl Case {
     /// The case as an application would bind it, if variables share a binding that no one descriptor
     /// can serve, as in much SPIR-V from HLSL. What has moved gets seeded inputs.
     pub fn with_separate_bindings(&self) -> Option<Self> {
-        let words =
-            separate_bindings(&self.words, false).ok().filter(|words| *words != self.words)?;
+        self.rebound(Sharing::ByKind)
+    }
+
+    /// `None` if no variable has to move.
+    pub(crate) fn rebound(&self, sharing: Sharing) -> Option<Self> {
+        let words = separate(&self.words, sharing).ok().filter(|words| *words != self.words)?;
         let mut case = Self { words, ..self.clone() }.reseeded(0)?;
         if self.has_seeded_inputs() {
             return Some(case);
@@ -61,6 +73,10 @@ impl Case {
 /// Moves each variable that cannot share its binding with an earlier one to a free binding of the
 /// set. Variables cannot share one if their kinds differ, or with `by_name` if their names do.
 pub fn separate_bindings(words: &[u32], by_name: bool) -> Result<Vec<u32>, DecodeError> {
+    separate(words, if by_name { Sharing::ByName } else { Sharing::ByKind })
+}
+
+fn separate(words: &[u32], sharing: Sharing) -> Result<Vec<u32>, DecodeError> {
     let mut module = spvhunt_spirv::decode(words)?;
     let resources = Reflection::new(&module, &BTreeMap::new()).resources();
     let name = |id: Word| {
@@ -69,9 +85,10 @@ pub fn separate_bindings(words: &[u32], by_name: bool) -> Result<Vec<u32>, Decod
     };
     // A cbuffer's variable has no name, but its block has.
     let names = |of: &ResourceVariable| (name(of.variable), name(of.element_type));
-    let may_share = |a: &ResourceVariable, b: &ResourceVariable| match by_name {
-        true => names(a) == names(b),
-        false => one_descriptor_serves(a.kind, b.kind),
+    let may_share = |a: &ResourceVariable, b: &ResourceVariable| match sharing {
+        Sharing::ByKind => one_descriptor_serves(a.kind, b.kind),
+        Sharing::ByName => names(a) == names(b),
+        Sharing::Never => false,
     };
     let mut bindings: BTreeMap<Word, u32> = BTreeMap::new();
     for (index, resource) in resources.iter().enumerate() {

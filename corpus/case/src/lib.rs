@@ -37,6 +37,7 @@ mod image;
 mod inputs;
 mod link;
 mod observed;
+mod one_invocation;
 mod pairs;
 pub mod reflect;
 mod scalar;

@@ -285,6 +285,9 @@ fn run_variants(
     if let Some(stages) = trial.other_stages().filter(|_| unsupported.len() < variants.len()) {
         inconclusive.get_or_insert((format!("{BEYOND_REFERENCE}{stages} are not run"), true));
     }
+    if trial.case.samples_pixels() {
+        trial.tally.notes.push("only the corners and centre of each EXPECT are drawn".to_owned());
+    }
     let nothing_applied = unsupported.len() == variants.len()
         || is_draw_unsupported
         || (trial.tally.compared == 0 && !trial.case.expectations.is_empty());

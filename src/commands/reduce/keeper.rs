@@ -5,6 +5,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use spvhunt_case::{
     Case, FileError, find_inputs, inputs_path, is_amber_file, is_shader_source, write_atomically,
 };
+use spvhunt_checker::WgslSource;
 use spvhunt_reducer::Progress;
 use spvhunt_reference::DeviceClaims;
 use std::os::unix::fs::MetadataExt;
@@ -83,6 +84,11 @@ impl<'p> Keeper<'p> {
 
 /// A script expects what the reference predicts, since the input's own claims no longer hold.
 pub(super) fn save(case: &Case, output: &Path) -> Result<(), FileError> {
+    if is_shader_source(output) {
+        let source = case.module().ok().and_then(|module| WgslSource::of(&module));
+        let why = "the smaller case has no source; reduce it to .spvasm";
+        return write_atomically(output, source.ok_or(FileError::new(output, why))?.text);
+    }
     let module = case.module().ok().filter(|_| is_amber_file(output));
     let Some(claims) = module.and_then(|module| DeviceClaims::new(case, &module).ok()) else {
         return case.save(output);

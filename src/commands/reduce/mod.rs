@@ -9,12 +9,12 @@ use crate::options::{SubjectArgs, default_jobs, seconds};
 use anyhow::{Context, Result, anyhow, bail};
 use keeper::Keeper;
 use script::Script;
-use spvhunt_case::{Case, ValidatorOptions, is_amber_file, write_atomically};
+use spvhunt_case::{Case, ValidatorOptions, is_amber_file, is_shader_source, write_atomically};
 use spvhunt_checker::{Checker, Kind, Refusal, Scope, Validator};
 use spvhunt_reducer::{ReduceError, Reduced, Reducer};
 use spvhunt_triage::reduce_failure;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -59,6 +59,14 @@ impl Reduce {
         if is_amber_file(&self.output) {
             let shown = self.output.display();
             case.to_amber().map_err(|why| anyhow!("{shown}: {why}; reduce it to .spvasm"))?;
+        }
+        let is_wgsl =
+            |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("wgsl"));
+        if is_shader_source(&self.output) && !(is_wgsl(&self.file) && is_wgsl(&self.output)) {
+            bail!(
+                "{}: only WGSL is reduced as source; reduce it to .spvasm",
+                self.output.display()
+            );
         }
         let mut keeper = Keeper::new(&self.file, &self.output)?;
         let interrupt = Interrupt::install()?;
@@ -139,6 +147,14 @@ impl Reduce {
                 verdicts.push(format!("{} gives {outcome}", settings.subject));
                 continue;
             };
+            let unclaimed = Case { expectations: Vec::new(), ..Case::clone(&case) };
+            if unclaimed != *case && checker.check(&unclaimed, &Scope::Every)?.failures().is_empty()
+            {
+                bail!(
+                    "only the file's own EXPECT fails on {}, and that cannot be reduced; check the test with --subject reference",
+                    settings.subject
+                );
+            }
             eprintln!("keeping {} {}", settings.subject, failure.signature);
             let mut checkers = vec![checker];
             while checkers.len() < self.jobs.map_or_else(default_jobs, usize::from) {

@@ -189,3 +189,10 @@ fn shift(module: &mut Module, variable: Word, offset: Word) -> Option<()> {
     });
     is_plain.then_some(())
 }
+
+impl crate::Case {
+    /// Whether it is an Amber test whose draws are checked at a sample of their pixels.
+    pub fn samples_pixels(&self) -> bool {
+        self.expectations.iter().any(|expectation| expectation.descriptor == COLOURS)
+    }
+}

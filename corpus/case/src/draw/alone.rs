@@ -25,10 +25,16 @@ pub struct Capturing {
 
 impl Case {
     /// The case with nothing but one stage of the draw with this index. The first stage keeps its
-    /// attributes, and any other gets seeded ones.
+    /// attributes, and any other gets seeded ones. Of a dispatch it is one invocation.
     pub fn stage_alone(&self, pipeline: usize, stage: Stage) -> Option<Self> {
         let mut draw = self.pipelines.get(pipeline)?.clone();
-        let Pipeline::Graphics { stages, vertices, attributes } = &mut draw else { return None };
+        let (stages, vertices, attributes) = match &mut draw {
+            Pipeline::Graphics { stages, vertices, attributes } => (stages, vertices, attributes),
+            Pipeline::Compute { entry, .. } if stage == Stage::Compute => {
+                return self.one_invocation(entry);
+            }
+            Pipeline::Compute { .. } => return None,
+        };
         let position = stages.iter().position(|each| each.stage == stage)?;
         stages.retain(|each| each.stage == stage);
         // With no stage to take a patch or a line, the vertices must make a triangle.

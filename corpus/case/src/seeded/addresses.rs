@@ -1,12 +1,11 @@
 //! Valid addresses for a bare module: each pointer in its blocks gets a buffer to point to.
 
+use super::address_members::members_used_as_addresses;
 use super::{RUNTIME_ARRAY_LENGTH, Seeder};
-use crate::reflect::{Reflection, Type};
+use crate::reflect::Type;
 use crate::{Address, Descriptor, Inputs, Resource};
-use rustc_hash::{FxHashMap, FxHashSet};
-use spvhunt_spirv::InstructionExt;
-use spvhunt_spirv::dr::Instruction;
-use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
+use spvhunt_spirv::spirv::{Capability, Decoration, Word};
 use std::collections::VecDeque;
 
 /// A pointee of fixed size repeats, for pointer arithmetic, in at most this many bytes.
@@ -15,9 +14,6 @@ const REPEATED_BYTES: usize = 4096;
 const DEPTH: usize = 4;
 /// Past this many buffers, pointers of one type and depth share theirs.
 const SEPARATE_BUFFERS: u32 = 32;
-
-/// By struct and member, the type of pointer that an integer member stands for.
-type AddressMembers = FxHashMap<(Word, u32), Word>;
 
 /// A place for an address, the type of that pointer, and the pointers followed to get there.
 struct Slot {
@@ -96,61 +92,4 @@ impl Seeder<'_> {
         }
         Some(bytes)
     }
-}
-
-/// The integer members that code turns into pointers, as `Block(constants.address)` does in GLSL.
-fn members_used_as_addresses(reflection: &Reflection) -> AddressMembers {
-    let all = || reflection.module.all_inst_iter();
-    let defined: FxHashMap<_, _> = all().filter_map(|each| Some((each.result_id?, each))).collect();
-    let mut stored: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for store in all().filter(|each| each.op() == Op::Store) {
-        stored.entry(store.id_at(0)).or_default().extend(store.id_at(1));
-    }
-    let is_pointer = |&ty: &Word| {
-        matches!(reflection.type_of(ty), Type::Pointer(StorageClass::PhysicalStorageBuffer, _))
-    };
-    let casts = all().filter(|each| matches!(each.op(), Op::ConvertUToPtr | Op::Bitcast));
-    let mut pending: Vec<_> =
-        casts.filter_map(|cast| cast.id_at(0).zip(cast.result_type.filter(is_pointer))).collect();
-    let (mut members, mut seen) = (AddressMembers::default(), FxHashSet::default());
-    while let Some((id, pointer)) = pending.pop() {
-        let Some(source) = defined.get(&id).filter(|_| seen.insert(id)) else { continue };
-        let earlier = match source.op() {
-            Op::IAdd | Op::ISub | Op::Bitcast | Op::CopyObject | Op::Load => {
-                Vec::from_iter(source.id_at(0))
-            }
-            Op::Phi | Op::Select => source.ids().collect(),
-            Op::Variable => stored.get(&Some(id)).cloned().unwrap_or_default(),
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                members.extend(last_member(reflection, &defined, source).map(|at| (at, pointer)));
-                continue;
-            }
-            _ => continue,
-        };
-        pending.extend(earlier.into_iter().map(|id| (id, pointer)));
-    }
-    members
-}
-
-/// The innermost struct that an access chain enters, and the member.
-fn last_member(
-    reflection: &Reflection,
-    defined: &FxHashMap<Word, &Instruction>,
-    chain: &Instruction,
-) -> Option<(Word, u32)> {
-    let base = defined.get(&chain.id_at(0)?)?.result_type?;
-    let Type::Pointer(_, mut ty) = reflection.type_of(base) else { return None };
-    let mut last = None;
-    for index in chain.ids().skip(1) {
-        ty = match reflection.type_of(ty) {
-            Type::Struct(members) => {
-                let index = reflection.integer_constant(index)? as u32;
-                last = Some((ty, index));
-                *members.get(index as usize)?
-            }
-            Type::Array { element, .. } => element,
-            _ => return None,
-        };
-    }
-    last
 }

@@ -1,5 +1,6 @@
 //! Pipelines and inputs for a bare module, from its own interface (`docs/sources.md`).
 
+mod address_members;
 mod addresses;
 mod flow;
 mod images;
@@ -222,6 +223,7 @@ impl<'m> Seeder<'m> {
                 } else {
                     RUNTIME_ARRAY_LENGTH
                 };
+                let length = length + self.uses.element_offset;
                 self.fill(&mut bytes, variable.element_type, length).or_else(|| {
                     self.fill(&mut bytes, variable.element_type, RUNTIME_ARRAY_LENGTH)
                 })?;

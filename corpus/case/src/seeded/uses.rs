@@ -14,6 +14,8 @@ const MAX_VISITS: usize = 1 << 18;
 pub(super) const LEAST_EXTENT: u32 = 16;
 /// Indices reach this far into an array of descriptors with no length, beyond a constant offset.
 pub(super) const RUNTIME_DESCRIPTORS: u32 = 8;
+/// An array grows by at most this much for a constant in its index.
+const MAX_CONSTANT_TERM: u32 = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Use {
@@ -44,6 +46,8 @@ pub(super) struct Uses {
     found: FxHashMap<Holder, FxHashSet<(Option<u32>, Use)>>,
     /// The largest constant that is added to an index into a runtime array of descriptors.
     pub(super) descriptor_offset: u32,
+    /// The same for the runtime arrays in buffers.
+    pub(super) element_offset: u32,
 }
 
 struct Search<'r> {
@@ -160,23 +164,27 @@ impl Search<'_> {
             | Type::Matrix { columns: length, .. }
             | Type::Vector(_, length) => length,
             // Only an array of descriptors has no stride.
-            _ if reflection.decoration(ty, None, Decoration::ArrayStride).is_some() => {
-                self.runtime_length
-            }
             Type::Array { .. } => {
-                let copy = |&id: &Word| {
-                    self.flow.definition(id).filter(|it| it.op() == Op::CopyObject)?.id_at(0)
-                };
-                let source = std::iter::successors(Some(index), copy).take(4).last();
-                let sum =
-                    source.and_then(|id| self.flow.definition(id)).filter(|it| it.op() == Op::IAdd);
-                let term = sum.and_then(|sum| sum.id_at(1)).unwrap_or(index);
-                let offset = self.flow.constant(term).unwrap_or(0);
-                self.uses.descriptor_offset = self.uses.descriptor_offset.max(offset);
-                offset.saturating_add(RUNTIME_DESCRIPTORS)
+                let offset = self.constant_term(index);
+                let (largest, beyond) =
+                    match reflection.decoration(ty, None, Decoration::ArrayStride) {
+                        Some(_) => (&mut self.uses.element_offset, self.runtime_length),
+                        None => (&mut self.uses.descriptor_offset, RUNTIME_DESCRIPTORS),
+                    };
+                *largest = offset.max(*largest);
+                offset.saturating_add(beyond)
             }
             _ => 1,
         }
+    }
+
+    /// The constant that `index` is, or that is added last to make it.
+    fn constant_term(&self, index: Word) -> u32 {
+        let made_by = |id, op| self.flow.definition(id).filter(|it| it.op() == op);
+        let copied = |&id: &Word| made_by(id, Op::CopyObject)?.id_at(0);
+        let source = std::iter::successors(Some(index), copied).take(4).last();
+        let term = source.and_then(|id| made_by(id, Op::IAdd)?.id_at(1)).unwrap_or(index);
+        self.flow.constant(term).filter(|&term| term <= MAX_CONSTANT_TERM).unwrap_or(0)
     }
 
     fn spread(&mut self, start: Part, need: Use) {

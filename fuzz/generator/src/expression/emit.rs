@@ -184,6 +184,9 @@ impl<'a> Emitter<'a> {
 
     fn at_least(&mut self, high: Term, low: Term, form: Form) -> Term {
         let (ty, is_signed) = (high.value.ty, form.operation.sign == Sign::Signed);
+        // A bound that may have rounded cannot be shown to lie below the other.
+        let is_sure = !ty.is_float() || low.certainty == Certainty::Exact;
+        let high = if is_sure { high } else { Term { certainty: Certainty::Loose, ..high } };
         let is_ordered = |(&low, &high): (&u64, &u64)| match ty.is_float() {
             true => ty.scalar().decode(low) <= ty.scalar().decode(high),
             false if is_signed => signed(low, ty.bits()) <= signed(high, ty.bits()),

@@ -94,14 +94,17 @@ impl Generator {
     /// Any normal number, with edge significands and exponents more often than their share.
     fn wide_float(&mut self, scalar: ScalarType) -> u64 {
         let (significand_bits, bias) = match scalar.bits() {
-            16 => (10, 15),
+            16 => (10u32, 15),
             32 => (23, 127),
             _ => (52, 1023),
         };
         let (near, any) = (self.data.between(-8..=8), self.data.between(1 - bias..=bias));
         let exponent = self.data.pick(&[near, near, near, any, any, 1 - bias, bias]) + bias;
         let random = self.data.bits();
-        let significand = self.data.pick(&[random, random, random, 0, 1, u64::MAX]);
+        // Vulkan lets a double be as coarse as a float, so one that is nearer than that to a power
+        // of two would have no certain floor.
+        let step = 1 << significand_bits.saturating_sub(23);
+        let significand = self.data.pick(&[random, random, random, 0, step, !(step - 1)]);
         (self.data.bits() & 1) << (scalar.bits() - 1)
             | (exponent as u64) << significand_bits
             | significand & all_ones(significand_bits)

@@ -88,7 +88,9 @@ pub(crate) fn modf(g: &mut Generator, op: Glsl) {
     // What a pointer leads to may be a variable, with its promise to keep.
     let x = g.bounded(ty, if op == Glsl::Modf { Fact::CARRIED } else { Fact::WIDE });
     let [fraction, whole] = split(g, op, x, ty);
-    g.offer(fraction.with(x.fact));
+    // A double may be as coarse as a float, and then a large one's fraction is lost.
+    let is_lost = ty.bits() == 64 && x.fact.is_wide();
+    g.offer(fraction.with(if is_lost { Fact::ANY } else { x.fact }));
     if fraction.id != whole.id {
         g.offer(whole.with(x.fact));
     }

@@ -4,7 +4,7 @@ use super::addresses::{self, CLASS, Heap, U64};
 use super::flow;
 use crate::generator::Generator;
 use crate::memory::Variable;
-use crate::module::{Extent, Part, U32};
+use crate::module::{Extent, Part, Ty, U32};
 use crate::ops::memory::introduce;
 use crate::values::{Fact, Value};
 use spvhunt_spirv::spirv::{Decoration, MemoryAccess, Op, Word};
@@ -22,7 +22,11 @@ struct Node {
 
 impl Node {
     fn new(g: &mut Generator, links: usize) -> Self {
+        // spirv-val takes a pointer to an array of row-major matrices for one to column-major ones.
         let ty = g.any_type(1, &g.storable());
+        let is_array = matches!(ty, Ty::Aggregate(_)) && !g.is_struct(ty);
+        let element = is_array.then(|| g.part(ty, 0));
+        let ty = element.filter(|element| matches!(element, Ty::Matrix { .. })).unwrap_or(ty);
         let (heap, payload) = (Heap::new(g, ty), g.dice.index(links + 1));
         let mut extent = Extent { size: 0, alignment: 16 };
         let place = |index| {

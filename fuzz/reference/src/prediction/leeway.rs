@@ -172,7 +172,9 @@ impl Leeway {
         let module = self.case.module().map_err(|_| Stop::malformed())?;
         let first = |case: &Case, module, fuel| {
             let program = Program::new(module, &case.inputs.specialisation)?;
-            guess(&program, case, Conditions { fuel, ..self.conditions }, Guess::default())
+            // On the first device every derivative is zero.
+            let sloped = Guess { device: 1, ..Guess::default() };
+            guess(&program, case, Conditions { fuel, ..self.conditions }, sloped)
         };
         let runs = [first(&self.case, &module, FUEL)?, first(variant, translated, FUEL * 16)?];
         Ok(self.twice(|leeway| {

@@ -226,7 +226,7 @@ impl Subject for Driver {
     fn variants(&self, trial: &Trial) -> Vec<String> {
         match &self.chip {
             Some(chip) => vec![chip.clone()],
-            None if self.executes => [vec![RUN.to_owned()], stages::variants(trial.case)].concat(),
+            None if self.executes => [vec![RUN.to_owned()], stages::variants(trial)].concat(),
             None => vec![COMPILE.to_owned(), RUN.to_owned()],
         }
     }

@@ -1,10 +1,12 @@
 //! Each stage of a draw alone, with its outputs in a buffer. A device shows only what a fragment
-//! writes, and a real vertex shader rarely covers the pixel.
+//! writes, and a real vertex shader rarely covers the pixel. A dispatch that races runs as one
+//! invocation.
 
 use super::Driver;
 use crate::stop::Stop;
 use crate::trial::Trial;
 use spvhunt_case::{Case, Observed, Pipeline, Place, Rasteriser, Stage};
+use spvhunt_reference::predict;
 use std::mem::take;
 
 /// Where a stand-in feeds a stage, each set of inputs costs a compilation.
@@ -15,7 +17,7 @@ fn variant(stage: Stage) -> String {
 }
 
 pub(super) fn stage_of(name: &str) -> Option<Stage> {
-    Stage::ALL.iter().copied().find(|&stage| stage != Stage::Compute && variant(stage) == name)
+    Stage::ALL.iter().copied().find(|&stage| variant(stage) == name)
 }
 
 /// Whether this variant of a driver runs one stage of a draw without the others.
@@ -24,8 +26,13 @@ pub fn is_stage_alone(variant: &str) -> bool {
 }
 
 /// One for each stage of which the draws themselves may not show everything.
-pub(super) fn variants(case: &Case) -> Vec<String> {
+pub(super) fn variants(Trial { case, module, .. }: &Trial) -> Vec<String> {
     let shows_more = |stage: Stage| {
+        if stage == Stage::Compute {
+            return case.pipelines.iter().any(|it| matches!(it, Pipeline::Compute { .. }))
+                && case.has_seeded_inputs()
+                && predict(case, module, Rasteriser::Device).is_err();
+        }
         case.pipelines.iter().map(Pipeline::entries).enumerate().any(|(index, entries)| {
             let has_hidden_outputs = || case.stage_alone(index, stage)?.capturing();
             entries.iter().any(|entry| entry.0 == stage)
@@ -57,6 +64,7 @@ impl Driver {
                 (take(&mut tally.compared), take(&mut tally.uncompared), tally.observed.take());
             let (rasteriser, tries) = match stage {
                 Stage::Vertex => (Rasteriser::Chained, usize::MAX),
+                Stage::Compute => (Rasteriser::Device, usize::MAX),
                 Stage::Fragment if alone.capturing().is_none() => (Rasteriser::Device, usize::MAX),
                 _ => (Rasteriser::Chained, TRIES_WITH_STAND_IN),
             };
