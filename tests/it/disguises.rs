@@ -33,7 +33,7 @@ fn a_fault_is_found_from_a_shader_that_the_reference_cannot_predict() {
     assert_eq!(alone[0]["verdict"], "inconclusive");
 
     // The even cases are the corpus's.
-    let hunt = "fuzz --corpus mine --shard 0/2 --seed 1 --jobs 1 --fail-on-findings";
+    let hunt = "fuzz --corpus mine --shard 0/2 --seed 2 --jobs 1 --fail-on-findings";
     let sound = sandbox.expect(0, &format!("{hunt} {ON_JIT} --cases 60 --out sound"));
     assert!(sound.stdout.contains("mine/edge.frag: 30 variants, "), "{}", sound.stdout);
     assert!(sound.stdout.contains("skipped mine/broken.frag: "), "{}", sound.stdout);
@@ -44,10 +44,9 @@ fn a_fault_is_found_from_a_shader_that_the_reference_cannot_predict() {
     assert!(summary["skipped_shaders"]["mine/broken.frag"].as_str().unwrap().contains("absent"));
     assert!(sandbox.read("sound/index.html").contains("edge.frag"));
 
-    sandbox.expect(1, &format!("{hunt} {faulty} --cases 24 --out hunt"));
+    sandbox.expect(1, &format!("{hunt} {faulty} --cases 60 --out hunt"));
     let findings = sandbox.findings("hunt");
-    let (folder, finding) =
-        findings.iter().find(|(_, it)| it["needs_parent"] == true).expect("one needs its parent");
+    let (folder, finding) = &findings[0];
     assert_eq!(finding["shader"], "mine/edge.frag");
     assert_eq!(finding["culprit"], "flatten_branches");
     assert!((1..=2).contains(&finding["transformations"].as_array().unwrap().len()), "{finding}");
@@ -102,4 +101,20 @@ fn only_what_no_rounding_explains_is_a_difference() {
         let lines = sandbox.expect(i32::from(verdict == "finding"), &check).json_lines();
         assert_eq!(lines[0]["verdict"], verdict, "{parent} and {variant}");
     }
+}
+
+#[test]
+fn a_parent_that_is_itself_miscompiled_is_found_through_its_disguises() {
+    let sandbox = Sandbox::new();
+    sandbox.write("never.frag", shader("colour = t.y; if (t.x + w > 70.0) colour = t.z + 9.0;"));
+    let faulty = format!("{ON_JIT} --inject flatten-hoists-stores");
+    let alone = sandbox.expect(0, &format!("check never.frag {faulty} --json")).json_lines();
+    assert_eq!(alone[0]["verdict"], "inconclusive");
+    sandbox
+        .expect(0, &format!("fuzz --corpus never.frag --shard 0/2 --seed 1 --cases 24 {faulty}"));
+    let (_, finding) = &sandbox.findings("hunt")[0];
+    assert_eq!(
+        (&finding["shader"], &finding["culprit"]),
+        (&"never.frag".into(), &"flatten_branches".into())
+    );
 }

@@ -15,7 +15,7 @@ use spvhunt_spirv::dr::Operand;
 use spvhunt_spirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, Word};
 use spvhunt_spirv::{DecodeError, InstructionExt};
 use std::collections::BTreeMap;
-use uses::{RUNTIME_DESCRIPTORS, Use, Uses};
+use uses::{Use, Uses, descriptors_for};
 use values::{PLAIN, STYLES, Style};
 
 const RUNTIME_ARRAY_LENGTH: u32 = 256;
@@ -183,7 +183,7 @@ impl<'m> Seeder<'m> {
     fn resources(&mut self) -> BTreeMap<Descriptor, Resource> {
         let mut resources = BTreeMap::new();
         for variable in self.reflection.resources() {
-            let unsized_count = self.uses.descriptor_offset.min(120) + RUNTIME_DESCRIPTORS;
+            let unsized_count = descriptors_for(self.uses.descriptor_offset.min(120));
             let most = if self.seed == 0 { MAX_PLAIN_DESCRIPTORS } else { MAX_DESCRIPTORS };
             for element in 0..variable.count.unwrap_or(unsized_count).min(most) {
                 let descriptor =

@@ -12,8 +12,8 @@ use spvhunt_spirv::spirv::{BuiltIn, Decoration, ImageOperands, Op, Word};
 const MAX_VISITS: usize = 1 << 18;
 /// Every image that is addressed by texel is at least this wide.
 pub(super) const LEAST_EXTENT: u32 = 16;
-/// Indices reach this far into an array of descriptors with no length, beyond a constant offset.
-pub(super) const RUNTIME_DESCRIPTORS: u32 = 8;
+/// An array of descriptors with no length gets at least this many.
+const RUNTIME_DESCRIPTORS: u32 = 8;
 /// An array grows by at most this much for a constant in its index.
 const MAX_CONSTANT_TERM: u32 = 4096;
 
@@ -48,6 +48,11 @@ pub(super) struct Uses {
     pub(super) descriptor_offset: u32,
     /// The same for the runtime arrays in buffers.
     pub(super) element_offset: u32,
+}
+
+/// Devices have few descriptors, so an array gets little more than its constant offset needs.
+pub(super) fn descriptors_for(offset: u32) -> u32 {
+    RUNTIME_DESCRIPTORS.max(offset + 2)
 }
 
 struct Search<'r> {
@@ -166,13 +171,12 @@ impl Search<'_> {
             // Only an array of descriptors has no stride.
             Type::Array { .. } => {
                 let offset = self.constant_term(index);
-                let (largest, beyond) =
-                    match reflection.decoration(ty, None, Decoration::ArrayStride) {
-                        Some(_) => (&mut self.uses.element_offset, self.runtime_length),
-                        None => (&mut self.uses.descriptor_offset, RUNTIME_DESCRIPTORS),
-                    };
-                *largest = offset.max(*largest);
-                offset.saturating_add(beyond)
+                if reflection.decoration(ty, None, Decoration::ArrayStride).is_some() {
+                    self.uses.element_offset = offset.max(self.uses.element_offset);
+                    return offset + self.runtime_length;
+                }
+                self.uses.descriptor_offset = offset.max(self.uses.descriptor_offset);
+                descriptors_for(offset)
             }
             _ => 1,
         }
