@@ -71,3 +71,21 @@ fn the_vertex_stage_of_a_patch_runs_alone_too() {
     let line = &sandbox.expect(0, check).json_lines()[0];
     assert!(line["verdict"] == "pass" && line["compared"] == 3, "{line}");
 }
+
+/// Robust access is off, so a driver that ran this would be blamed for the crash.
+#[test]
+fn a_fragment_that_only_may_run_must_be_well_defined_too() {
+    let sandbox = Sandbox::new();
+    // The edge of this triangle goes through the pixel's centre.
+    let vertex = "#version 450
+        void main() { gl_Position = vec4(gl_VertexIndex == 1 ? 4 : 0, gl_VertexIndex * 4 - 4, 0, 1); }";
+    let fragment = "#version 450
+        layout(location = 0) out float colour;
+        layout(binding = 0) uniform B { uint at; float all[2]; };
+        void main() { colour = all[at | 0x1000000]; }";
+    sandbox.write("a.vert", vertex);
+    sandbox.write("a.frag", fragment);
+    let check = "check --link a.vert a.frag --subject lavapipe --variant run --json";
+    let line = &sandbox.expect(0, check).json_lines()[0];
+    assert!(line["message"].as_str().unwrap().contains("undefined behaviour"), "{line}");
+}

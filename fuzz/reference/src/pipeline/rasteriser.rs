@@ -8,7 +8,7 @@ use crate::Stop;
 use crate::float::{FloatFormat, Interval, Real, power_of_two};
 use crate::memory::Runs;
 use crate::value::Value;
-use spvhunt_case::reflect::{DescriptorKind, InterfaceScalar};
+use spvhunt_case::reflect::InterfaceScalar;
 use spvhunt_case::{ScalarType, Slot, Stage, Varying};
 use spvhunt_spirv::spirv::{BuiltIn, Capability, ExecutionMode};
 use std::ops::Range;
@@ -158,15 +158,6 @@ impl<'a> Draw<'_, 'a> {
         Some(Primitive { vertices, has_first, is_front })
     }
 
-    fn writes_memory(&self, entry: &Entry) -> bool {
-        let reflection = &self.machine.program.reflection;
-        let used = reflection.used_variables(entry.point.function);
-        reflection.resources().iter().filter(|r| used.contains(&r.variable)).any(|resource| {
-            matches!(resource.kind, DescriptorKind::StorageBuffer)
-                || matches!(resource.kind, DescriptorKind::Image(image) if image.storage)
-        })
-    }
-
     pub(super) fn fragment(&mut self, entry: &Entry<'a>) -> Result<Vertices, Stop> {
         let mut made = Vertices { shape: Shape::Other, ..Vertices::default() };
         let mut primitive = Primitive { vertices: 0..1, has_first: true, is_front: true.into() };
@@ -177,7 +168,7 @@ impl<'a> Draw<'_, 'a> {
         if self.is_on_device() {
             let covering = self.covering().filter(|_| runs != Runs::AnyNumber);
             self.machine.memory.runs = match covering {
-                None if !self.writes_memory(entry) => return Ok(made),
+                // It shows nothing then, but it may still run, and so must be well defined.
                 None => Runs::AnyNumber,
                 // Clipping may split a primitive, and a device may shade a fragment again.
                 Some(_) => Runs::OnceOrMore,
