@@ -1,7 +1,7 @@
 //! The stored regressions, and what the naga subject makes of them and of naga's limits.
 
 use spvhunt_case::{Case, Rasteriser, assemble};
-use spvhunt_checker::{InProcess, Kind, Outcome, Scope, Settings};
+use spvhunt_checker::{InProcess, Kind, KnownFindings, Outcome, Scope, Settings};
 
 const FINDINGS_PAGE: &str = include_str!("../../docs/findings.md");
 
@@ -25,10 +25,24 @@ fn our_compiler_has_none_of_the_bugs() {
 }
 
 #[test]
-fn each_regression_has_a_row_on_the_findings_page() {
-    for (name, _) in spvhunt_corpus::regressions() {
-        assert!(FINDINGS_PAGE.contains(&format!("/{name}.spvasm)")), "{name}");
+fn the_findings_page_has_the_bugs_of_current_releases_and_counts_them() {
+    let known = KnownFindings::load(None).unwrap();
+    let releases = ["31.0.1", "2026.4.1", "1.4.357", "23.1.4", "26.2.6"];
+    let mut counts = [0, 0];
+    for bug in known.bugs().filter(|bug| !bug.missing_feature) {
+        let row = FINDINGS_PAGE.lines().find(|row| row.contains(&format!("[{}](", bug.name)));
+        // Mesa's range of releases may span LLVM's numbers.
+        let is_llvm = bug.name.starts_with("llvm-");
+        let mut own = releases.iter().filter(|release| release.starts_with("23.") == is_llvm);
+        assert_eq!(row.is_some(), own.any(|release| bug.is_in(release)), "{}", bug.name);
+        counts[0] += usize::from(row.is_some());
+        counts[1] += usize::from(row.is_some_and(|row| row.starts_with("| wrong result |")));
     }
+    let [all, wrong] = counts;
+    assert!(
+        FINDINGS_PAGE.contains(&format!("| **All** | **{all}** | **{wrong}** |")),
+        "{counts:?}"
+    );
 }
 
 #[test]
