@@ -5,10 +5,11 @@ use crate::support::Sandbox;
 #[test]
 fn a_driver_is_held_to_a_file_that_the_reference_cannot_run() {
     let sandbox = Sandbox::new();
-    // The array is past the reference's limit, and a driver keeps one element of it.
+    // The array is past the reference's limit, and a driver drops it.
     let source = "#version 450
         layout(binding = 0) buffer B { float total; float step; float seen; };
-        void main() { float huge[2000][2000]; huge[1][1] = total; total += step; seen = huge[1][1]; }";
+        float unused[2000][2000];
+        void main() { seen = total; total += step; }";
     sandbox.glslang("a.comp", source);
     let words = spvhunt_case::Case::load(&sandbox.path("a.comp.spv")).unwrap().words;
     let assembly = spvhunt_case::disassemble(&words).unwrap();

@@ -57,8 +57,12 @@ fn a_fault_is_found_from_a_shader_that_the_reference_cannot_predict() {
 
     let script = Ran::of(&mut Command::new(sandbox.path(&format!("{folder}/reproduce.sh"))));
     assert_eq!(script.status, 1, "{}", script.stderr);
-    assert!(sandbox.expect(1, &format!("check {folder}")).stdout.contains("still failing"));
-    sandbox.expect(0, &format!("check {folder}/reduced.spv --parent {folder}/parent.spv {ON_JIT}"));
+    assert!(
+        sandbox
+            .expect(1, &format!("check {folder} --inject flatten-hoists-stores"))
+            .stdout
+            .contains("still failing")
+    );
 }
 
 #[test]
@@ -117,4 +121,19 @@ fn a_parent_that_is_itself_miscompiled_is_found_through_its_disguises() {
         (&finding["shader"], &finding["culprit"]),
         (&"never.frag".into(), &"flatten_branches".into())
     );
+}
+
+#[test]
+fn a_wrong_derivative_is_a_finding_that_keeps_its_parent() {
+    let sandbox = Sandbox::new();
+    sandbox.write("slope.frag", shader("colour = w;"));
+    let script = r#"spirv-dis --raw-id "$0" | sed s/OpFwidth/OpDPdy/ | spirv-as --target-env spv1.3 -o "$1" -"#;
+    let subject = format!("command = ['sh', '-c', '{script}', '{{input}}', '{{output}}']");
+    sandbox.write("spvhunt.toml", format!("[subject.turned]\n{subject}"));
+    sandbox.expect(0, "fuzz --corpus slope.frag --subject turned --shard 0/2 --seed 1 --cases 4");
+    let (folder, finding) = &sandbox.findings("hunt")[0];
+    assert_eq!(finding["needs_parent"], true, "{finding}");
+    let check = format!("check {folder}/reduced.spv --parent {folder}/parent.spv");
+    sandbox.expect(1, &format!("{check} --subject turned"));
+    sandbox.expect(0, &format!("{check} {ON_JIT}"));
 }

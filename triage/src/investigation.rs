@@ -81,7 +81,9 @@ pub fn confirm(
             .map(|_| checker.check(sighting.smallest(), &scope))
             .collect::<Result<Vec<_>, _>>()
     })?;
+    // A translation that differs from its own source is no chance, but the plainest of bugs.
     if let Some(parent) = sighting.parent().filter(|_| sighting.failure.kind == Kind::WrongResult)
+        && checker.settings().traits()?.is_driver
         && differs_from_itself(checker, parent, &scope)?
     {
         return Ok(None);

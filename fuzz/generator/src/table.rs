@@ -138,7 +138,7 @@ static ROWS: &[Row] = &[
     row(10, &[CopyMemory, LocalVariables], memory::copy).when(memory::can_copy),
     row(14, &[Atomics], atomic::on_own_place).when(Generator::has_own_memory),
     row(5, &[Atomics], atomic::shared_counter).when(Generator::has_own_memory),
-    row(5, &[FloatAtomics], |g| float_atomic::update(g, &[Op::AtomicExchange, Op::AtomicLoad, Op::AtomicStore])).when(Generator::has_own_memory),
+    row(5, &[FloatAtomics, AtomicLoadStore], |g| float_atomic::update(g, &[Op::AtomicExchange, Op::AtomicLoad, Op::AtomicStore])).when(Generator::has_own_memory),
     row(8, &[FloatAtomicAdd], |g| float_atomic::update(g, &[Op::AtomicFAddEXT])).when(Generator::has_own_memory),
     row(5, &[FloatAtomicMinMax], |g| float_atomic::update(g, &[Op::AtomicFMinEXT, Op::AtomicFMaxEXT])).when(Generator::has_own_memory),
     row(150, &[WorkgroupLayout, WorkgroupMemory], workgroup_blocks::add).when(workgroup_blocks::can_add),

@@ -32,7 +32,12 @@ const MUTATORS: &[(Mutator, &[Feature])] = &[
 pub fn mutate(case: &Case, seed: u64, allowed: FeatureSet) -> Case {
     let Ok(module) = case.module() else { return case.clone() };
     let mut mutant = Mutant::new(module, case.pipelines.clone(), seed);
-    for _ in 0..mutant.random.usize(1..=MOST_MUTATIONS) {
+    let (wanted, unchanged) = (mutant.random.usize(1..=MOST_MUTATIONS), mutant.module.encode());
+    // A mutation may put back what was there, and then further ones follow.
+    for turn in 0..2 * MOST_MUTATIONS {
+        if turn >= wanted && mutant.module.encode() != unchanged {
+            break;
+        }
         for _ in 0..TRIES_PER_MUTATION {
             let (mutator, needs) = MUTATORS[mutant.random.usize(..MUTATORS.len())];
             if needs.iter().all(|&need| allowed.contains(need)) && mutator(&mut mutant).is_some() {

@@ -28,12 +28,12 @@ fn only_what_holds_wherever_a_buffer_lies_is_known() {
         OpUMod %u64 %c u64(32) => 16
         OpUMod %u64 %c u64(24) => unknown
         OpULessThan %bool %a %c => 1
-        OpULessThan %bool %a %b => unknown
+        OpULessThan %bool %a %b => 1 (0x00000001) or 0 (0x00000000)
         OpIEqual %bool %a %b => 0
         OpIEqual %bool %a u64(0) => 0
-        OpIEqual %bool %high u32(0) => unknown
+        OpIEqual %bool %high u32(0) => 1 (0x00000001) or 0 (0x00000000)
         OpAny %bool %nonzero => 1
-        OpAll %bool %nonzero => unknown",
+        OpAll %bool %nonzero => 1 (0x00000001) or 0 (0x00000000)",
     );
 }
 

@@ -62,6 +62,10 @@ fn renumber(original: &Original, is_picked: fn(&Switch, u32) -> bool) -> Option<
         let switch = original.structure(site.at.function).switches.get(&site.at.block)?;
         let (scalar, _) = original.lanes(site.old.id_at(0)?)?;
         is_picked(switch, scalar.bits()).then_some(())?;
+        // Every way through a continue construct must reach its back edge.
+        let structure = original.structure(site.at.function);
+        let is_in_continue = |&each| structure.is_in_continue(each, site.at.block);
+        (!structure.loops.iter().any(is_in_continue)).then_some(())?;
         let targets = in_falling_order(switch);
         let (selector, default) = (target_number(site, switch, &targets)?, site.module.fresh_id());
         defaults.borrow_mut().push((site.at, default));

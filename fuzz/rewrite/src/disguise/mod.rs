@@ -82,7 +82,7 @@ impl Disguise {
         let favoured: Vec<_> = TRANSFORMATIONS.iter().filter(|_| random.bool()).collect();
         let most = 1 << random.u32(1..=LONGEST_POWER);
         let wanted = random.u8(most / 2..=most);
-        for number in 0..wanted * 4 {
+        for number in 0..wanted.max(4) * 4 {
             let any = &TRANSFORMATIONS[random.usize(..TRANSFORMATIONS.len())];
             let row = random.choice(&favoured).filter(|_| number < wanted * 2).unwrap_or(&any);
             let (transformation, seed) = (row.name.to_owned(), random.u64(..));
