@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: line-coverage.sh [SECONDS]
-# Fuzzes from an empty corpus, three runs at once, and prints the lines that each covers: of our
-# compiler under multi_stage, and of naga's SPIR-V reader under naga and under byte-level fuzzing.
+# Prints the lines that three runs at once cover: of our compiler under multi_stage, and of naga's
+# SPIR-V reader under naga and under byte-level fuzzing, which starts from 2,000 generated modules.
 # It needs the llvm-cov and llvm-profdata of the LLVM that `rustc -vV` names.
 set -euo pipefail
 cd -- "$(dirname -- "$0")/.."
@@ -40,6 +40,9 @@ measure() {
         "$out/$name.txt"
 }
 
+mkdir -p "$out/naga_bytes"
+cargo run --release --locked -- gen --subject naga --count 2000 --out "$out/naga_bytes"
+rm "$out"/naga_bytes/*.inputs.json
 naga=$(cargo metadata --format-version 1 --locked | grep -o '[^"]*/naga-[0-9.]*/src/lib.rs')
 measure multi_stage compiler &
 measure naga "${naga%/*}/front/spv" &

@@ -150,3 +150,58 @@ fn an_integer_gets_an_address_however_it_reaches_its_pointer() {
         }
     }
 }
+
+#[test]
+fn invocations_must_pick_the_same_buffer() {
+    let sandbox = Sandbox::new();
+    for (limit, verdict) in [("%two", "pass"), ("%one", "inconclusive")] {
+        let assembly = format!(
+            r#"OpCapability Shader
+            OpCapability VariablePointers
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main" %index %a %b %out
+            OpExecutionMode %main LocalSize 2 1 1
+            OpDecorate %index BuiltIn LocalInvocationIndex
+            OpDecorate %pair ArrayStride 4
+            OpDecorate %block Block
+            OpMemberDecorate %block 0 Offset 0
+            OpDecorate %a DescriptorSet 0
+            OpDecorate %a Binding 0
+            OpDecorate %b DescriptorSet 0
+            OpDecorate %b Binding 1
+            OpDecorate %out DescriptorSet 0
+            OpDecorate %out Binding 2
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %bool = OpTypeBool
+            %uint = OpTypeInt 32 0
+            %zero = OpConstant %uint 0
+            %one = OpConstant %uint 1
+            %two = OpConstant %uint 2
+            %pair = OpTypeArray %uint %two
+            %block = OpTypeStruct %pair
+            %to_block = OpTypePointer StorageBuffer %block
+            %to_uint = OpTypePointer StorageBuffer %uint
+            %input = OpTypePointer Input %uint
+            %index = OpVariable %input Input
+            %a = OpVariable %to_block StorageBuffer
+            %b = OpVariable %to_block StorageBuffer
+            %out = OpVariable %to_block StorageBuffer
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            %i = OpLoad %uint %index
+            %is_low = OpULessThan %bool %i {limit}
+            %in_a = OpAccessChain %to_uint %a %zero %zero
+            %in_b = OpAccessChain %to_uint %b %zero %zero
+            %picked = OpSelect %to_uint %is_low %in_a %in_b
+            %value = OpLoad %uint %picked
+            %own = OpAccessChain %to_uint %out %zero %i
+            OpStore %own %value
+            OpReturn
+            OpFunctionEnd"#
+        );
+        sandbox.write("a.spvasm", format!("; Version: 1.4\n{assembly}"));
+        let line = &sandbox.expect(0, "check a.spvasm --subject compiler --json").json_lines()[0];
+        assert_eq!(line["verdict"], verdict, "{line}");
+    }
+}

@@ -30,9 +30,9 @@ impl Listing {
 }
 
 impl Disguised {
-    /// `None` if no transformation has a part in the failure.
+    /// `None` if neither the parent nor a transformation has a part in the failure.
     pub(crate) fn new(lineage: &Lineage, reduced: &Case) -> Option<Self> {
-        (!lineage.disguise.is_empty()).then_some(())?;
+        (lineage.is_needed || !lineage.disguise.is_empty()).then_some(())?;
         let variant = if lineage.is_needed { reduced } else { &lineage.variant() };
         let [old, new] = [&lineage.parent, variant].map(|case| disassemble(&case.words).ok());
         let (old, new) = (old?, new?);

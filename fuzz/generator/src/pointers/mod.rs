@@ -15,7 +15,7 @@ pub(crate) use flow::may_loop;
 use crate::control::calls;
 use crate::generator::Generator;
 use crate::memory::{BlockKind, Variable};
-use crate::module::{BOOL, I32, Ty};
+use crate::module::{BOOL, I32, Ty, U32};
 use crate::ops::memory::{self, introduce};
 use crate::values::Fact;
 use elements::{Cursor, Elements};
@@ -67,7 +67,11 @@ pub(crate) fn into_buffer(g: &mut Generator) {
     }
     g.module.capability(Capability::VariablePointers);
     let (input, own) = (in_buffer(g, false), elements.cursor(g));
-    let either = routes::choose(g, own, |g| input.cursor(g));
+    // All invocations must pick the same buffer.
+    let (picked, zero) = (g.data.below(2), g.uint(0));
+    let picked = g.buffered(U32, &[picked.into()]);
+    let condition = g.op(Op::INotEqual, BOOL, &[picked.id, zero]).id;
+    let either = routes::choose_by(g, condition, own, |g| input.cursor(g));
     let either = routes::step(g, &elements, either);
     introduce(g, Variable { is_writable: false, ..elements.place(either) });
 }

@@ -5,7 +5,7 @@ use super::{addresses, flow, may_call};
 use crate::generator::Generator;
 use crate::module::{BOOL, I32, Ty};
 use spvhunt_case::Feature;
-use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass};
+use spvhunt_spirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 
 /// A pointer that has come by a few routes.
 pub(super) fn wander(g: &mut Generator, elements: &Elements) -> Cursor {
@@ -44,6 +44,15 @@ pub(super) fn choose(
     other: impl FnOnce(&mut Generator) -> Cursor,
 ) -> Cursor {
     let condition = g.condition();
+    choose_by(g, condition, cursor, other)
+}
+
+pub(super) fn choose_by(
+    g: &mut Generator,
+    condition: Word,
+    cursor: Cursor,
+    other: impl FnOnce(&mut Generator) -> Cursor,
+) -> Cursor {
     if !(g.can_branch() && g.opts(Feature::Selections, 50)) {
         let other = other(g);
         return cursor

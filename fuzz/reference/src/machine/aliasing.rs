@@ -27,11 +27,18 @@ impl Named {
     }
 }
 
-fn may_write(program: &Program, function: &Function) -> bool {
+/// To memory of the storage class that `parameter` points into.
+fn may_write(program: &Program, function: &Function, parameter: Word) -> bool {
+    let class = |pointer| match program.ty(program.id(pointer).ty).kind {
+        Kind::Pointer { class, .. } => Some(class),
+        _ => None,
+    };
     let mut instructions = function.blocks.iter().flat_map(|block| &block.instructions);
     instructions.any(|instruction| {
         let op = instruction.op();
-        matches!(op, Op::Store | Op::CopyMemory | Op::FunctionCall)
+        matches!(op, Op::Store | Op::CopyMemory)
+            && instruction.id_at(0).and_then(class) == class(parameter)
+            || op == Op::FunctionCall
             || op == Op::ExtInst && !program.is_non_semantic(instruction)
             || instruction.class.opname.starts_with("Atomic")
     })
@@ -90,7 +97,7 @@ impl Machine<'_> {
             let has_two_names = parameters.clone().take(index).any(|id| clashes(self, id))
                 || (program.globals.iter().map(|global| global.id))
                     .any(|id| clashes(self, id) && self.names_global(function, id));
-            if has_two_names && may_write(program, function) {
+            if has_two_names && may_write(program, function, parameter) {
                 return Err(Stop::indeterminate("a parameter has an alias that is not declared"));
             }
         }

@@ -123,7 +123,12 @@ impl<'a> Machine<'a> {
             rest = after;
         }
         invocation.at = Position { label, rest };
-        if copies.is_empty() { Ok(()) } else { self.copy_all(invocation, &copies, out) }
+        if !copies.is_empty() {
+            self.copy_all(invocation, &copies, out)?;
+        }
+        let picks_buffers = self.program.picks_buffers;
+        let mut phis = copies.iter().filter(|_| picks_buffers);
+        phis.try_for_each(|&(phi, _)| self.check_one_buffer(invocation, phi))
     }
 
     fn call(

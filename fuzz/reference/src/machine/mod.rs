@@ -292,6 +292,9 @@ impl<'a> Machine<'a> {
                 self.reach.iter_mut().for_each(|reach| reach.decide(id, out, sides));
             }
             self.assign(invocation, id, out)?;
+            if self.program.picks_buffers && instruction.op() == Op::Select {
+                self.check_one_buffer(invocation, id)?;
+            }
         }
         Ok(None)
     }

@@ -131,7 +131,12 @@ impl Machine<'_> {
     }
 
     /// Whether each invocation so far had this index at this dynamic instance of the chain.
-    fn is_uniform(&mut self, invocation: &mut Invocation, chain: Word, index: i64) -> bool {
+    pub(super) fn is_uniform(
+        &mut self,
+        invocation: &mut Invocation,
+        chain: Word,
+        index: i64,
+    ) -> bool {
         let uses = invocation.uniform_uses.entry(chain).or_default();
         *uses += 1;
         *self.uniform_indices.entry((chain, *uses)).or_insert(index) == index

@@ -2,13 +2,32 @@
 
 use super::{Invocation, Machine};
 use crate::Stop;
-use crate::program::{Kind, TypeIndex};
+use crate::program::{Flags, Kind, TypeIndex};
 use crate::value::{Pointer, Space, Value, mask, signed};
 use spvhunt_spirv::InstructionExt;
-use spvhunt_spirv::dr::Instruction;
-use spvhunt_spirv::spirv::Op;
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{Op, Word};
 
 impl Machine<'_> {
+    /// Vulkan lets invocations pick different buffers only through a pointer that is NonUniform.
+    pub(super) fn check_one_buffer(
+        &mut self,
+        invocation: &mut Invocation,
+        picked: Word,
+    ) -> Result<(), Stop> {
+        let value = self.operand(invocation, Some(&Operand::IdRef(picked))).lane(0);
+        match value {
+            Value::Pointer(pointer @ Pointer { space: Space::Bytes(region), .. })
+                if !pointer.is_address()
+                    && !self.program.id(picked).flags.has(Flags::NON_UNIFORM)
+                    && !self.is_uniform(invocation, picked, region.into()) =>
+            {
+                Err(Stop::indeterminate("the choice of a buffer may not be dynamically uniform"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The distance between the elements that a pointer of type `ty` steps through.
     fn element_stride(&self, pointer: Pointer, ty: TypeIndex) -> Result<i64, Stop> {
         let Kind::Pointer { pointee, stride, .. } = self.program.ty(ty).kind else {

@@ -60,6 +60,8 @@ pub(crate) struct Program<'m> {
     /// The size of the largest block in workgroup memory.
     pub(crate) workgroup_bytes: u32,
     pub(crate) has_addresses: bool,
+    /// A pointer may be into either of two buffers.
+    pub(crate) picks_buffers: bool,
     /// Every barrier makes writes available and visible, so accesses need only be non-private.
     pub(crate) barriers_publish: bool,
     /// The constant that is decorated as the workgroup size.
@@ -84,6 +86,7 @@ impl<'m> Program<'m> {
             registers: Vec::with_capacity(bound.min(1 << 14) * 3),
             workgroup_scalars: 0,
             workgroup_bytes: 0,
+            picks_buffers: module.declares(Capability::VariablePointers),
             has_addresses: module.declares(Capability::PhysicalStorageBufferAddresses),
             barriers_publish: false,
             workgroup_size: None,
