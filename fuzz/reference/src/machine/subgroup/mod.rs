@@ -99,8 +99,14 @@ impl<'a> Machine<'a> {
                 }
                 (_, Some(classes)) => self.pass_barrier(Classes(classes)),
                 (Op::SelectionMerge | Op::LoopMerge, _) => header = Some(instruction),
-                (Op::FunctionCall, _) => return Ok(tangles.call(tangle)),
-                (Op::Return | Op::ReturnValue, _) => return Ok(tangles.leave_function(tangle)),
+                (Op::FunctionCall, _) => {
+                    tangles.call(tangle);
+                    return Ok(());
+                }
+                (Op::Return | Op::ReturnValue, _) => {
+                    tangles.leave_function(tangle);
+                    return Ok(());
+                }
                 (Op::Branch | Op::BranchConditional | Op::Switch, _) => {
                     let selector = |nth: usize| selectors.as_ref().map_or(0, |all| all[nth]);
                     let ways = tangle.iter().enumerate();
