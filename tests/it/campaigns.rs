@@ -165,7 +165,9 @@ fn a_finding_that_was_cut_short_is_reduced_further_by_the_next_run() {
         sandbox.path("slow").display()
     );
     let subject = format!("command = ['sh', '-c', '{script}', '{{input}}']");
-    sandbox.write("spvhunt.toml", format!("[subject.picky]\n{subject}"));
+    // An old spirv-dis does not know this one.
+    let without = "without-features = ['float-controls2']";
+    sandbox.write("spvhunt.toml", format!("[subject.picky]\n{subject}\n{without}"));
     sandbox.write("slow", "");
     sandbox.expect(0, "fuzz --subject picky --time 0.1 --seed 1 --jobs 1");
     let [(folder, before)] = &sandbox.findings("hunt")[..] else { panic!("expected one finding") };
