@@ -161,15 +161,14 @@ fn a_finding_that_was_cut_short_is_reduced_further_by_the_next_run() {
     let sandbox = Sandbox::new();
     // While the file is there, a reduction cannot end within the campaign's grace.
     let script = format!(
-        r#"if [ -e "{}" ]; then sleep 0.6; fi; if spirv-dis "$0" | grep -q OpTypePointer; then echo bad pointer; exit 1; fi"#,
+        r#"if [ -e "{}" ]; then sleep 0.6; fi; if spirv-dis "$0" | grep -q OpStore; then echo bad store; exit 1; fi"#,
         sandbox.path("slow").display()
     );
     let subject = format!("command = ['sh', '-c', '{script}', '{{input}}']");
-    // An old spirv-dis does not know this one.
-    let without = "without-features = ['float-controls2']";
-    sandbox.write("spvhunt.toml", format!("[subject.picky]\n{subject}\n{without}"));
+    sandbox.write("spvhunt.toml", format!("[subject.picky]\n{subject}"));
     sandbox.write("slow", "");
-    sandbox.expect(0, "fuzz --subject picky --time 0.1 --seed 1 --jobs 1");
+    // The first case of this seed is one that an old spirv-dis can read.
+    sandbox.expect(0, "fuzz --subject picky --time 0.1 --seed 2 --jobs 1");
     let [(folder, before)] = &sandbox.findings("hunt")[..] else { panic!("expected one finding") };
     assert_eq!(before["fully_reduced"], false);
     sandbox.write(&format!("{folder}/notes.txt"), "mine");

@@ -106,7 +106,9 @@ fn the_stored_cases_replay() {
     fs::create_dir(sandbox.path("stored")).unwrap();
     let seeds = spvhunt_corpus::seeds();
     assert!(features(&seeds).len() >= 1000);
-    let regressions = spvhunt_corpus::regressions().into_iter().map(|(_, case)| case);
+    // Those of LLVM are in the LLVM that our compiler links.
+    let regressions = spvhunt_corpus::regressions().into_iter();
+    let regressions = regressions.filter(|it| !it.0.starts_with("llvm-")).map(|it| it.1);
     for (index, case) in seeds.iter().cloned().chain(regressions).enumerate() {
         case.save(&sandbox.path(&format!("stored/{index:03}.spv"))).unwrap();
     }
