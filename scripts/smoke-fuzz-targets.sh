@@ -8,11 +8,12 @@ trap 'rm -rf "$scratch"' EXIT
 # Usage: fuzz TARGET RUNS
 fuzz() {
     mkdir -p "$scratch/$1"
-    cargo fuzz run -s none "$1" "$scratch/$1" -- -runs="$2" -seed=1 \
+    cargo fuzz run --dev -s none "$1" "$scratch/$1" -- -runs="$2" -seed=1 \
         -artifact_prefix="$scratch/" &>"$scratch/log"
 }
 
-cargo fuzz build -s none
+# An optimised build takes several times as long as these runs.
+cargo fuzz build --dev -s none
 for target in $(cargo fuzz list); do
     if fuzz "$target" 200; then
         echo "$target: $(grep DONE "$scratch/log")"

@@ -161,7 +161,7 @@ fn a_finding_that_was_cut_short_is_reduced_further_by_the_next_run() {
     let sandbox = Sandbox::new();
     // While the file is there, a reduction cannot end within the campaign's grace.
     let script = format!(
-        r#"if [ -e "{}" ]; then sleep 0.6; fi; if spirv-dis "$0" | grep -q OpStore; then echo bad store; exit 1; fi"#,
+        r#"if [ -e "{}" ]; then sleep 1.5; fi; if spirv-dis "$0" | grep -q OpStore; then echo bad store; exit 1; fi"#,
         sandbox.path("slow").display()
     );
     let subject = format!("command = ['sh', '-c', '{script}', '{{input}}']");
