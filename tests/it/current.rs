@@ -89,7 +89,8 @@ fn what_current_tools_write_checks_cleanly() {
         let mut glslang = Command::new(sandbox.path("current/bin/glslang"));
         let ran = Ran::of(glslang.current_dir(sandbox.path("")).args(["-V", options, "a.comp"]));
         assert_eq!(ran.status, 0, "{}", ran.stdout);
-        assert_eq!(line(&sandbox, "comp.spv --subject spirv-opt")["verdict"], "pass");
+        // Debug info holds the folder's name, so the passes that a module draws would vary.
+        assert_eq!(line(&sandbox, "comp.spv --subject spirv-opt --variant=-O")["verdict"], "pass");
     }
 }
 
