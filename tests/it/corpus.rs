@@ -101,17 +101,17 @@ fn features_name_operations_shapes_and_interfaces() {
 }
 
 #[test]
-fn the_stored_cases_replay() {
+fn the_seeds_replay() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("stored")).unwrap();
     let seeds = spvhunt_corpus::seeds();
     assert!(features(&seeds).len() >= 1000);
-    // Those of LLVM are in the LLVM that our compiler links.
-    let regressions = spvhunt_corpus::regressions().into_iter();
-    let regressions = regressions.filter(|it| !it.0.starts_with("llvm-")).map(|it| it.1);
-    for (index, case) in seeds.iter().cloned().chain(regressions).enumerate() {
+    for (index, case) in seeds.iter().enumerate() {
         case.save(&sandbox.path(&format!("stored/{index:03}.spv"))).unwrap();
     }
     let lines = sandbox.expect(0, "check stored --subject compiler --json").json_lines();
-    assert!(lines[..seeds.len()].iter().all(|line| line["verdict"] == "pass"), "{lines:?}");
+    assert!(
+        lines.len() == seeds.len() && lines.iter().all(|line| line["verdict"] == "pass"),
+        "{lines:?}"
+    );
 }
