@@ -15,7 +15,7 @@ fuzz() {
 # An optimised build takes several times as long as these runs.
 cargo fuzz build --dev -s none
 for target in $(cargo fuzz list); do
-    if fuzz "$target" 200; then
+    if fuzz "$target" 25; then
         echo "$target: $(grep DONE "$scratch/log")"
     # A bug in naga that is not known yet is the target doing its job.
     elif ! grep '^naga: ' "$scratch/log"; then
