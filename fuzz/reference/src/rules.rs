@@ -52,8 +52,11 @@ fn extended(function: Glsl) -> Option<&'static str> {
     Some(match function {
         FAbs | FSign | FMin | FMax | FClamp | NMin | NMax | NClamp => EXACT,
         Frexp | FrexpStruct => "both parts are exact, though a denormal may be taken as zero",
-        Round | RoundEven | Trunc | Floor | Ceil | Fract | Step | Modf | ModfStruct | Ldexp
-        | PackHalf2x16 | UnpackHalf2x16 => ROUNDED,
+        Round => "the result is the nearest whole number, and only a tie may go either way",
+        RoundEven | Trunc | Floor | Ceil | Step => {
+            "the result is correctly rounded, which leaves a whole number as it is"
+        }
+        Fract | Modf | ModfStruct | Ldexp | PackHalf2x16 | UnpackHalf2x16 => ROUNDED,
         Exp | Exp2 => "the result is within 3 + 2|x| ULP, or 1 + 2|x| ULP for f16",
         Log | Log2 => "the result is within 3 ULP, or on [0.5, 2] within 2^-21 (2^-7 for f16)",
         InverseSqrt => "the result is within 2 ULP",

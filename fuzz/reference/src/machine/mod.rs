@@ -361,8 +361,9 @@ impl<'a> Machine<'a> {
                     let range = offset.interval(FloatFormat::Single);
                     range.is_ok_and(|range| range.lo >= -0.5 && range.hi <= 0.4375)
                 };
-                let offset = self.operation(invocation, instruction, 2).argument(1);
-                if function == Some(Glsl::InterpolateAtOffset) && !offset.lanes().all(is_near) {
+                if function == Some(Glsl::InterpolateAtOffset)
+                    && !self.operation(invocation, instruction, 2).argument(1).lanes().all(is_near)
+                {
                     out.fill(Value::DOUBTFUL);
                 } else if self.rasteriser == Rasteriser::Device {
                     out.fill(Value::UNKNOWN);

@@ -13,15 +13,13 @@ impl Operation<'_> {
         let source = self.argument(0);
         let (width, from) = (source.width(), self.arithmetic(source.scalar));
         let mut to = self.arithmetic(self.result.scalar);
-        if self.result.flags.has(Flags::ROUND_TO_EVEN) {
-            to.controls.rounding = Some(Rounding::NearestEven);
-        } else if self.result.flags.has(Flags::ROUND_TO_ZERO) {
-            to.controls.rounding = Some(Rounding::TowardZero);
-        }
-        // Only a store may take a result that has a rounding mode of its own, so nothing fuses.
-        if self.result.flags.has(Flags::ROUND_TO_EVEN)
-            || self.result.flags.has(Flags::ROUND_TO_ZERO)
-        {
+        let modes = [
+            (Flags::ROUND_TO_EVEN, Rounding::NearestEven),
+            (Flags::ROUND_TO_ZERO, Rounding::TowardZero),
+        ];
+        if let Some((_, mode)) = modes.into_iter().find(|mode| self.result.flags.has(mode.0)) {
+            to.controls.rounding = Some(mode);
+            // Only a store may take a result that has a rounding mode of its own, so nothing fuses.
             (to.precise, to.controls.flushes_denormals) = (true, false);
         }
         match self.op {
