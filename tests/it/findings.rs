@@ -152,3 +152,25 @@ fn a_worker_that_dies_while_it_explains_is_in_the_report() {
     let report = sandbox.read(&format!("{}/report.md", sandbox.findings("hunt")[0].0));
     assert!(report.contains("the worker died while this report was made: SIGABRT"), "{report}");
 }
+
+#[test]
+fn the_old_worker_reduces_only_if_it_agrees_with_a_fresh_one() {
+    // The tool's parent is the worker. In the second run, the first worker fails only once.
+    for (forgets, is_kept) in [("false", true), ("[ $(head -n 1 workers) = $PPID ]", false)] {
+        let sandbox = Sandbox::new();
+        let script = format!(
+            "[ -e workers ] && {forgets} && exit 0
+             echo $PPID >>workers
+             ! grep -q GLSL.std \"$1\""
+        );
+        sandbox.script("tool", &script);
+        sandbox.write("spvhunt.toml", "[subject.tool]\ncommand = ['./tool', '{input}']");
+        sandbox.expect(0, "triage frexp-dvec4.spvasm --subject tool --out hunt");
+        let finding = sandbox.findings("hunt").remove(0).1;
+        assert!(finding["fully_reduced"] == true && finding["flaky"] == false, "{finding}");
+        let log = sandbox.read("workers");
+        let mut workers: Vec<_> = log.lines().collect();
+        workers.dedup();
+        assert_eq!(workers[0] == workers[2], is_kept, "{workers:?}");
+    }
+}

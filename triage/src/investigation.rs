@@ -74,13 +74,17 @@ pub fn confirm(
 ) -> Result<Option<Confirmed>, SetupError> {
     let scope = Scope::Variant(sighting.failure.variant.clone());
     // A hang takes the whole time limit, so once is enough.
-    let needed = if sighting.failure.kind == Kind::Hang { 1 } else { CONFIRMATIONS };
-    checker.restart();
-    let reruns = checker.with_parent(sighting.parent(), |checker| {
-        (0..needed)
-            .map(|_| checker.check(sighting.smallest(), &scope))
-            .collect::<Result<Vec<_>, _>>()
-    })?;
+    let is_hang = sighting.failure.kind == Kind::Hang;
+    let needed = if is_hang { 1 } else { CONFIRMATIONS };
+    let rerun = |checker: &mut Checker| {
+        checker.with_parent(sighting.parent(), |it| it.check(sighting.smallest(), &scope))
+    };
+    let reruns: Vec<_> =
+        checker.afresh(|fresh| (0..needed).map(|_| rerun(fresh)).collect::<Result<_, _>>())?;
+    // The old worker does the reduction, unless what earlier cases left in it changes the outcome.
+    if is_hang || rerun(checker)?.outcome != reruns[0].outcome {
+        checker.restart();
+    }
     // A translation that differs from its own source is no chance, but the plainest of bugs.
     if let Some(parent) = sighting.parent().filter(|_| sighting.failure.kind == Kind::WrongResult)
         && checker.settings().traits()?.is_driver
@@ -108,8 +112,8 @@ pub fn confirm(
 fn steadied(checker: &mut Checker, case: &Case, failure: Failure) -> Result<Failure, SetupError> {
     let mut reruns = Vec::new();
     for _ in 0..CONFIRMATIONS {
-        checker.restart();
-        let verdict = checker.check(case, &Scope::Variant(failure.variant.clone()))?;
+        let scope = Scope::Variant(failure.variant.clone());
+        let verdict = checker.afresh(|fresh| fresh.check(case, &scope))?;
         reruns
             .extend(verdict.failures().iter().find(|rerun| failure.is_repeated_by(rerun)).cloned());
     }

@@ -86,15 +86,12 @@ pub fn leads(
         return Ok(Vec::new());
     }
     let (subject, version) = (checker.settings().subject.clone(), checker.info().version.clone());
-    let mut cures = Cure::applicable(known.cures(&subject, &version), case);
+    let cures = Cure::applicable(known.cures(&subject, &version), case);
     let mut leads = Vec::new();
-    if let Some(cured) = Cure::apply_all(cures.iter().copied(), case) {
-        let after = checker.check(&cured, scope)?;
-        if let Outcome::InvalidInput(_) = after.outcome {
-            cures.clear();
-        }
-        for failure in after.failures() {
-            leads.push(Lead::new(checker, &cured, failure, None)?);
+    let cured = Cured::check(checker, cures, case, scope)?;
+    if let Some(Cured { case, verdict, .. }) = &cured {
+        for failure in verdict.failures() {
+            leads.push(Lead::new(checker, case, failure, None)?);
         }
     }
     for failure in verdict.failures() {
@@ -108,8 +105,13 @@ pub fn leads(
                     && bug.could_show(failure)
             })
         };
-        let suspects: Vec<_> = cures.iter().copied().filter(is_suspect).collect();
-        leads.push(match isolate(checker, case, failure, &cures, &suspects)? {
+        let cures = cured.iter().flat_map(|cured| &cured.cures);
+        let suspects: Vec<_> = cures.copied().filter(is_suspect).collect();
+        let isolated = match cured.as_ref().filter(|_| !suspects.is_empty()) {
+            Some(cured) => isolate(checker, case, failure, cured, &suspects)?,
+            None => None,
+        };
+        leads.push(match isolated {
             Some(lead) => lead,
             None => Lead::new(checker, case, failure, None)?,
         });
@@ -117,35 +119,57 @@ pub fn leads(
     Ok(leads)
 }
 
+/// A case after the cures of all the known bugs whose triggers it held.
+struct Cured {
+    cures: Vec<&'static Cure>,
+    case: Case,
+    verdict: Verdict,
+}
+
+impl Cured {
+    /// `None` if no cure applies, or if they leave the case invalid.
+    fn check(
+        checker: &mut Checker,
+        cures: Vec<&'static Cure>,
+        case: &Case,
+        scope: &Scope,
+    ) -> Result<Option<Self>, SetupError> {
+        let Some(case) = Cure::apply_all(cures.iter().copied(), case) else { return Ok(None) };
+        let verdict = checker.check(&case, scope)?;
+        let is_valid = !matches!(verdict.outcome, Outcome::InvalidInput(_));
+        Ok(is_valid.then_some(Self { cures, case, verdict }))
+    }
+}
+
 /// Finds the suspect without whose cure the failure stays, though all the other cures are on.
 fn isolate(
     checker: &mut Checker,
     case: &Case,
     failure: &Failure,
-    cures: &[&Cure],
+    cured: &Cured,
     suspects: &[&Cure],
 ) -> Result<Option<Lead>, SetupError> {
     let scope = Scope::Variant(failure.variant.clone());
-    // The slow variants may not have run on the cured case.
-    let all_cured = Cure::apply_all(cures.iter().copied(), case).filter(|_| !suspects.is_empty());
-    let Some(all_cured) = all_cured else { return Ok(None) };
-    let after = checker.check_valid(&all_cured, &scope)?;
-    if let Some(again) = after.repeat_of(failure) {
-        return Lead::new(checker, &all_cured, &again, None).map(Some);
-    }
     let is_wrong_result = failure.kind == Kind::WrongResult;
-    if is_wrong_result && !after.rules_out(failure.kind) {
-        // The cured case gave no result, so only a reduction can tell whether a cure works.
-        let mut lead = Lead::new(checker, case, failure, None)?;
-        lead.evidence.cures = None;
-        return Ok(Some(lead));
+    // Only the variant's own verdict tells whether its results were compared.
+    if is_wrong_result || !cured.verdict.has_run(&failure.variant) {
+        let after = checker.check_valid(&cured.case, &scope)?;
+        if let Some(again) = after.repeat_of(failure) {
+            return Lead::new(checker, &cured.case, &again, None).map(Some);
+        }
+        if is_wrong_result && !after.rules_out(failure.kind) {
+            // The cured case gave no result, so only a reduction can tell whether a cure works.
+            let mut lead = Lead::new(checker, case, failure, None)?;
+            lead.evidence.cures = None;
+            return Ok(Some(lead));
+        }
     }
-    if let Some(lead) = leave_out_in_turn(checker, case, failure, cures, suspects)? {
+    if let Some(lead) = leave_out_in_turn(checker, case, failure, &cured.cures, suspects)? {
         return Ok(Some(lead));
     }
     // Another bug's cure has taken the trigger out too, as it may where both rewrite one site.
-    let Some(cured) = Cure::apply_all(suspects.iter().copied(), case) else { return Ok(None) };
-    let after = checker.check_valid(&cured, &scope)?;
+    let Some(rest) = Cure::apply_all(suspects.iter().copied(), case) else { return Ok(None) };
+    let after = checker.check_valid(&rest, &scope)?;
     if after.repeat_of(failure).is_some() || (is_wrong_result && !after.rules_out(failure.kind)) {
         return Ok(None);
     }

@@ -204,6 +204,11 @@ fn fails(
 }
 
 fn fails_afresh(checker: &mut Checker, case: &Case, failure: &Failure) -> Result<bool, SetupError> {
-    checker.restart();
-    fails(checker, case, failure, &Scope::Variant(failure.variant.clone()))
+    let scope = Scope::Variant(failure.variant.clone());
+    let fails = checker.afresh(|fresh| fails(fresh, case, failure, &scope))?;
+    if !fails {
+        // What earlier cases left in the old worker may have misled the reduction.
+        checker.restart();
+    }
+    Ok(fails)
 }

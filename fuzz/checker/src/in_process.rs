@@ -319,5 +319,6 @@ fn run_variants(
         steps: trial.tally.steps,
         beyond_reference,
         sought: trial.tally.sought.clone(),
+        variants_run: variants,
     })
 }

@@ -53,6 +53,8 @@ pub struct Verdict {
     pub(crate) beyond_reference: bool,
     /// The kinds of failure in the subject's output that were looked for.
     pub(crate) sought: BTreeSet<Kind>,
+    #[serde(default)]
+    pub(crate) variants_run: Vec<String>,
 }
 
 impl Verdict {
@@ -74,6 +76,7 @@ impl Verdict {
             steps: 0,
             beyond_reference: false,
             sought: BTreeSet::new(),
+            variants_run: Vec::new(),
         }
     }
 
@@ -88,6 +91,7 @@ impl Verdict {
         self.shared.extend(later.shared);
         self.changed = self.changed.max(later.changed);
         self.sought.extend(later.sought);
+        self.variants_run.extend(later.variants_run);
         self.held_to_parent = self.held_to_parent.max(later.held_to_parent);
         if later.compared > self.compared {
             (self.compared, self.uncompared) = (later.compared, later.uncompared);
@@ -115,6 +119,11 @@ impl Verdict {
         let needs_oracle =
             matches!(kind, Kind::InvalidOutput | Kind::Interface | Kind::WrongResult);
         !needs_oracle || self.sought.contains(&kind)
+    }
+
+    /// Whether the verdict takes in this variant. None counts if the worker died.
+    pub fn has_run(&self, variant: &str) -> bool {
+        self.variants_run.iter().any(|run| run == variant)
     }
 
     /// Whether the subject has no variant of the name that it was asked for.

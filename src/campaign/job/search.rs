@@ -36,6 +36,7 @@ impl Job<'_> {
             // A disguise keeps its meaning only on its own inputs.
             (None, _) => 0,
         };
+        let subject_seconds = self.checker(subject)?.subject_cpu_seconds();
         let (mut verdict, case) = self.checker(subject)?.with_parent(parent, |checker| {
             campaign.check(checker, subject, &case, &coverage, is_trusted, tries)
         })?;
@@ -56,6 +57,7 @@ impl Job<'_> {
         let fixes = if is_valid { checker.fixes(&case, &scope)? } else { Vec::new() };
         let missing = bugs.iter().map(|bug| bug.filter(|bug| bug.missing_feature));
         let mut counted = verdict.clone();
+        counted.cpu_seconds = checker.subject_cpu_seconds() - subject_seconds;
         if let Some([feature, ..]) = missing.collect::<Option<Vec<_>>>().as_deref() {
             counted.outcome = Outcome::Unsupported(feature.note.clone());
         }

@@ -3,7 +3,7 @@
 use crate::{At, Flow, InstructionExt, Module};
 use rspirv::dr::Instruction;
 use rspirv::spirv::Word;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 #[derive(Clone, Copy)]
 enum Home {
@@ -28,7 +28,10 @@ pub struct Definitions {
 impl Definitions {
     pub fn new(module: &Module) -> Self {
         let ids = module.all_inst_iter().filter_map(|instruction| instruction.result_id);
-        let mut homes: FxHashMap<_, _> = ids.map(|id| (id, (Home::Elsewhere, None))).collect();
+        let homes = Vec::from_iter(ids.map(|id| (id, (Home::Elsewhere, None))));
+        // From a list of known length, the maps are never grown and rehashed.
+        let mut uses = FxHashMap::<_, Vec<_>>::with_capacity_and_hasher(homes.len(), FxBuildHasher);
+        let mut homes = FxHashMap::from_iter(homes);
         let mut define = |each: &Instruction, home| {
             homes.extend(each.result_id.map(|id| (id, (home, each.result_type))));
         };
@@ -40,7 +43,6 @@ impl Definitions {
                 define(parameter, Home::Parameter { function, index });
             }
         }
-        let mut uses: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (at, instruction) in module.body() {
             define(instruction, Home::Body(at));
             instruction.ids().for_each(|id| uses.entry(id).or_default().push(at));

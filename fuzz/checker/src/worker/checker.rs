@@ -103,6 +103,16 @@ impl Checker {
         self.retired_cpu_seconds += retired.map(|child| child.cpu_seconds).sum::<f64>();
     }
 
+    /// Does `work` in a fresh process, and keeps the present one for what comes after. A worker is
+    /// slow until its driver or glslang has set itself up.
+    pub fn afresh<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let warm = std::mem::take(&mut self.children);
+        let result = work(self);
+        self.restart();
+        self.children = warm;
+        result
+    }
+
     pub fn check(&mut self, case: &Case, scope: &Scope) -> Result<Verdict, SetupError> {
         let verdict = self.check_alone(case, scope, Validity::Unknown)?;
         self.without_shared(case, verdict)
@@ -221,14 +231,12 @@ impl Checker {
         if answer.as_ref().is_err_and(|d| d.status.is_some_and(|s| outside.contains(&s.signal()))) {
             answer = self.ask(chip, request, self.settings.timeout)?;
         }
-        let (verdict, observed) = match answer {
-            Ok(Answer::Checked(verdict, observed)) => (verdict, observed),
-            Ok(_) => return Err(SetupError("the worker answered out of turn".to_owned())),
-            Err(_) if self.settings.validation_layer => self.judge_without_layer(chip, request)?,
-            Err(death) => (self.verdict_on(*death), None),
-        };
-        self.subject_cpu_seconds += verdict.cpu_seconds;
-        Ok((verdict, observed))
+        match answer {
+            Ok(Answer::Checked(verdict, observed)) => Ok((verdict, observed)),
+            Ok(_) => Err(SetupError("the worker answered out of turn".to_owned())),
+            Err(_) if self.settings.validation_layer => self.judge_without_layer(chip, request),
+            Err(death) => Ok((self.verdict_on(*death), None)),
+        }
     }
 
     /// The validation layer has crashes and hangs of its own, which are not the driver's.
@@ -247,6 +255,7 @@ impl Checker {
         bare.parent.clone_from(&self.parent);
         let (mut verdict, observed) = bare.judge_on(chip, request)?;
         self.retired_cpu_seconds += bare.cpu_seconds();
+        self.subject_cpu_seconds += bare.subject_cpu_seconds;
         if let Outcome::Pass(_) = verdict.outcome {
             let reason = "the validation layer crashed or hung; the case passes without it";
             verdict.outcome = Outcome::Inconclusive(reason.to_owned());
@@ -269,8 +278,10 @@ impl Checker {
         };
         let with_parent =
             |parent| Request::WithParent(Cow::Borrowed(parent), request.clone().into());
+        let before = child.subject_seconds;
         let result =
             child.ask(self.parent.as_ref().map(with_parent).as_ref().unwrap_or(request), limit);
+        self.subject_cpu_seconds += child.subject_seconds - before;
         if result.is_err() || child.needs_restart {
             self.retired_cpu_seconds += child.cpu_seconds;
             self.children.remove(chip);

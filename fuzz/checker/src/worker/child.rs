@@ -47,6 +47,7 @@ pub(super) struct Child {
     log: File,
     scratch: TempDir,
     pub(super) cpu_seconds: f64,
+    pub(super) subject_seconds: f64,
     pub(super) needs_restart: bool,
 }
 
@@ -140,6 +141,7 @@ impl Child {
             log,
             scratch,
             cpu_seconds: 0.0,
+            subject_seconds: 0.0,
             needs_restart: false,
         })
     }
@@ -155,6 +157,7 @@ impl Child {
         let hung = send(&mut self.requests, request).is_ok() && !self.await_reply(limit)?;
         if !hung && let Ok(reply) = receive::<Reply>(&mut self.replies) {
             (self.cpu_seconds, self.needs_restart) = (reply.cpu_seconds, reply.needs_restart);
+            self.subject_seconds = reply.subject_seconds;
             return reply.answer.map_err(NoAnswer::Setup);
         }
         if hung {

@@ -42,6 +42,8 @@ pub(super) struct Reply {
     pub(super) answer: Result<Answer, SetupError>,
     /// Of the worker's whole life.
     pub(super) cpu_seconds: f64,
+    /// The part of it that was measured inside the subject and its validator.
+    pub(super) subject_seconds: f64,
     /// The worker has grown, and should be replaced before a leak is blamed on a case.
     pub(super) needs_restart: bool,
 }

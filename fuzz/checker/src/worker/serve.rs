@@ -2,7 +2,7 @@
 
 use super::ACTIVITY_FILE;
 use super::protocol::{Answer, Open, Reply, Request, receive, send};
-use crate::{InProcess, SetupError, processes};
+use crate::{InProcess, SetupError, processes, subject_clock};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self, Resource, Rlimit, Signal};
 use std::fs::File;
@@ -35,10 +35,9 @@ pub fn serve() -> io::Result<()> {
     let mut reply = |answer, served| {
         let needs_restart =
             served >= CASES_PER_LIFE || processes::peak_memory_mib() > memory_mib / 2;
-        send(
-            &mut replies,
-            &Reply { answer, cpu_seconds: processes::own_cpu_seconds(), needs_restart },
-        )
+        let (cpu_seconds, subject_seconds) =
+            (processes::own_cpu_seconds(), subject_clock::seconds());
+        send(&mut replies, &Reply { answer, cpu_seconds, subject_seconds, needs_restart })
     };
     let mut converse = || -> io::Result<()> {
         let opened =
