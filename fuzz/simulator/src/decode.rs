@@ -6,7 +6,7 @@ use crate::memory::access::{self, Access};
 use crate::operations::{self, Effect, Meaning};
 use crate::stop::{lacks, outside};
 use crate::syntax::Line;
-use crate::{Chip, Memory, Result, Stop};
+use crate::{Chip, Memory, Register, Result, Stop, field};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -66,13 +66,31 @@ pub(crate) fn decode(
         if let Some(found) = (4..=length).step_by(4).find_map(|size| known.get(&code[..size])) {
             return Ok(Rc::clone(found));
         }
-        let Some((text, size)) = disassembler.first(&mut code[..length]) else {
+        let first = disassembler.first(&mut code[..length]);
+        let Some((text, size)) = first.or_else(|| load_into_vcc(disassembler, &code)) else {
             return lacks(format!("the encoding {:02x?}", &code[..8]));
         };
         let instruction = Rc::new(Instruction::new(chip, text, &code[..size]));
         known.insert(code[..size].into(), Rc::clone(&instruction));
         Ok(instruction)
     })
+}
+
+/// ACO lets a scalar load's registers run on into vcc, and LLVM has no name for such a range. So
+/// LLVM reads the same load into s0, and the range is then moved.
+fn load_into_vcc(disassembler: &Disassembler, code: &[u8]) -> Option<(String, usize)> {
+    const SCALAR_MEMORY: u32 = 0x3d;
+    let mut moved = *code.first_chunk::<8>()?;
+    let word = u32::from_le_bytes(*code.first_chunk()?);
+    let first = field(word, 6, 7);
+    moved[..4].copy_from_slice(&(word ^ first << 6).to_le_bytes());
+    let (text, size) = disassembler.first(&mut moved).filter(|_| word >> 26 == SCALAR_MEMORY)?;
+    let (mnemonic, operands) = text.split_once(" s[0:")?;
+    let (span, rest) = operands.split_once(']')?;
+    let last = first + span.parse::<u32>().ok()?;
+    let ends_in_vcc =
+        first % 4 == 0 && matches!(last.checked_sub(Register::VCC.0.into()), Some(0 | 1));
+    ends_in_vcc.then(|| (format!("{mnemonic} s[{first}:{last}]{rest}"), size))
 }
 
 /// The text of some dot products leaves out their op_sel and op_sel_hi bits.

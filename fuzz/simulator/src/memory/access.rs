@@ -141,6 +141,7 @@ impl Context<'_> {
         let address = Address::of(self.wave, line, space, 0)?;
         let operands = match space {
             "buffer" => 0..1,
+            "ds" if matches!(address, Address::Lds(_, None)) => 0..1,
             "ds" => 1..line.operands.len(),
             _ => 1..2,
         };

@@ -12,7 +12,8 @@ pub(super) enum Address {
     /// A base for the wave, and a register of each lane with its count of words.
     Global(u64, Option<(Register, u16)>),
     Scratch(u32, Option<Register>),
-    Lds(u32, Register),
+    /// With no register, each lane has the next word.
+    Lds(u32, Option<Register>),
     ScalarBuffer(Buffer, u32),
     Buffer {
         buffer: Buffer,
@@ -54,8 +55,12 @@ impl Address {
                 let base = wave.uniform(line, last)?.wrapping_add(fixed) as u32;
                 Self::Scratch(base, per_lane(wave, line, first)?.map(|registers| registers.0))
             }
+            "ds" if line.mnemonic.contains("addtid") => {
+                let base = wave.read_scalar(Register::M0, 1)? & 0xffff;
+                Self::Lds((base + fixed) as u32, None)
+            }
             "ds" => match per_lane(wave, line, first)? {
-                Some((register, _)) => Self::Lds(fixed as u32, register),
+                Some((register, _)) => Self::Lds(fixed as u32, Some(register)),
                 None => return line.strange(),
             },
             _ => {
@@ -84,8 +89,8 @@ impl Address {
                 let own = own.map_or(0, |(first, count)| wave.wide(first, count, lane));
                 base.wrapping_add(own).wrapping_add(further.into())
             }
-            Self::Scratch(base, register) => plus(base, register),
-            Self::Lds(base, register) => plus(base, Some(register)),
+            Self::Lds(base, None) => plus(base + 4 * lane as u32, None),
+            Self::Scratch(base, register) | Self::Lds(base, register) => plus(base, register),
             Self::ScalarBuffer(_, offset) => plus(offset, None),
             Self::Buffer { offset, fixed, scalar, .. } => plus(fixed, offset) + u64::from(scalar),
         }

@@ -27,7 +27,7 @@ const HIGH: u32 = 0xffff_0000;
 #[rustfmt::skip]
 pub(super) const ROWS: &[Row] = &[
     load("{s,s_buffer,buffer,global,scratch}_load_{dword,dwordx2,dwordx3,dwordx4,b32,b64,b96,b128} \
-          s_{,buffer_}load_{dwordx8,dwordx16,b256,b512} ds_{read,load}_{b32,b64,b96,b128} \
+          s_{,buffer_}load_{dwordx8,dwordx16,b256,b512} ds_{read,load}_{b32,b64,b96,b128,addtid_b32} \
           ds_{read2,read2st64,load_2addr,load_2addr_stride64}_{b32,b64}", WORDS),
     load("{s,s_buffer,buffer,global,scratch,ds}_load_{ubyte,u8} ds_read_u8", BYTE),
     load("{s,s_buffer,buffer,global,scratch,ds}_load_{sbyte,i8} ds_read_i8", Piece { is_signed: true, ..BYTE }),
@@ -41,7 +41,7 @@ pub(super) const ROWS: &[Row] = &[
     load("{buffer,global,scratch}_load_{short_d16_hi,d16_hi_b16} ds_{read,load}_u16_d16_hi", Piece { bits: HIGH, ..SHORT }),
 
     store("{buffer,global,scratch}_store_{dword,dwordx2,dwordx3,dwordx4,b32,b64,b96,b128} \
-           ds_{write,store}_{b32,b64,b96,b128} ds_{write2,write2st64,store_2addr,store_2addr_stride64}_{b32,b64}", WORDS),
+           ds_{write,store}_{b32,b64,b96,b128,addtid_b32} ds_{write2,write2st64,store_2addr,store_2addr_stride64}_{b32,b64}", WORDS),
     store("{buffer,global,scratch,ds}_store_{byte,b8} ds_write_b8", Piece { bits: LOW, ..BYTE }),
     store("{buffer,global,scratch,ds}_store_{short,b16} ds_write_b16", Piece { bits: LOW, ..SHORT }),
     store("{buffer,global,scratch}_store_{byte_d16_hi,d16_hi_b8} ds_{write,store}_b8_d16_hi", Piece { bits: HIGH, ..BYTE }),

@@ -32,6 +32,25 @@ fn waves_meet_at_a_barrier_and_share_lds() {
 }
 
 #[test]
+fn a_spill_to_lds_gives_each_lane_a_word_after_m0() {
+    let code = "s_mov_b32 m0, 0x10040; ds_write_addtid_b32 v0 offset:8; v_lshlrev_b32 v1, 2, v0; \
+                ds_read_b32 v2, v1 offset:72; s_mov_b32 m0, 72; ds_read_addtid_b32 v3; \
+                s_waitcnt lgkmcnt(0); v_add3_u32 v2, v2, v3, 0; global_store_dword v1, v2, s[0:1]";
+    for chip in CHIPS {
+        assert_eq!(dispatch(chip, code, 4, Variation::default()).1[..4], [0, 2, 4, 6], "{chip}");
+    }
+}
+
+#[test]
+fn a_scalar_load_may_run_on_into_vcc() {
+    // The two words are s_load_b128 s[104:107], s[0:1], which LLVM cannot assemble.
+    let code = "v_mov_b32 v1, 7; global_store_dword v0, v1, s[0:1] offset:12; \
+                .long 0xf4081a00, 0xf8000000; s_waitcnt lgkmcnt(0); v_mov_b32 v1, vcc_hi; \
+                global_store_dword v0, v1, s[0:1]";
+    assert_eq!(dispatch("gfx1100", code, 1, Variation::default()).1[0], 7);
+}
+
+#[test]
 fn estimates_move_by_one_place() {
     let code = "v_rcp_f32 v1, 0x40400000; global_store_dword v0, v1, s[0:1]";
     let third = |estimates| dispatch("gfx1100", code, 1, Variation::new(estimates, Garbage::Noise));
