@@ -2,6 +2,8 @@
 #![cfg(feature = "llvm")]
 
 use crate::support::Sandbox;
+use spvhunt_case::{Feature, FeatureSet};
+use spvhunt_generator::generate_seeded;
 
 const NAN_SELECT: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/regressions/llvm-select-equal-nan.spvasm");
@@ -146,4 +148,17 @@ fn float_controls_hold_for_constants_and_an_interpolation_may_flush() {
             assert!(line["verdict"] == "pass" && line["compared"] != 0, "{line}\n{module}");
         }
     }
+}
+
+#[test]
+fn generated_register_pressure_makes_llvm_spill() {
+    let sandbox = Sandbox::new();
+    let allowed = FeatureSet::from_iter([Feature::Compute, Feature::RegisterPressure]);
+    let cases = (0..).map(|index| generate_seeded(1, index, allowed));
+    let mut crowded = cases.filter(|it| it.features.contains(Feature::RegisterPressure)).take(30);
+    assert!(crowded.any(|generated| {
+        generated.case.save(&sandbox.path("crowded.spv")).unwrap();
+        let ran = sandbox.expect(0, "compile crowded.spv --gpu gfx1100 --emit asm");
+        ran.stdout.contains("scratch_store")
+    }));
 }

@@ -320,6 +320,8 @@ pub enum Feature {
     FloatControls2,
     /// NonSemantic.Shader.DebugInfo.100.
     DebugInfo,
+    /// More live values than a GPU has registers.
+    RegisterPressure,
 }
 
 /// Features that a module cannot use without declaring one of these capabilities.

@@ -7,7 +7,7 @@ use crate::ops::{
     approximate, arrays, atomic, composite, conversion, debug, descriptors, division, exponent,
     float, fragment, image, integer, logic, matrix, memory, sampling, specialisation,
 };
-use crate::ops::{float_atomic, workgroup_blocks};
+use crate::ops::{float_atomic, pressure, workgroup_blocks};
 use crate::pointers::{self, linked};
 use crate::script::Dice;
 use crate::stage::{built_ins, inputs, outputs};
@@ -47,6 +47,7 @@ static ROWS: &[Row] = &[
     row(130, &[], expression::related),
     row(90, &[], expression::any),
     row(16, &[], expression::packed),
+    row(5, &[RegisterPressure], pressure::crowd).when(pressure::can_crowd),
 
     row(14, &[], |g| integer::binary(g, &[Op::IAdd, Op::ISub, Op::IMul])),
     row(8, &[], |g| integer::binary(g, &[Op::BitwiseAnd, Op::BitwiseOr, Op::BitwiseXor])),

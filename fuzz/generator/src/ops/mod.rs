@@ -18,6 +18,7 @@ pub(crate) mod integer;
 pub(crate) mod logic;
 pub(crate) mod matrix;
 pub(crate) mod memory;
+pub(crate) mod pressure;
 pub(crate) mod sampling;
 pub(crate) mod specialisation;
 mod texture;

@@ -122,8 +122,8 @@ impl Script {
     pub(crate) fn draw(mut dice: Dice) -> Self {
         let header = (u128::from(dice.bits()) << 64 | u128::from(dice.bits())).to_le_bytes();
         let length = match dice.below(100) {
-            0..30 => dice.between(4..=10),
-            30..90 => dice.between(10..=20),
+            0..33 => dice.between(4..=10),
+            33..90 => dice.between(10..=20),
             90..99 => dice.between(20..=70),
             _ => dice.between(70..=300),
         };
