@@ -4,11 +4,13 @@ use super::{Edit, FEW_INSTRUCTIONS, change, edit};
 use crate::base::Base;
 use crate::draft::{Draft, erase};
 use spvhunt_case::ScalarType;
-use spvhunt_spirv::dr::Operand;
-use spvhunt_spirv::spirv::{Decoration, Op, Word};
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, Word};
 use spvhunt_spirv::{InstructionExt, id_operands, instruction};
 
 const MOST_ALTERNATIVES: usize = 6;
+const MOST_INVOCATIONS: u64 = 16;
+const INVOCATION_NUMBERS: [BuiltIn; 2] = [BuiltIn::LocalInvocationIndex, BuiltIn::VertexIndex];
 
 /// Replaces a load by what it finds in the case's inputs.
 pub(super) fn for_loads(base: &Base) -> Vec<Edit> {
@@ -28,6 +30,34 @@ pub(super) fn ones_for_values(base: &Base) -> Vec<Edit> {
         Some(to_constant(id, ty, vec![scalar.encode(1.0); lanes as usize]))
     });
     values.collect()
+}
+
+/// For a failure in one invocation that is neither the first nor the second. All then do its work,
+/// and the workgroup can shrink.
+pub(super) fn for_invocation_numbers(base: &Base) -> Vec<Edit> {
+    let reflection = base.reflection();
+    let is_number = |variable| {
+        let built_in = reflection.decoration(variable, None, Decoration::BuiltIn);
+        matches!(built_in, Some([Operand::BuiltIn(built_in)]) if INVOCATION_NUMBERS.contains(built_in))
+    };
+    let loads = base.body().map(|(_, each)| each).filter(|each| each.op() == Op::Load);
+    let loads = loads.filter(|load| load.id_at(0).is_some_and(is_number));
+    let loads: Vec<_> = loads.filter_map(|load| load.result_id.zip(load.result_type)).collect();
+    let set = |number| {
+        let each = Vec::from_iter(loads.iter().map(|&(id, ty)| to_constant(id, ty, vec![number])));
+        edit(move |draft| each.iter().try_for_each(|replace| replace(draft)))
+    };
+    let most = if loads.is_empty() { 0 } else { invocations(base).min(MOST_INVOCATIONS) };
+    (2..most).map(set).collect()
+}
+
+/// In a workgroup, or else in a triangle.
+fn invocations(base: &Base) -> u64 {
+    let is_size = |mode: &&Instruction| mode.operands.contains(&ExecutionMode::LocalSize.into());
+    let volume = |mode: &Instruction| {
+        (2..5).filter_map(|at| mode.literal_at(at)).map(u64::from).fold(1, u64::saturating_mul)
+    };
+    base.module.execution_modes.iter().filter(is_size).map(volume).max().unwrap_or(3)
 }
 
 /// For the composites whose parts must differ, such as a matrix that is not to be transposed.

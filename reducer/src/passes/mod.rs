@@ -125,6 +125,7 @@ pub(crate) static FINE: &[Pass] = &[
     singly("callees", entry_points::start_at_callee),
     singly("parameters", parameters::remove),
     halves("ones", constants::ones_for_values),
+    singly("invocation numbers", constants::for_invocation_numbers),
     halves("patterns", constants::patterns_for_values),
     singly("earlier values", forward::earlier_values),
     singly("short outputs", shortcuts::to_new_output),

@@ -260,3 +260,24 @@ fn a_matrix_is_row_major_only_if_that_matters() {
     assert!(reduced("MatrixStride").contains("ColMajor"));
     assert!(!reduced("RowMajor").contains("ColMajor"));
 }
+
+#[test]
+fn an_invocation_that_matters_becomes_a_constant() {
+    let case = from_text(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %index
+        OpExecutionMode %main LocalSize 8 1 1
+        OpDecorate %index BuiltIn LocalInvocationIndex
+        %void = OpTypeVoid %signature = OpTypeFunction %void %uint = OpTypeInt 32 0
+        %pointer = OpTypePointer Input %uint %index = OpVariable %pointer Input
+        %main = OpFunction %void None %signature %entry = OpLabel
+        %own = OpLoad %uint %index %square = OpIMul %uint %own %own OpReturn OpFunctionEnd"#,
+    );
+    let squares_five = |_, case: &Case| {
+        has_all(case, &["OpIMul %uint %uint_5 %uint_5"])
+            || has_all(case, &["OpIMul", "OpLoad %uint %gl_LocalInvocationIndex", "LocalSize 8"])
+    };
+    let reduced = Reducer::new().run(&case, &squares_five).unwrap().case;
+    assert!(has_all(&reduced, &["%uint_5", "LocalSize 1 1 1"]), "{}", text(&reduced));
+}
