@@ -13,13 +13,16 @@ const FILE: &str = "state.json";
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Resume {
     format: u32,
+    /// The campaign's name in `campaigns/`, and in each finding's `counts`.
     pub(super) id: String,
+    /// That of the last run.
     pub(super) seed: u64,
     /// How many cases have been handed out, by seed, shard and subject.
     positions: BTreeMap<String, u64>,
     /// The hashes of the coverage features seen.
     pub(super) features: BTreeSet<u64>,
-    /// By subject, how likely each avoided feature is to be allowed in a case.
+    /// By subject, how likely each avoided feature is to be allowed in a case. A new version of
+    /// the subject clears it.
     #[serde(default)]
     pub(super) avoided: BTreeMap<String, BTreeMap<Feature, f64>>,
 }

@@ -26,11 +26,11 @@ pub struct Sighting {
     /// The known bugs and the findings that it could turn out to be.
     #[serde(default)]
     pub suspects: Vec<String>,
-    /// That of the case as it was found.
+    /// The pass or stage that first goes wrong on the case as it was found.
     pub culprit: Option<String>,
     /// The user's shader that its case was made from.
     pub shader: Option<String>,
-    /// Set if its case is a disguise.
+    /// If its case is a disguise: the parent, and the record of the transformations.
     pub lineage: Option<Lineage>,
     /// The name of the file that it was read from.
     #[serde(skip)]
