@@ -1,10 +1,10 @@
 //! From a sighting to a bug's identity: confirm it, reduce it, and name its culprit.
 
-use crate::reduction::{basic_failure, reduce_apart_from};
+use crate::reduction::{basic_failure, fails_afresh, reduce_apart_from};
 use crate::{Sighting, finding, lineage};
 use spvhunt_case::Case;
 use spvhunt_checker::{
-    Checker, Evidence, Explanation, Failure, Kind, KnownFindings, Scope, SetupError,
+    Checker, Evidence, Explanation, Failure, Kind, KnownFindings, Scope, SetupError, Verdict,
 };
 use spvhunt_reducer::{ReduceError, Reducer};
 
@@ -82,7 +82,9 @@ pub fn confirm(
     let reruns: Vec<_> =
         checker.afresh(|fresh| (0..needed).map(|_| rerun(fresh)).collect::<Result<_, _>>())?;
     // The old worker does the reduction, unless what earlier cases left in it changes the outcome.
-    if is_hang || rerun(checker)?.outcome != reruns[0].outcome {
+    let signatures =
+        |it: &Verdict| Vec::from_iter(it.failures().iter().map(|f| f.signature.clone()));
+    if is_hang || signatures(&rerun(checker)?) != signatures(&reruns[0]) {
         checker.restart();
     }
     // A translation that differs from its own source is no chance, but the plainest of bugs.
@@ -175,7 +177,15 @@ impl Confirmed {
         let was_stopped = result.as_ref().is_ok_and(|(_, finished)| *finished == Some(false));
         let (mut reduced, mut fully_reduced) =
             result.map_or_else(|_| (start.clone(), false), |(case, end)| (case, end == Some(true)));
-        let failure = match basic_failure(checker, &reduced, seen)? {
+        let mut basic = basic_failure(checker, &reduced, seen)?;
+        // No fresh worker has seen a shrunk disguise yet, or the failure in another variant.
+        if let Some(failure) = &basic
+            && (shrunk.is_some() || failure.variant != seen.variant)
+            && !fails_afresh(checker, &reduced, failure)?
+        {
+            basic = basic_failure(checker, &reduced, seen)?;
+        }
+        let failure = match basic {
             Some(failure) if failure.varies => steadied(checker, &reduced, failure)?,
             Some(failure) => failure,
             None => {

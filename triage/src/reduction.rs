@@ -127,12 +127,17 @@ fn reduce_reliably(
                     return Ok(Ok(reduced));
                 }
                 let strictest = (Strictness::SameCulprit, &same_bug);
-                return reduce(checkers, case, failure, reducer, strictest, &steps);
+                return Ok(match reduce(checkers, case, failure, reducer, strictest, &steps)? {
+                    Ok(reduced) if !fails_afresh(&mut checkers[0], &reduced.case, failure)? => {
+                        Err(ReduceError::Flaky)
+                    }
+                    result => result,
+                });
             }
             Err(error) if error != ReduceError::Flaky && strictness == Strictness::Usual => {
                 return Ok(Err(error));
             }
-            _ => {}
+            _ => checkers.iter_mut().for_each(Checker::restart),
         }
         let steps = steps.into_inner().expect("a job has panicked");
         start = last_to_fail(&mut checkers[0], steps, failure)?.unwrap_or(start);
@@ -203,11 +208,15 @@ fn fails(
     Ok(checker.check_valid(case, scope)?.repeat_of(failure).is_some())
 }
 
-fn fails_afresh(checker: &mut Checker, case: &Case, failure: &Failure) -> Result<bool, SetupError> {
+/// If it does not, the checker's old workers go too, since their state may have misled it.
+pub(crate) fn fails_afresh(
+    checker: &mut Checker,
+    case: &Case,
+    failure: &Failure,
+) -> Result<bool, SetupError> {
     let scope = Scope::Variant(failure.variant.clone());
     let fails = checker.afresh(|fresh| fails(fresh, case, failure, &scope))?;
     if !fails {
-        // What earlier cases left in the old worker may have misled the reduction.
         checker.restart();
     }
     Ok(fails)

@@ -47,17 +47,17 @@ pub(super) fn for_invocation_numbers(base: &Base) -> Vec<Edit> {
         let each = Vec::from_iter(loads.iter().map(|&(id, ty)| to_constant(id, ty, vec![number])));
         edit(move |draft| each.iter().try_for_each(|replace| replace(draft)))
     };
-    let most = if loads.is_empty() { 0 } else { invocations(base).min(MOST_INVOCATIONS) };
-    (2..most).map(set).collect()
+    let numbers = 2..invocations(base).unwrap_or(u64::MAX).min(MOST_INVOCATIONS);
+    numbers.filter(|_| !loads.is_empty()).map(set).collect()
 }
 
-/// In a workgroup, or else in a triangle.
-fn invocations(base: &Base) -> u64 {
+/// In the largest workgroup whose size is written as literals.
+fn invocations(base: &Base) -> Option<u64> {
     let is_size = |mode: &&Instruction| mode.operands.contains(&ExecutionMode::LocalSize.into());
     let volume = |mode: &Instruction| {
         (2..5).filter_map(|at| mode.literal_at(at)).map(u64::from).fold(1, u64::saturating_mul)
     };
-    base.module.execution_modes.iter().filter(is_size).map(volume).max().unwrap_or(3)
+    base.module.execution_modes.iter().filter(is_size).map(volume).max()
 }
 
 /// For the composites whose parts must differ, such as a matrix that is not to be transposed.

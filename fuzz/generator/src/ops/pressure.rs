@@ -37,7 +37,7 @@ pub(crate) fn crowd(g: &mut Generator) {
     let statements = g.dice.pick(&[1, 2, 4]);
     g.statements(statements);
     for chain in chains {
-        // It starts from a late result, or the sum could be made before the code in between.
+        // Where this is a result of the code in between, the sum cannot move above that code.
         let mut sum = g.exact(chain[0].ty);
         for (value, op) in chain.iter().rev().zip(STEPS.into_iter().cycle()) {
             sum = g.op(op, sum.ty, &[sum.id, value.id]);
