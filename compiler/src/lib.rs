@@ -1,8 +1,7 @@
 //! A shader compiler: SPIR-V to SSA IR to LLVM to AMDGPU or the host.
 //!
 //! [`lower`] takes one entry point as far as the lowered IR, with the validator after each pass,
-//! and the `backend` module takes it from there. `docs/internals/compiler.md` describes both forms
-//! of the IR.
+//! and the `backend` module takes it from there. `docs/internals/compiler.md` gives an overview.
 //!
 //! ```
 //! use spvhunt_compiler::{Error, Options, entry_points, lower};

@@ -1,8 +1,7 @@
 //! The typed SSA form that every pass and the back end work on.
 //!
 //! A [`Shader`] is one entry point: interned [`Types`], [`Variable`]s and [`Function`]s.
-//! `docs/internals/compiler.md` gives the text form and the lowered form that the back end
-//! receives.
+//! `text/` gives the text form, and `validate/lowered.rs` the form that the back end receives.
 
 mod alu;
 mod function;
