@@ -185,6 +185,11 @@ impl Arithmetic {
             b
         } else if x.is_point() && x == y {
             if a.is_leaf() { b } else { a }
+        } else if !self.controls.preserves_denormals
+            && x.hull(y).largest() < self.format.min_normal()
+        {
+            // The comparison may take both for zero, and then pass either on as it is.
+            self.leaf(x.hull(y))
         } else {
             self.leaf(Interval { lo: x.lo.min(y.lo), hi: x.hi.min(y.hi) })
         })

@@ -44,6 +44,13 @@ fn extrema_keep_a_denormal_where_the_mode_says_so() {
 }
 
 #[test]
+fn an_extremum_of_denormals_that_may_flush_is_either_of_them() {
+    let larger = "FMax %f32 f32(0) f32(-0x1p-127) =>";
+    check_table("", &format!("{larger} from -5.877472e-39 (0x80400000) to 0.0 (0x00000000)"));
+    check_table("OpExecutionMode %main DenormPreserve 32", &format!("{larger} 0"));
+}
+
+#[test]
 fn overflow_is_infinite_only_when_rounding_to_nearest() {
     let modes = format!("OpExecutionMode %main SignedZeroInfNanPreserve 16; {PRECISE}");
     check_table(&modes, "OpFMul %f16 f16(-512) f16(512) => possibly undefined");
