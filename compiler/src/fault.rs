@@ -109,16 +109,6 @@ faults! {
     DeadCodeMissesSwitch "dead-code-misses-switch", "remove_dead_code", Failure,
         "A switch's selector does not count as used";
 
-    // In subgroup code.
-    CseMergesBallots "cse-merges-ballots", "eliminate_common_subexpressions", WrongResult,
-        "A ballot or shuffle is replaced by an earlier one, which other invocations took part in";
-    FlattenHoistsBallots "flatten-hoists-ballots", "flatten_branches", WrongResult,
-        "An arm with a ballot or shuffle is made unconditional";
-    BreaksLeaveLoops "breaks-leave-loops", "frontend", WrongResult,
-        "The code before a break runs after its loop, with the invocations of all trips together";
-    ScanCountsAbsentLanes "scan-counts-absent-lanes", "frontend", WrongResult,
-        "A reduction or scan takes every lower lane to be active";
-
     // In the back end.
     MulHighUnsigned "mul-high-unsigned", "backend", WrongResult,
         "The upper half of a signed product is taken from zero-extended operands";
@@ -148,6 +138,16 @@ faults! {
         "A compute shader declares half the scratch memory that it uses";
     ShiftLosesSign "shift-loses-sign", "machine code", WrongResult,
         "An arithmetic shift in the vector unit becomes a logical one";
+
+    // In subgroup code.
+    CseMergesBallots "cse-merges-ballots", "eliminate_common_subexpressions", WrongResult,
+        "A ballot or shuffle is replaced by an earlier one, which other invocations took part in";
+    FlattenHoistsBallots "flatten-hoists-ballots", "flatten_branches", WrongResult,
+        "An arm with a ballot or shuffle is made unconditional";
+    BreaksLeaveLoops "breaks-leave-loops", "frontend", WrongResult,
+        "The code before a break runs after its loop, with the invocations of all trips together";
+    ScanCountsAbsentLanes "scan-counts-absent-lanes", "frontend", WrongResult,
+        "A reduction or scan takes every lower lane to be active";
 
     // In pointer code.
     ElementUnsigned "element-unsigned", "frontend", WrongResult,

@@ -7,7 +7,7 @@ use spvhunt_spirv::spirv::{Capability, ExecutionModel};
 use strum::VariantArray;
 
 /// Something that a compiler may lack or fail on. Users write these names in `spvhunt.toml`, so a
-/// name never changes.
+/// name never changes. Nor does a number, so a new feature goes last.
 #[derive(
     Clone,
     Copy,
@@ -213,10 +213,10 @@ pub enum Feature {
     DenormModes,
     RoundingModes,
     /// SignedZeroInfNanPreserve for 16 and 64 bits too, and likewise the two below.
-    SpecialsAtAllWidths,
+    SpecialsAtAllWidths = 163,
     DenormModesAtAllWidths,
     RoundingModesAtAllWidths,
-    Derivatives,
+    Derivatives = 122,
     InterpolateAt,
 
     ClipDistance,
@@ -275,7 +275,7 @@ pub enum Feature {
     ImageAtomics,
 
     /// Ballots, votes, broadcasts and shuffles, and the built-ins that count invocations.
-    Subgroups,
+    Subgroups = 166,
     /// Elect and AllEqual.
     SubgroupElection,
     /// The built-in masks, and the instructions that search and count a ballot.

@@ -50,9 +50,10 @@ pub(crate) fn stage_feature(stage: Stage) -> Feature {
 
 /// The case's own subset of `allowed`.
 pub(crate) fn swarm(script: &Script, allowed: FeatureSet) -> FeatureSet {
-    let drawn =
-        |&feature: &Feature| PLANNED.contains(&feature) || script.draws_feature(feature as usize);
-    allowed.iter().filter(drawn).collect()
+    let is_drawn = |&(number, feature): &(usize, Feature)| {
+        allowed.contains(feature) && (PLANNED.contains(&feature) || script.draws_feature(number))
+    };
+    FeatureSet::ALL.iter().enumerate().filter(is_drawn).map(|(_, feature)| feature).collect()
 }
 
 pub(crate) fn is_partial(stages: &[Stage]) -> bool {
