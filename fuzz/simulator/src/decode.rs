@@ -89,7 +89,7 @@ fn load_into_vcc(disassembler: &Disassembler, code: &[u8]) -> Option<(String, us
     let (span, rest) = operands.split_once(']')?;
     let last = first + span.parse::<u32>().ok()?;
     let ends_in_vcc =
-        first % 4 == 0 && matches!(last.checked_sub(Register::VCC.0.into()), Some(0 | 1));
+        first.is_multiple_of(4) && matches!(last.checked_sub(Register::VCC.0.into()), Some(0 | 1));
     ends_in_vcc.then(|| (format!("{mnemonic} s[{first}:{last}]{rest}"), size))
 }
 
