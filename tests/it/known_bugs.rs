@@ -36,7 +36,7 @@ fn each_known_bug_has_a_reproducer() {
 /// each cure that changes the case is taken to work.
 #[test]
 fn no_other_entry_could_fit_a_regression() {
-    let known = KnownFindings::load(None).unwrap();
+    let (known, mut clashes) = (KnownFindings::load(None).unwrap(), Vec::new());
     for (bug, keys, case) in entries() {
         let signature = keys["symptoms"][0].as_str().unwrap();
         let failure: Failure = serde_json::from_value(json!({
@@ -54,9 +54,12 @@ fn no_other_entry_could_fit_a_regression() {
             let (settings, version) = (Settings::new(subject), format!("{release}.0"));
             let evidence = Evidence::of_reduced(&settings, &version, &failure, &case, &explanation);
             let fitting: Vec<_> = known.fitting(&evidence).iter().map(|bug| &bug.name).collect();
-            assert_eq!(fitting, [&bug.name], "in {release}");
+            if fitting != [&bug.name] {
+                clashes.push(format!("{} in {release}: {fitting:?}", bug.name));
+            }
         }
     }
+    assert!(clashes.is_empty(), "{clashes:#?}");
 }
 
 /// The known bug that each failure of a regression is taken for, and the subject's version.
