@@ -154,7 +154,7 @@ fn float_controls_hold_for_constants_and_an_interpolation_may_flush() {
 fn generated_register_pressure_makes_llvm_spill() {
     let sandbox = Sandbox::new();
     let allowed = FeatureSet::from_iter([Feature::Compute, Feature::RegisterPressure]);
-    let cases = (0..).map(|index| generate_seeded(1, index, allowed));
+    let cases = (0..2000).map(|index| generate_seeded(1, index, allowed));
     let mut crowded = cases.filter(|it| it.features.contains(Feature::RegisterPressure)).take(30);
     assert!(crowded.any(|generated| {
         generated.case.save(&sandbox.path("crowded.spv")).unwrap();

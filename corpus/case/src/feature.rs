@@ -213,7 +213,7 @@ pub enum Feature {
     DenormModes,
     RoundingModes,
     /// SignedZeroInfNanPreserve for 16 and 64 bits too, and likewise the two below.
-    SpecialsAtAllWidths = 163,
+    SpecialsAtAllWidths = 162,
     DenormModesAtAllWidths,
     RoundingModesAtAllWidths,
     Derivatives = 122,
@@ -275,7 +275,7 @@ pub enum Feature {
     ImageAtomics,
 
     /// Ballots, votes, broadcasts and shuffles, and the built-ins that count invocations.
-    Subgroups = 166,
+    Subgroups = 165,
     /// Elect and AllEqual.
     SubgroupElection,
     /// The built-in masks, and the instructions that search and count a ballot.
@@ -451,6 +451,11 @@ impl<'de> Deserialize<'de> for FeatureSet {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_numbers_of_the_features_leave_no_gap() {
+        assert_eq!(FeatureSet::from_iter(Feature::VARIANTS.iter().copied()), FeatureSet::ALL);
+    }
 
     #[test]
     fn a_float_mode_declares_its_own_feature_too() {
