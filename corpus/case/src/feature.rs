@@ -7,7 +7,7 @@ use spvhunt_spirv::spirv::{Capability, ExecutionModel};
 use strum::VariantArray;
 
 /// Something that a compiler may lack or fail on. Users write these names in `spvhunt.toml`, so a
-/// name never changes. Nor does a number, so a new feature goes last.
+/// name never changes. Nor does a number, so a new feature takes the next free one.
 #[derive(
     Clone,
     Copy,

@@ -51,7 +51,7 @@ impl<'m> Original<'m> {
             block.extend(code.into_iter().chain(merge).chain([new]));
         });
         for (function, variable) in variables {
-            rewritten.insert(At { function, block: 0, index: 0 }, vec![variable]);
+            rewritten.insert(At::new(function, 0, 0), vec![variable]);
         }
         Some(rewritten)
     }

@@ -80,11 +80,14 @@ pub(crate) fn decode(
 /// LLVM reads the same load into s0, and the range is then moved.
 fn load_into_vcc(disassembler: &Disassembler, code: &[u8]) -> Option<(String, usize)> {
     const SCALAR_MEMORY: u32 = 0x3d;
-    let mut moved = *code.first_chunk::<8>()?;
     let word = u32::from_le_bytes(*code.first_chunk()?);
+    if word >> 26 != SCALAR_MEMORY {
+        return None;
+    }
+    let mut moved = *code.first_chunk::<8>()?;
     let first = field(word, 6, 7);
     moved[..4].copy_from_slice(&(word ^ first << 6).to_le_bytes());
-    let (text, size) = disassembler.first(&mut moved).filter(|_| word >> 26 == SCALAR_MEMORY)?;
+    let (text, size) = disassembler.first(&mut moved)?;
     let (mnemonic, operands) = text.split_once(" s[0:")?;
     let (span, rest) = operands.split_once(']')?;
     let last = first + span.parse::<u32>().ok()?;

@@ -10,6 +10,7 @@ use crate::{Machine, Memory, Register, Result, Shader, each_lane};
 
 /// What the hardware hands to a wave.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Launch {
     /// The first scalar registers.
     pub scalars: Vec<u32>,

@@ -61,7 +61,7 @@ impl Base {
     pub(crate) fn blocks(&self) -> impl Iterator<Item = (At, &Block)> {
         self.module.functions.iter().enumerate().rev().flat_map(|(function, code)| {
             code.blocks.iter().enumerate().rev().map(move |(block, code)| {
-                (At { function, block, index: code.instructions.len() - 1 }, code)
+                (At::new(function, block, code.instructions.len() - 1), code)
             })
         })
     }

@@ -12,7 +12,7 @@ pub(super) fn skip_constructs(base: &Base) -> Vec<Edit> {
     let skips = base.blocks().filter_map(|(at, block)| {
         let merge = merge_instruction(block)?.id_at(0)?;
         Some(edit(move |draft| {
-            draft.remove(At { index: at.index - 1, ..at });
+            draft.remove(at.with_index(at.index - 1));
             draft.set_terminator(at, statement(Op::Branch, [merge]));
             enter(draft, at.function, merge)
         }))

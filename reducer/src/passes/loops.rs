@@ -22,8 +22,8 @@ fn unloop(draft: &mut Draft, header: At, exit: Word, continuing: Word) -> Option
     let function = header.function;
     let flow = base.flow(function);
     let end_of =
-        |block| At { function, block, index: base.block(function, block).instructions.len() - 1 };
-    draft.remove(At { index: header.index - 1, ..header });
+        |block| At::new(function, block, base.block(function, block).instructions.len() - 1);
+    draft.remove(header.with_index(header.index - 1));
     draft.rewire(function);
     enter(draft, function, exit)?;
     for shortcut in [exit, continuing] {

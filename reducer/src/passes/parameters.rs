@@ -39,7 +39,7 @@ fn remove_parameter(draft: &mut Draft, function: usize, index: usize) -> Option<
 pub(super) fn detach_parameter(draft: &mut Draft, function: usize, index: usize) -> Option<()> {
     let base = draft.base;
     let parameter = draft.module.functions[function].parameters.remove(index).result_id?;
-    let start = At { function, block: 0, index: 0 };
+    let start = At::new(function, 0, 0);
     let mut arguments = calls(base, function).filter_map(|at| base.at(at).id_at(index + 1));
     let passed = arguments.find(|&argument| base.is_available(argument, start));
     let new = passed.or_else(|| variable_like(draft, function, parameter));

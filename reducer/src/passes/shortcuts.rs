@@ -51,7 +51,7 @@ pub(super) fn expose(draft: &mut Draft, stage: Stage, at: At, shape: Shape) -> O
     let instructions = &base.block(at.function, at.block).instructions;
     let index =
         (at.index + 1..instructions.len()).find(|&index| instructions[index].op() != Op::Phi)?;
-    code.into_iter().for_each(|each| draft.insert_before(At { index, ..at }, each));
+    code.into_iter().for_each(|each| draft.insert_before(at.with_index(index), each));
     Some(())
 }
 

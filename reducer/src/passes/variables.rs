@@ -58,7 +58,7 @@ pub(super) fn variable_like(draft: &mut Draft, function: usize, pointer: Word) -
             base.module.functions[function].blocks.first()?;
             let id = Some(draft.module.fresh_id());
             let variable = instruction(Op::Variable, base.type_of(pointer), id, vec![class.into()]);
-            draft.insert_before(At { function, block: 0, index: 0 }, variable);
+            draft.insert_before(At::new(function, 0, 0), variable);
             id
         }
         _ => None,

@@ -57,6 +57,7 @@ impl Job<'_> {
         let fixes = if is_valid { checker.fixes(&case, &scope)? } else { Vec::new() };
         let missing = bugs.iter().map(|bug| bug.filter(|bug| bug.missing_feature));
         let mut counted = verdict.clone();
+        // The case also cost the subject its cured forms and the search for a culprit.
         counted.cpu_seconds = checker.subject_cpu_seconds() - subject_seconds;
         if let Some([feature, ..]) = missing.collect::<Option<Vec<_>>>().as_deref() {
             counted.outcome = Outcome::Unsupported(feature.note.clone());

@@ -7,10 +7,27 @@ use std::mem::take;
 
 /// The position of an instruction in a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct At {
     pub function: usize,
     pub block: usize,
     pub index: usize,
+}
+
+impl At {
+    pub fn new(function: usize, block: usize, index: usize) -> Self {
+        Self { function, block, index }
+    }
+
+    /// Another position in the same block.
+    pub fn with_index(self, index: usize) -> Self {
+        Self { index, ..self }
+    }
+
+    /// A position in another block of the same function.
+    pub fn in_block(self, block: usize, index: usize) -> Self {
+        Self { block, index, ..self }
+    }
 }
 
 pub fn new_block(label: Word, instructions: Vec<Instruction>) -> Block {

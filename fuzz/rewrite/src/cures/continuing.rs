@@ -53,7 +53,7 @@ fn spill_loop(
     }
     let Spiller { mut module, loads, mut insertions, .. } = spiller;
     (!loads.is_empty()).then_some(())?;
-    let start = At { function, block: of.continue_target, index: 0 };
+    let start = At::new(function, of.continue_target, 0);
     insertions.push((after_phis(original, start), loads));
     insertions.sort_by_key(|(at, _)| *at);
     insertions.into_iter().rev().for_each(|(at, code)| module.insert(at, code));
@@ -63,7 +63,7 @@ fn spill_loop(
 fn after_phis(original: &Original, at: At) -> At {
     let code = &original.module.functions[at.function].blocks[at.block].instructions;
     let phis = code.iter().rposition(|each| each.op() == Op::Phi).map_or(0, |last| last + 1);
-    At { index: at.index.max(phis), ..at }
+    at.with_index(at.index.max(phis))
 }
 
 struct Spiller<'s> {
@@ -103,8 +103,8 @@ impl Spiller<'_> {
         }
         self.original.fits_a_variable(ty).then_some(())?;
         let (declaration, variable) = local_variable(&mut self.module, ty);
-        let after = after_phis(self.original, At { index: home.index + 1, ..home });
-        self.insertions.push((At { block: 0, index: 0, ..home }, vec![declaration]));
+        let after = after_phis(self.original, home.with_index(home.index + 1));
+        self.insertions.push((home.in_block(0, 0), vec![declaration]));
         self.insertions.push((after, vec![statement(Op::Store, [variable, value])]));
         Some(self.module.emit(&mut self.loads, Op::Load, ty, &[variable]))
     }

@@ -36,7 +36,7 @@ pub(super) fn empty_case(original: &Original) -> Option<Module> {
 
 /// Gives a store to a case that falls through, if its first block has none.
 fn fill_case(site: &mut Site) -> Option<()> {
-    let At { function, block, index } = site.at;
+    let At { function, block, index, .. } = site.at;
     let block = &site.original.module.functions[function].blocks[block];
     (index + 1 == block.instructions.len()).then_some(())?;
     let switches = site.original.structure(function).switches.values();

@@ -157,7 +157,7 @@ impl Draft {
         let blocks = &self.module.functions[function].blocks;
         let block = blocks.iter().position(|block| block.label_id() == Some(target))?;
         for index in 0..blocks[block].instructions.len() {
-            let at = At { function, block, index };
+            let at = At::new(function, block, index);
             if self.module.at_mut(at).op() == Op::Phi {
                 let ty = self.module.at_mut(at).result_type?;
                 let zero = self.zero(ty)?;
@@ -181,8 +181,7 @@ impl Draft {
         is_ordered
             && self.module.body().filter(|(at, _)| at.function == function).all(|(at, user)| {
                 let ids: Vec<_> = user.ids().collect();
-                let end =
-                    |label| flow.block(label).map(|block| At { block, index: usize::MAX, ..at });
+                let end = |label| flow.block(label).map(|block| at.in_block(block, usize::MAX));
                 match user.op() {
                     Op::Phi => {
                         ids.chunks_exact(2).all(|p| end(p[1]).is_some_and(|at| reaches(p[0], at)))

@@ -47,13 +47,13 @@ pub(super) fn block(draft: &mut Draft, survey: &Survey, at: At) -> Option<()> {
 }
 
 pub(super) fn follows_store(survey: &Survey, at: At) -> bool {
-    let previous = at.index.checked_sub(1).map(|index| survey.at(At { index, ..at }));
+    let previous = at.index.checked_sub(1).map(|index| survey.at(at.with_index(index)));
     previous.is_some_and(|each| each.op() == Op::Store) && survey.can_split(at)
 }
 
 /// A dead block that would undo the store before it, where a later one is least likely to hide that.
 pub(super) fn store(draft: &mut Draft, survey: &Survey, at: At) -> Option<()> {
-    let mut store = survey.at(At { index: at.index - 1, ..at }).clone();
+    let mut store = survey.at(at.with_index(at.index - 1)).clone();
     let plain = survey.plain(store.id_at(1)?)?;
     draft.open(at);
     let word = draft.any_opaque();

@@ -66,7 +66,7 @@ impl Draft {
 
     pub(super) fn with_variables(mut self) -> Self {
         for (function, variable) in std::mem::take(&mut self.variables) {
-            self.module.insert(At { function, block: 0, index: 0 }, vec![variable]);
+            self.module.insert(At::new(function, 0, 0), vec![variable]);
         }
         self
     }

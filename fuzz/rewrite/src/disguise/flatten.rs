@@ -21,7 +21,7 @@ fn diamond(survey: &Survey, at: At) -> Option<(usize, [usize; 2])> {
         if block == merge {
             return Some(at.block);
         }
-        let (end, code) = survey.block(At { block, ..at }).instructions.split_last()?;
+        let (end, code) = survey.block(at.in_block(block, 0)).instructions.split_last()?;
         let is_plain = end.op() == Op::Branch
             && end.id_at(0) == declared.id_at(0)
             && flow.predecessors(block) == [at.block]
@@ -92,7 +92,7 @@ pub(super) fn branch(draft: &mut Draft, survey: &Survey, at: At) -> Option<()> {
     draft.open(gap);
     for (block, is_true_arm) in arms.into_iter().zip([true, false]).filter(|arm| arm.0 != at.block)
     {
-        let (_, code) = survey.block(At { block, ..at }).instructions.split_last()?;
+        let (_, code) = survey.block(at.in_block(block, 0)).instructions.split_last()?;
         for mut each in code.iter().cloned() {
             if each.op() == Op::Store {
                 let (pointer, new) = (each.id_at(0)?, each.id_at(1)?);
@@ -107,7 +107,7 @@ pub(super) fn branch(draft: &mut Draft, survey: &Survey, at: At) -> Option<()> {
         }
         draft.forget(label(block));
     }
-    let joined = At { block: merge, ..at };
+    let joined = at.in_block(merge, 0);
     for phi in survey.block(joined).instructions.iter().filter(|each| each.op() == Op::Phi) {
         let ids: Vec<_> = phi.ids().collect();
         let [yes, no] = arms.map(|arm| ids.chunks_exact(2).find(|pair| pair[1] == label(arm)));

@@ -41,7 +41,7 @@ pub(super) fn is_call(survey: &Survey, at: At) -> bool {
         && !declared.any(|id| survey.has(id, Decoration::RelaxedPrecision))
         && !(survey.is_in_continue(at) && function.all_inst_iter().any(|each| kills(each.op())))
         && survey.can_split(at)
-        && survey.can_split(At { index: at.index + 1, ..at })
+        && survey.can_split(at.with_index(at.index + 1))
 }
 
 pub(super) fn call(draft: &mut Draft, survey: &Survey, at: At) -> Option<()> {

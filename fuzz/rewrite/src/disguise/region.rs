@@ -32,11 +32,11 @@ impl Region {
 /// The next place on the same level of nesting.
 fn step(survey: &Survey, at: At) -> Option<At> {
     let flow = survey.definitions.flow(at.function);
-    let start = |label| Some(At { block: flow.block(label)?, index: 0, ..at });
+    let start = |label| Some(at.in_block(flow.block(label)?, 0));
     match survey.at(at).op() {
         Op::SelectionMerge | Op::LoopMerge | Op::Branch => start(survey.at(at).id_at(0)?),
         _ if at.index + 1 == survey.block(at).instructions.len() => None,
-        _ => Some(At { index: at.index + 1, ..at }),
+        _ => Some(at.with_index(at.index + 1)),
     }
 }
 
@@ -63,7 +63,7 @@ fn inner_labels(survey: &Survey, start: At, end: At) -> Option<Vec<Word>> {
         let last = if block == end.block { end.index } else { code.instructions.len() };
         for index in (first..last).filter(|_| is_member) {
             size += 1;
-            survey.is_movable(At { block, index, ..start }).then_some(())?;
+            survey.is_movable(start.in_block(block, index)).then_some(())?;
         }
     }
     let inner = (0..blocks.len()).filter(|&block| is_inner(block));

@@ -21,9 +21,10 @@ fn returns(survey: &Survey, function: usize) -> impl Iterator<Item = At> {
 
 /// The first place in a block where it may be split.
 fn first_split(survey: &Survey, function: usize, block: usize) -> Option<At> {
-    let start = At { function, block, index: 0 };
+    let start = At::new(function, block, 0);
     let code = &survey.block(start).instructions;
-    let at = (0..code.len()).map(|index| At { index, ..start }).find(|&at| survey.can_split(at))?;
+    let at =
+        (0..code.len()).map(|index| start.with_index(index)).find(|&at| survey.can_split(at))?;
     // What comes before it runs even on the way out.
     let is_idle =
         |each| survey.is_debug(each) || matches!(each.op(), Op::Phi | Op::Line | Op::NoLine);

@@ -160,7 +160,7 @@ impl<'m> Survey<'m> {
         let block = self.block(at);
         let follows_merge =
             at.index + 1 == block.instructions.len() && merge_instruction(block).is_some();
-        At { index: at.index - usize::from(follows_merge), ..at }
+        at.with_index(at.index - usize::from(follows_merge))
     }
 
     /// Whether straight code may stand before `at`.

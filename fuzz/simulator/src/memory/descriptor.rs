@@ -19,7 +19,7 @@ fn numbered_format(number: u32, generation: Generation) -> Result<Format> {
 
 /// The four words of a buffer's descriptor.
 #[derive(Clone, Copy, Debug)]
-pub struct Buffer(pub [u32; 4]);
+pub struct Buffer(pub(crate) [u32; 4]);
 
 impl Buffer {
     /// Its accesses are checked by the byte.
@@ -39,6 +39,10 @@ impl Buffer {
         };
         let high = (address >> 32) as u32 | (format.size() as u32) << 16;
         Ok(Self([address as u32, high, count, IDENTITY | word]))
+    }
+
+    pub fn descriptor(self) -> [u32; 4] {
+        self.0
     }
 
     pub(crate) fn base(self) -> u64 {
@@ -76,6 +80,7 @@ pub enum ImageKind {
 
 /// A view of an image.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Image {
     /// A multiple of 256. It only names the image: see [`Texel`](super::Texel).
     pub address: u64,
@@ -101,6 +106,11 @@ fn image_fields(generation: Generation) -> [(u32, u32); 7] {
 }
 
 impl Image {
+    /// A view of level 0 alone, with all its layers.
+    pub fn new(address: u64, kind: ImageKind, format: Format, extent: [u32; 3]) -> Self {
+        Self { address, kind, format, extent, first_layer: 0, first_level: 0, last_level: 0 }
+    }
+
     pub fn descriptor(&self, chip: Chip) -> Result<[u32; 8]> {
         let kind = match self.kind {
             // gfx9 lays these out as two-dimensional images.
@@ -175,6 +185,7 @@ pub enum Wrap {
 
 /// It takes the nearest texel of the nearest level, at normalised coordinates.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Sampler {
     pub wrap: Wrap,
     /// When a comparison passes: bit 0 if the reference is less, 1 if equal and 2 if greater.
@@ -182,6 +193,10 @@ pub struct Sampler {
 }
 
 impl Sampler {
+    pub fn new(wrap: Wrap, compare: u32) -> Self {
+        Self { wrap, compare }
+    }
+
     pub fn descriptor(self, chip: Chip) -> [u32; 4] {
         let most_levels = if chip.generation == Gfx12 { 0x1fff << 13 } else { 0xfff << 12 };
         [(self.wrap as u32 * 0o111) | self.compare << 12, most_levels, 1 << 26, 0]

@@ -17,6 +17,7 @@ pub enum Numeric {
 
 /// One to four channels of 8, 16 or 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Format {
     pub channels: u32,
     pub bits: u32,
@@ -38,6 +39,10 @@ const LAYOUTS: [(u32, u32, u32, [u32; 2]); 10] = [
 ];
 
 impl Format {
+    pub const fn new(channels: u32, bits: u32, numeric: Numeric) -> Self {
+        Self { channels, bits, numeric }
+    }
+
     /// For gfx9 it is the data format, with the numeric format from bit 6.
     pub(crate) fn number(self, generation: Generation) -> Option<u32> {
         let layout = LAYOUTS.iter().find(|row| (row.0, row.1) == (self.channels, self.bits))?;

@@ -16,12 +16,19 @@ pub trait Memory {
 
 /// Names a texel of the image whose descriptors hold `image` as their address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Texel {
     pub image: u64,
     pub level: u32,
     /// The third is the depth or the layer.
     pub position: [u32; 3],
     pub sample: u32,
+}
+
+impl Texel {
+    pub fn new(image: u64, level: u32, position: [u32; 3], sample: u32) -> Self {
+        Self { image, level, position, sample }
+    }
 }
 
 /// Allocations with wide gaps between them.

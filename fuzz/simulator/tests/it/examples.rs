@@ -132,15 +132,12 @@ impl Example {
             scalars[first..first + count]
                 .copy_from_slice(&[value as u32, (value >> 32) as u32][..count]);
         }
-        let vectors =
+        let mut launch = Launch::default();
+        launch.vectors =
             (0..wave_size).map(|lane| [&scalars[..8], &[0; 23], &[lane]].concat()).collect();
-        let parameters = vec![[[0; 3], [1f32, 2.0, 4.0].map(f32::to_bits), [0; 3], [0; 3]]];
-        let ran = machine.launch(
-            &mut memory,
-            &shader,
-            &Launch { scalars, vectors, lanes: 1, parameters },
-            &mut lds,
-        );
+        launch.parameters = vec![[[0; 3], [1f32, 2.0, 4.0].map(f32::to_bits), [0; 3], [0; 3]]];
+        (launch.scalars, launch.lanes) = (scalars, 1);
+        let ran = machine.launch(&mut memory, &shader, &launch, &mut lds);
         let exports = match (ran, outputs.trim()) {
             (Ok(exports), _) => exports,
             (Err(Stop::Hazard(Hazard::MissingWait, _)), "missing-wait")
@@ -210,27 +207,18 @@ fn number(text: &str, bits: u32) -> u64 {
 /// a sampler at 40.
 fn resources(machine: &mut Machine, address: u64, bytes: &[u8]) -> Vec<u32> {
     let (chip, mut scalars) = (machine.chip(), vec![0; 58]);
-    let format = |channels| Format { channels, bits: 8, numeric: Numeric::Uint };
-    let (kind, extent) = (ImageKind::D2, [4, 2, 1]);
-    let image = Image {
-        address,
-        kind,
-        format: format(4),
-        extent,
-        first_layer: 0,
-        first_level: 0,
-        last_level: 0,
-    };
+    let format = |channels| Format::new(channels, 8, Numeric::Uint);
+    let image = Image::new(address, ImageKind::D2, format(4), [4, 2, 1]);
     for (number, bytes) in (0..).zip(bytes.chunks(4)) {
-        let texel =
-            Texel { image: address, level: 0, position: [number % 4, number / 4, 0], sample: 0 };
+        let texel = Texel::new(address, 0, [number % 4, number / 4, 0], 0);
         machine.texels.entry(texel).or_default()[..4].copy_from_slice(bytes);
     }
-    scalars[20..24].copy_from_slice(&Buffer::raw(chip, address, 32).0);
+    scalars[20..24].copy_from_slice(&Buffer::raw(chip, address, 32).descriptor());
     scalars[24..26].copy_from_slice(&[address as u32, (address >> 32) as u32]);
-    scalars[28..32].copy_from_slice(&Buffer::of_texels(chip, address, 16, format(2)).unwrap().0);
+    scalars[28..32]
+        .copy_from_slice(&Buffer::of_texels(chip, address, 16, format(2)).unwrap().descriptor());
     scalars[32..40].copy_from_slice(&image.descriptor(chip).unwrap());
-    scalars[40..44].copy_from_slice(&Sampler { wrap: Wrap::Repeat, compare: 0 }.descriptor(chip));
+    scalars[40..44].copy_from_slice(&Sampler::new(Wrap::Repeat, 0).descriptor(chip));
     scalars
 }
 

@@ -55,10 +55,12 @@ impl<'a> Resources<'a> {
                 }
                 (Resource::Image(image) | Resource::CombinedSampler(image, _), None) => {
                     slot[..4].copy_from_slice(
-                        &Buffer::of_texels(chip, address, image.extent[0], format(image))?.0,
+                        &Buffer::of_texels(chip, address, image.extent[0], format(image))?
+                            .descriptor(),
                     );
                 }
-                _ => slot[..4].copy_from_slice(&Buffer::raw(chip, address, bytes.len() as u32).0),
+                _ => slot[..4]
+                    .copy_from_slice(&Buffer::raw(chip, address, bytes.len() as u32).descriptor()),
             }
             if let Resource::Sampler(own) | Resource::CombinedSampler(_, own) = resource {
                 slot[SAMPLER_WORD..].copy_from_slice(&sampler(*own).descriptor(chip));
@@ -150,7 +152,7 @@ fn texels(image: &Image, address: u64) -> impl Iterator<Item = Texel> {
         (0..image.layers * depth * height * width * samples).map(move |number| {
             let (pixel, sample) = (number / samples, number % samples);
             let position = [pixel % width, pixel / width % height, pixel / width / height];
-            Texel { image: address, level, position, sample }
+            Texel::new(address, level, position, sample)
         })
     })
 }
@@ -163,7 +165,7 @@ fn format(image: &Image) -> Format {
         Numeric::Unorm => simulator::Numeric::Unorm,
         Numeric::Snorm => simulator::Numeric::Snorm,
     };
-    Format { channels: image.format.channels.into(), bits: image.format.bits.into(), numeric }
+    Format::new(image.format.channels.into(), image.format.bits.into(), numeric)
 }
 
 fn view(image: &Image, address: u64) -> simulator::Image {
@@ -178,9 +180,10 @@ fn view(image: &Image, address: u64) -> simulator::Image {
         (_, true, true) => ImageKind::D2MultisampledArray,
     };
     let [width, height, depth] = image.extent;
-    let (format, extent) = (format(image), [width, height, depth * image.layers]);
-    let last_level = if image.samples > 1 { image.samples.ilog2() } else { image.levels - 1 };
-    simulator::Image { address, kind, format, extent, first_layer: 0, first_level: 0, last_level }
+    let extent = [width, height, depth * image.layers];
+    let mut view = simulator::Image::new(address, kind, format(image), extent);
+    view.last_level = if image.samples > 1 { image.samples.ilog2() } else { image.levels - 1 };
+    view
 }
 
 fn sampler(sampler: Sampler) -> simulator::Sampler {
@@ -195,5 +198,5 @@ fn sampler(sampler: Sampler) -> simulator::Sampler {
         CompareOp::Greater => 0b100,
         CompareOp::GreaterOrEqual => 0b110,
     });
-    simulator::Sampler { wrap, compare }
+    simulator::Sampler::new(wrap, compare)
 }

@@ -13,7 +13,7 @@ const FIRST_LOCATION: usize = 32;
 /// In an emitted vertex, from gfx11.
 const STREAM_DWORD: usize = 24;
 const MOST_VERTICES: u32 = 32;
-const ROW: Format = Format { channels: 4, bits: 32, numeric: Numeric::Uint };
+const ROW: Format = Format::new(4, 32, Numeric::Uint);
 const HALF: u32 = 0.5f32.to_bits();
 const ONE: u32 = 1f32.to_bits();
 /// Added to any value, even with a weight of zero, it changes nothing.
@@ -58,7 +58,7 @@ impl Driver<'_> {
         ];
         let [input_ring, output_ring, _] = rings.map(|(offset, bytes)| {
             let address = self.memory.add(bytes);
-            put(&mut table, offset, &Buffer::raw(chip, address, bytes.len() as u32).0);
+            put(&mut table, offset, &Buffer::raw(chip, address, bytes.len() as u32).descriptor());
             address
         });
         put(&mut table, table::STRIDES, &[stride as u32; 2]);
@@ -69,10 +69,11 @@ impl Driver<'_> {
             // The buffer starts early, so that this vertex's element is the row.
             let start = input_ring + 16 * row as u64 - 16 * u64::from(vertex);
             let offset = table::VERTEX_BUFFERS + 16 * (row - FIRST_LOCATION / 4);
-            put(&mut table, offset, &Buffer::of_texels(chip, start, vertex + 1, ROW)?.0);
+            put(&mut table, offset, &Buffer::of_texels(chip, start, vertex + 1, ROW)?.descriptor());
         }
 
-        let mut launch = Launch { scalars: self.user_data(linkage, &table)?, ..Launch::default() };
+        let mut launch = Launch::default();
+        launch.scalars = self.user_data(linkage, &table)?;
         launch.scalars.extend(matches!(stage, Stage::Geometry | Stage::Fragment).then_some(0));
         launch.lanes = (1 << batch.invocations) - 1;
         let (id, record) =
