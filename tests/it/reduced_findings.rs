@@ -74,3 +74,15 @@ fn real_findings_of_naga_reduce_to_fixed_points() {
         );
     }
 }
+
+#[test]
+fn a_variant_names_the_passes_whose_failure_is_kept() {
+    let sandbox = Sandbox::new();
+    let crash = include_str!("../../corpus/regressions/spirv-opt-fusion-crash.spvasm");
+    sandbox.write("a.spvasm", crash);
+    let subject = "--subject spirv-opt --variant=--loop-fusion=32";
+    sandbox.expect(0, &format!("reduce a.spvasm -o b.spv {subject}"));
+    assert_eq!(check(&sandbox, 1, "b.spv", subject)["kind"], "crash");
+    let other = sandbox.expect(2, "reduce a.spvasm -o c.spv --subject spirv-opt --variant=--ccp");
+    assert!(other.stderr.contains("spirv-opt gives "), "{}", other.stderr);
+}

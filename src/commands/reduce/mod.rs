@@ -36,6 +36,9 @@ pub(crate) struct Reduce {
     /// Keep the failure whose signature has this text [default: the first]
     #[arg(long, value_name = "TEXT")]
     signature: Option<String>,
+    /// Look for the failure only in this variant, such as a list of passes for spirv-opt
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    variant: Option<String>,
     /// Candidates to try at once [default: one for each core, but 1 for a COMMAND]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
@@ -46,7 +49,7 @@ pub(crate) struct Reduce {
     #[arg(long)]
     no_validate: bool,
     /// Your own test, as for spirv-reduce: it gets a candidate's path, and exit 0 means interesting
-    #[arg(last = true, conflicts_with_all = ["subjects", "inject", "gpu", "memory", "signature"])]
+    #[arg(last = true, conflicts_with_all = ["subjects", "inject", "gpu", "memory", "signature", "variant"])]
     command: Vec<OsString>,
     #[command(flatten)]
     subjects: SubjectArgs,
@@ -135,10 +138,11 @@ impl Reduce {
     /// For an output in Amber, also gives the subject's own script if it has one.
     fn reduce_finding(&self, case: &Case, reducer: Reducer) -> Result<(Reduced, Option<String>)> {
         let mut verdicts = Vec::new();
+        let scope = self.variant.clone().map_or(Scope::Every, Scope::Variant);
         for mut settings in self.subjects.settings()? {
             settings.accepts_invalid_input = self.no_validate;
             let mut checker = Checker::start(settings.clone())?;
-            let (verdict, case) = checker.search(case, &Scope::Every, tries_for(&self.file))?;
+            let (verdict, case) = checker.search(case, &scope, tries_for(&self.file))?;
             let wanted = self.signature.as_deref().unwrap_or_default();
             let mut failures = verdict.failures().iter();
             let Some(failure) = failures.find(|failure| failure.signature.contains(wanted)) else {
@@ -148,8 +152,7 @@ impl Reduce {
                 continue;
             };
             let unclaimed = Case { expectations: Vec::new(), ..Case::clone(&case) };
-            if unclaimed != *case && checker.check(&unclaimed, &Scope::Every)?.failures().is_empty()
-            {
+            if unclaimed != *case && checker.check(&unclaimed, &scope)?.failures().is_empty() {
                 bail!(
                     "only the file's own EXPECT fails on {}, and that cannot be reduced; check the test with --subject reference",
                     settings.subject
