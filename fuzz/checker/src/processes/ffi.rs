@@ -1,6 +1,6 @@
 //! What the worker needs from the C library.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::mem::zeroed;
 use std::ptr;
 
@@ -9,6 +9,7 @@ const FRAMES: usize = 24;
 const FRAME_BYTES: u64 = 4096;
 /// What is printed before the frames of such a fault.
 pub(crate) const STACK_OVERFLOW: &str = "the stack is full\n";
+const ARGUMENT_REGISTERS: [c_int; 4] = [libc::REG_RDI, libc::REG_RSI, libc::REG_RDX, libc::REG_RCX];
 
 type Handler = extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t);
 
@@ -44,7 +45,12 @@ extern "C" fn print_stack(signal: c_int, info: &libc::siginfo_t, context: &mut l
     // its return address on the stack; if it was a jump, a bad read only ends the process sooner.
     unsafe {
         let fault = (signal == libc::SIGSEGV).then(|| info.si_addr() as i64);
-        if fault == Some(registers[next]) {
+        let is_in_no_code = fault == Some(registers[next]);
+        // The processor refuses a call to an address that cannot exist, and reports no address.
+        if is_in_no_code || (fault.is_some() && info.si_code == libc::SI_KERNEL) {
+            ARGUMENT_REGISTERS.iter().for_each(|&each| print_if_text(registers[each as usize]));
+        }
+        if is_in_no_code {
             // After a call to where no code is, the unwinder would crash too. It starts from the caller.
             registers[next] = *(registers[stack] as *const i64);
             registers[stack] += 8;
@@ -59,6 +65,21 @@ extern "C" fn print_stack(signal: c_int, info: &libc::siginfo_t, context: &mut l
         let count = libc::backtrace(frames.as_mut_ptr(), FRAMES as c_int);
         backtrace_symbols_fd(frames.as_ptr(), count, libc::STDERR_FILENO);
         libc::raise(signal);
+    }
+}
+
+/// A wild call may have been to a logger, with the real error as an argument. RADV 26.2 does that.
+fn print_if_text(address: i64) {
+    let mut bytes = [0u8; 2048];
+    let copy = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() - 1 };
+    let source = libc::iovec { iov_base: address as *mut c_void, ..copy };
+    // SAFETY: `copy` lies within `bytes`, and the kernel refuses a bad address without a fault.
+    unsafe { libc::process_vm_readv(libc::getpid(), &copy, 1, &source, 1, 0) };
+    let text = CStr::from_bytes_until_nul(&bytes).ok().and_then(|text| text.to_str().ok());
+    if let Some(sentence) = text.filter(|text| text.contains(' ')) {
+        for part in [sentence, "\n"] {
+            rustix::io::write(rustix::stdio::stderr(), part.as_bytes()).ok();
+        }
     }
 }
 
