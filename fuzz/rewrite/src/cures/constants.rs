@@ -23,15 +23,17 @@ pub(super) fn constant_in_vector(site: &mut Site) -> Option<()> {
     site.replace(Op::CompositeConstruct, parts)
 }
 
-/// Gives a vector select's constant operands zeros in place of null lanes.
-pub(super) fn null_in_select(site: &mut Site) -> Option<()> {
-    site.only(&[Op::Select])?;
-    let (scalar, _) = site.original.lanes(site.old.result_id?)?;
-    for (index, operand) in site.old.ids().enumerate().skip(1) {
-        let (original, vector) = (site.original, site.original.definition(operand)?);
-        let is_null =
-            |lane| original.definition(lane).is_some_and(|it| it.op() == Op::ConstantNull);
-        if vector.op() == Op::ConstantComposite && vector.ids().any(is_null) {
+/// Gives constant vectors zeros in place of null lanes.
+pub(super) fn null_lanes(site: &mut Site) -> Option<()> {
+    let original = site.original;
+    let is_null = |lane| original.definition(lane).is_some_and(|it| it.op() == Op::ConstantNull);
+    for index in 0..site.old.operands.len() {
+        if let Some(operand) = site.old.id_at(index)
+            && let Some(vector) = original.definition(operand)
+            && vector.op() == Op::ConstantComposite
+            && vector.ids().any(is_null)
+            && let Some((scalar, _)) = original.lanes(operand)
+        {
             let zero = site.constant((scalar, 1), 0);
             let lanes = vector.ids().map(|lane| if is_null(lane) { zero } else { lane });
             let plain = site.module.intern(vector.op(), vector.result_type, id_operands(lanes));

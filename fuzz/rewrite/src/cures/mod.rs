@@ -72,7 +72,7 @@ impl Cure {
         cure("constant-in-vector", "a constant vector in a vector", |m| {
             m.rewrite(constants::constant_in_vector)
         }),
-        cure("null-in-select", "a select of null lanes", |m| m.rewrite(constants::null_in_select)),
+        cure("null-lanes", "a vector with a null lane", |m| m.rewrite(constants::null_lanes)),
         cure("partial-operation", "constants that may have no result", |m| {
             m.rewrite(constants::partial_operation)
         }),

@@ -83,7 +83,16 @@ pub(super) fn of_function(
         })
     };
     let is_reachable = |block| original.definitions.flow(function).is_reachable(block);
+    let code = || blocks.iter().flat_map(|block| &block.instructions);
+    let stores = code().filter(|each| each.op() == Op::Store);
+    let stored: BTreeSet<_> = stores.filter_map(|store| store.id_at(1)).collect();
+    let relates_stored_values = |each: &Instruction| {
+        matches!(each.op(), Op::CompositeConstruct | Op::CompositeInsert | Op::CompositeExtract)
+            && each.result_id.is_some_and(|id| stored.contains(&id))
+            && each.ids().any(|id| stored.contains(&id))
+    };
     that_hold([
+        ("a value is stored alone and in a composite", code().any(relates_stored_values)),
         ("a case falls through", any_switch(|switch| !switch.fall_throughs.is_empty())),
         ("a default falls through", any_switch(Switch::default_falls_through)),
         ("a case falls into the default", any_switch(Switch::falls_into_default)),
