@@ -125,6 +125,7 @@ impl fmt::Display for Allowed {
                     [width.round_up(lo), width.round_down(hi)].map(|x| width.encode(x + 0.0));
                 match (width.scalar().show(lo), width.scalar().show(hi)) {
                     _ if (lo, hi) == (0, 0) => f.write_str("0.0 of either sign"),
+                    (lo, hi) if lo == hi => f.write_str(&lo),
                     (lo, hi) => write!(f, "from {lo} to {hi}"),
                 }
             }

@@ -25,7 +25,7 @@ fn a_rounding_mode_fixes_a_stored_conversion_but_not_a_fused_one() {
     let narrow = "OpExecutionMode %main RoundingModeRTZ 16; %h = OpFConvert %f16 f32(2051)";
     let allowed = |rest| allowed(&shader(1, &format!("{narrow}; {rest}"))).remove(0);
     let (stored, widened) = (allowed("PUT f16 %h"), allowed("%r = OpFConvert %f32 %h; PUT f32 %r"));
-    assert_eq!(stored.to_string(), "from 2050.0 (0x6801) to 2050.0 (0x6801)");
+    assert_eq!(stored.to_string(), "2050.0 (0x6801)");
     assert_eq!(widened.range(), Some((2050.0, 2051.0)));
 }
 
