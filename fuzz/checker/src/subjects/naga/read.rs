@@ -132,6 +132,10 @@ pub(super) fn override_values(trial: &Trial) -> Vec<(u32, f64)> {
 pub(super) fn wgsl(text: &str, trial: &mut Trial) -> Result<Validated, Stop> {
     trial.step("wgsl-in");
     let module = in_subject(|| naga::front::wgsl::parse_str(text)).map_err(|error| {
+        // The text may well be valid: WGSL leaves the depth of expressions to the implementation.
+        if let Some(limit) = error.notes().find(|note| note.contains("recursion limit")) {
+            return Stop::Unsupported(limit.to_owned());
+        }
         let gist = NAMES_AND_TYPES.replace_all(error.message(), "_");
         let message = format!("naga cannot read this WGSL\n{}", error.emit_to_string(text));
         trial.fail_as(Kind::InvalidOutput, &format!("wgsl-in: {gist}"), message)
