@@ -54,3 +54,47 @@ fn all_cures_in_turn_keep_the_meaning() {
         assert_same_meaning(&case, &cured, &format!("case {index}"));
     }
 }
+
+#[test]
+fn a_switch_in_a_continue_construct_is_cured_though_a_phi_follows_it() {
+    let words = spvhunt_case::assemble(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %colour
+        OpExecutionMode %main OriginUpperLeft
+        OpDecorate %colour Location 0
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %bool = OpTypeBool
+        %uint = OpTypeInt 32 0
+        %zero = OpConstant %uint 0
+        %pointer = OpTypePointer Output %uint
+        %colour = OpVariable %pointer Output
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        OpBranch %header
+        %header = OpLabel
+        %turn = OpPhi %uint %zero %entry %next %joined
+        %goes_on = OpIEqual %bool %turn %zero
+        OpLoopMerge %end %continue None
+        OpBranchConditional %goes_on %continue %end
+        %continue = OpLabel
+        OpSelectionMerge %joined None
+        OpSwitch %turn %default 2 %case
+        %default = OpLabel
+        OpBranch %case
+        %case = OpLabel
+        %flipped = OpNot %uint %turn
+        OpBranch %joined
+        %joined = OpLabel
+        %next = OpPhi %uint %flipped %case
+        OpBranch %header
+        %end = OpLabel
+        OpStore %colour %turn
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let case = Case::from_module(words.unwrap()).unwrap();
+    let cure = Cure::ALL.iter().find(|cure| cure.name == "default-fall-through").unwrap();
+    assert_same_meaning(&case, &cure.apply(&case).unwrap(), cure.name);
+}

@@ -48,6 +48,7 @@ pub(super) fn partial_operation(site: &mut Site) -> Option<()> {
     use GlslStd450Op::{Acos, Acosh, Asin, Atanh, InverseSqrt, Log, Log2, Pow, Sqrt};
     let operand = match (site.old.op(), site.original.glsl(site.old)) {
         (Op::ShiftLeftLogical, _) => 0,
+        (Op::FRem | Op::FMod, _) => 1,
         (_, Some(Acos | Acosh | Asin | Atanh | InverseSqrt | Log | Log2 | Pow | Sqrt)) => 2,
         _ => return None,
     };

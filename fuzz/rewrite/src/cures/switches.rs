@@ -4,9 +4,9 @@ use crate::original::Original;
 use crate::site::Site;
 use crate::structure::Switch;
 use spvhunt_case::ScalarType::{Bool, Sint};
-use spvhunt_spirv::dr::Operand;
+use spvhunt_spirv::dr::{Block, Operand};
 use spvhunt_spirv::spirv::{Op, Word};
-use spvhunt_spirv::{At, InstructionExt, Module, instruction, new_block, statement};
+use spvhunt_spirv::{At, InstructionExt, Module, id_operands, instruction, new_block, statement};
 use std::cell::RefCell;
 
 pub(super) fn wide_selector(original: &Original) -> Option<Module> {
@@ -83,12 +83,28 @@ fn renumber(original: &Original, is_picked: fn(&Switch) -> bool) -> Option<Modul
         switch_on(site, selector, default, targets)
     })?;
     for (header, block) in defaults.into_inner().into_iter().rev() {
+        give_phis_an_input(&mut module, header.function, &block);
         module.functions[header.function].blocks.insert(header.block + 1, block);
     }
     Some(module)
 }
 
-/// Whether the code after the switch needs no value from inside it.
+/// For a new block that never runs, and that may end in a branch.
+fn give_phis_an_input(module: &mut Module, function: usize, from: &Block) -> Option<()> {
+    let (label, target) = (from.label_id()?, from.instructions.last()?.id_at(0)?);
+    let blocks = &module.functions[function].blocks;
+    let block = blocks.iter().position(|block| block.label_id() == Some(target))?;
+    let code = blocks[block].instructions.iter().enumerate();
+    let phis = code.filter(|(_, each)| each.op() == Op::Phi);
+    for (index, ty) in Vec::from_iter(phis.map(|(index, phi)| (index, phi.result_type))) {
+        let value = module.intern(Op::Undef, ty, Vec::new());
+        let phi = &mut module.functions[function].blocks[block].instructions[index];
+        phi.operands.extend(id_operands([value, label]));
+    }
+    Some(())
+}
+
+/// Whether the code after the switch takes values from inside it only through the merge's phis.
 fn may_be_skipped(site: &Site, switch: &Switch) -> bool {
     let (original, function) = (site.original, site.at.function);
     let (flow, blocks) =
@@ -102,8 +118,10 @@ fn may_be_skipped(site: &Site, switch: &Switch) -> bool {
     let inside = (0..blocks.len()).filter(|&block| is_inside(block));
     let mut results =
         inside.flat_map(|block| &blocks[block].instructions).filter_map(|it| it.result_id);
-    blocks[merge].instructions.iter().all(|each| each.op() != Op::Phi)
-        && results.all(|id| original.definitions.uses(id).iter().all(|at| is_inside(at.block)))
+    let is_phi =
+        |at: &At| at.block == merge && blocks[merge].instructions[at.index].op() == Op::Phi;
+    results
+        .all(|id| original.definitions.uses(id).iter().all(|at| is_inside(at.block) || is_phi(at)))
 }
 
 /// Every target once, each just before the one that it falls into, as SPIR-V demands.

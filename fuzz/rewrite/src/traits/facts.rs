@@ -2,8 +2,8 @@
 
 use crate::original::Original;
 use crate::structure::{Loop, Switch};
-use spvhunt_spirv::dr::Instruction;
-use spvhunt_spirv::spirv::Op;
+use spvhunt_spirv::dr::{Instruction, Operand};
+use spvhunt_spirv::spirv::{Op, StorageClass, Word};
 use spvhunt_spirv::{At, InstructionExt};
 use std::collections::BTreeSet;
 
@@ -20,7 +20,15 @@ pub(super) fn of_module(original: &Original) -> impl Iterator<Item = &'static st
     let members: Vec<Vec<_>> = structs.map(|ty| ty.ids().collect()).collect();
     let repeats =
         |entry: &Instruction| BTreeSet::from_iter(entry.ids()).len() < entry.ids().count();
+    let is_varying = |global: &&Instruction| {
+        let class = global.operands.first().filter(|_| global.op() == Op::Variable);
+        matches!(class, Some(Operand::StorageClass(StorageClass::Input | StorageClass::Output)))
+    };
+    let varyings = original.module.types_global_values.iter().filter(is_varying);
+    let varyings: BTreeSet<_> = varyings.filter_map(|variable| variable.result_id).collect();
+    let leaves_one_out = |entry: &Instruction| !varyings.is_subset(&entry.ids().collect());
     that_hold([
+        ("an entry point leaves out an input or output", entries.iter().any(leaves_one_out)),
         ("an entry point lists a variable twice", entries.iter().any(repeats)),
         ("two entry points share a function", functions.len() < entries.len()),
         ("two structs have the same members", BTreeSet::from_iter(&members).len() < members.len()),
@@ -83,16 +91,15 @@ pub(super) fn of_function(
         })
     };
     let is_reachable = |block| original.definitions.flow(function).is_reachable(block);
-    let code = || blocks.iter().flat_map(|block| &block.instructions);
-    let stores = code().filter(|each| each.op() == Op::Store);
-    let stored: BTreeSet<_> = stores.filter_map(|store| store.id_at(1)).collect();
-    let relates_stored_values = |each: &Instruction| {
-        matches!(each.op(), Op::CompositeConstruct | Op::CompositeInsert | Op::CompositeExtract)
-            && each.result_id.is_some_and(|id| stored.contains(&id))
-            && each.ids().any(|id| stored.contains(&id))
-    };
+    let code = blocks.iter().flat_map(|block| &block.instructions);
+    let pointers = code.filter(|each| each.op() == Op::Store).filter_map(|store| store.id_at(0));
+    let stored: BTreeSet<_> = pointers.map(|pointer| path_of(original, pointer)).collect();
+    let is_part_of_stored = |path: &Vec<_>| stored.contains(&path[..path.len() - 1]);
     that_hold([
-        ("a value is stored alone and in a composite", code().any(relates_stored_values)),
+        (
+            "a composite and one of its parts are both stored to",
+            stored.iter().any(is_part_of_stored),
+        ),
         ("a case falls through", any_switch(|switch| !switch.fall_throughs.is_empty())),
         ("a default falls through", any_switch(Switch::default_falls_through)),
         ("a case falls into the default", any_switch(Switch::falls_into_default)),
@@ -111,4 +118,14 @@ pub(super) fn of_function(
         ("a continue construct uses a value of the loop's body", any_loop(&feeds_continue)),
         ("a loop's phi takes another of its phis", any_loop(&chains_phis)),
     ])
+}
+
+/// The pointer at the start of a series of access chains, and then their indices.
+fn path_of(original: &Original, pointer: Word) -> Vec<Word> {
+    let is_chain = |it: &&Instruction| matches!(it.op(), Op::AccessChain | Op::InBoundsAccessChain);
+    let mut path = vec![pointer];
+    while let Some(chain) = original.definition(path[0]).filter(is_chain) {
+        path.splice(..1, chain.ids());
+    }
+    path
 }
