@@ -186,12 +186,30 @@ fn a_kill_stays_one_on_its_way_back_from_glsl() {
 #[test]
 #[ignore = "needs `make current`"]
 fn the_regressions_of_current_releases_are_their_own_bugs() {
-    let simulated = cfg!(feature = "llvm").then_some("radv");
+    let simulated = ["radv", "llc"].into_iter().filter(|_| cfg!(feature = "llvm"));
     for subject in ["spirv-opt", "spirv-cross", "lavapipe", "nvk", "turnip", "honeykrisp"]
         .into_iter()
         .chain(simulated)
     {
         assert!(crate::known_bugs::replay(&sandbox(""), subject) > 0, "{subject}");
+    }
+}
+
+#[test]
+#[ignore = "needs `make current`"]
+fn the_lit_tests_on_the_findings_page_fail() {
+    let links =
+        include_str!("../../docs/findings.md").split("(../").filter_map(|it| it.split_once(')'));
+    let tests = Vec::from_iter(links.map(|(path, _)| path).filter(|path| path.ends_with(".ll")));
+    assert!(!tests.is_empty());
+    for test in tests {
+        let path = format!("{}/{test}", env!("CARGO_MANIFEST_DIR"));
+        let text = std::fs::read_to_string(&path).unwrap();
+        let (options, _) = text.split_once("; RUN: llc ").unwrap().1.split_once(" < %s").unwrap();
+        let mut llc = Command::new(format!("{CURRENT}/bin/llc"));
+        let ran = llc.args(options.split(' ')).args([&path, "-o", "-"]).output().unwrap();
+        let said = String::from_utf8_lossy(&ran.stderr);
+        assert!(said.contains("LLVM ERROR") || said.contains("Stack dump"), "{test}: {said}");
     }
 }
 

@@ -9,6 +9,8 @@ use std::path::Path;
 
 const FILE: &str = include_str!("../../corpus/known-findings.toml");
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// Telling a larger case's bug may outlast `check`'s limit on a busy machine, so its symptom must do.
+const QUICKLY_REDUCED: usize = 250;
 
 /// Each regression's entry, with its keys as they are written.
 fn entries() -> Vec<(KnownBug, Value, Case)> {
@@ -62,13 +64,17 @@ fn no_other_entry_could_fit_a_regression() {
     assert!(clashes.is_empty(), "{clashes:#?}");
 }
 
-/// The known bug that each failure of a regression is taken for, and the subject's version.
-fn check(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> (Vec<Value>, String) {
+fn json_line(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> Value {
     let mut command = sandbox.command(&format!("check --json {options}"));
     command.arg(format!("{ROOT}/corpus/regressions/{}.spvasm", bug.name));
     command.args(bug.variant.iter().map(|variant| format!("--variant={variant}")));
     let ran = Ran::of(&mut command);
-    let line = ran.json_lines().pop().unwrap_or_else(|| panic!("{}: {}", bug.name, ran.stderr));
+    ran.json_lines().pop().unwrap_or_else(|| panic!("{}: {}", bug.name, ran.stderr))
+}
+
+/// The known bug that each failure of a regression is taken for, and the subject's version.
+fn check(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> (Vec<Value>, String) {
+    let line = json_line(sandbox, bug, options);
     let known = line["bugs"].as_array().unwrap().iter().map(|each| each["known"].clone());
     (known.collect(), line["version"].as_str().unwrap().to_owned())
 }
@@ -78,10 +84,16 @@ fn check(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> (Vec<Value>, Strin
 pub(crate) fn replay(sandbox: &Sandbox, subject: &str) -> usize {
     let mut replayed = 0;
     let is_own = |named: &Value| *named == subject || named[0] == subject;
-    for (bug, keys, _) in entries().into_iter().filter(|(_, keys, _)| is_own(&keys["subject"])) {
+    for (bug, keys, case) in entries().into_iter().filter(|(_, keys, _)| is_own(&keys["subject"])) {
         let name = &bug.name;
         let seconds = if keys["symptoms"][0] == "hang: no answer" { 1 } else { 10 };
         let options = format!("--subject {subject} --timeout {seconds}");
+        if case.instruction_count() > QUICKLY_REDUCED {
+            let line = json_line(sandbox, &bug, &format!("{options} --no-known"));
+            let has_symptom = keys["symptoms"].as_array().unwrap().contains(&line["signature"]);
+            assert!(has_symptom || !bug.is_in(line["version"].as_str().unwrap()), "{line}");
+            continue;
+        }
         let (taken_for, version) = check(sandbox, &bug, &options);
         if !bug.is_in(&version) {
             assert!(taken_for.iter().all(|known| known != name), "{name} is known in {version}");

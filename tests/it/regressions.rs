@@ -180,6 +180,33 @@ fn a_limit_that_naga_states_is_no_finding() {
     assert!(matches!(outcome, Outcome::Unsupported(_)), "{outcome:?}");
 }
 
+#[test]
+fn an_expression_too_deep_for_the_wgsl_parser_is_no_finding() {
+    let sums =
+        String::from_iter((0..300).map(|n| format!("%x{} = OpIAdd %uint %x{n} %one\n", n + 1)));
+    let outcome = on_naga(&format!(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %colour
+        OpExecutionMode %main OriginUpperLeft
+        OpDecorate %colour Location 0
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %one = OpConstant %uint 1
+        %x0 = OpConstant %uint 2
+        %pointer = OpTypePointer Output %uint
+        %colour = OpVariable %pointer Output
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        {sums}
+        OpStore %colour %x300
+        OpReturn
+        OpFunctionEnd"#
+    ));
+    assert!(matches!(&outcome, Outcome::Pass(note) if note.contains("recursion")), "{outcome:?}");
+}
+
 #[cfg(feature = "llvm")]
 #[test]
 fn our_back_end_avoids_llvms_crash_on_a_narrowed_load() {
