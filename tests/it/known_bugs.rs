@@ -67,6 +67,8 @@ fn no_other_entry_could_fit_a_regression() {
 fn json_line(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> Value {
     let mut command = sandbox.command(&format!("check --json {options}"));
     command.arg(format!("{ROOT}/corpus/regressions/{}.spvasm", bug.name));
+    // lavapipe emits other code for a processor with AVX-512.
+    command.env("GALLIUM_OVERRIDE_CPU_CAPS", "avx");
     command.args(bug.variant.iter().map(|variant| format!("--variant={variant}")));
     let ran = Ran::of(&mut command);
     ran.json_lines().pop().unwrap_or_else(|| panic!("{}: {}", bug.name, ran.stderr))
