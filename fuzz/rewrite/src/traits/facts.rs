@@ -124,7 +124,11 @@ pub(super) fn of_function(
 fn path_of(original: &Original, pointer: Word) -> Vec<Word> {
     let is_chain = |it: &&Instruction| matches!(it.op(), Op::AccessChain | Op::InBoundsAccessChain);
     let mut path = vec![pointer];
-    while let Some(chain) = original.definition(path[0]).filter(is_chain) {
+    // In an invalid module a chain may lead back to itself.
+    let mut seen = BTreeSet::new();
+    while seen.insert(path[0])
+        && let Some(chain) = original.definition(path[0]).filter(is_chain)
+    {
         path.splice(..1, chain.ids());
     }
     path
