@@ -9,8 +9,8 @@ use std::path::Path;
 
 const FILE: &str = include_str!("../../corpus/known-findings.toml");
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-/// Telling a larger case's bug may outlast `check`'s limit on a busy machine, so its symptom must do.
-const QUICKLY_REDUCED: usize = 250;
+/// No trigger tells the bug of a larger case, so its symptom must do.
+const TELLING_SIZE: usize = 150;
 
 /// Each regression's entry, with its keys as they are written.
 fn entries() -> Vec<(KnownBug, Value, Case)> {
@@ -64,6 +64,25 @@ fn no_other_entry_could_fit_a_regression() {
     assert!(clashes.is_empty(), "{clashes:#?}");
 }
 
+#[test]
+fn a_trigger_does_not_tell_the_bug_of_a_large_case() {
+    let known = KnownFindings::load(None).unwrap();
+    let failure: Failure = serde_json::from_value(json!({
+        "kind": "wrong-result", "signature": "wrong-result: mismatch", "specific": false,
+        "message": "", "variant": "", "step": "",
+    }))
+    .unwrap();
+    let small = include_str!("../../corpus/regressions/lavapipe-frexp-denormal.spvasm");
+    let is_known = |source: &str| {
+        let case = Case::from_module(spvhunt_case::assemble(source).unwrap()).unwrap();
+        let (settings, explanation) = (Settings::new("lavapipe"), Explanation::default());
+        let evidence = Evidence::of_reduced(&settings, "26.2.6", &failure, &case, &explanation);
+        known.identify(&evidence).known().is_some()
+    };
+    assert!(is_known(small));
+    assert!(!is_known(&small.replace("OpReturn", &("OpNop\n".repeat(200) + "OpReturn"))));
+}
+
 fn json_line(sandbox: &Sandbox, bug: &KnownBug, options: &str) -> Value {
     let mut command = sandbox.command(&format!("check --json {options}"));
     command.arg(format!("{ROOT}/corpus/regressions/{}.spvasm", bug.name));
@@ -90,7 +109,7 @@ pub(crate) fn replay(sandbox: &Sandbox, subject: &str) -> usize {
         let name = &bug.name;
         let seconds = if keys["symptoms"][0] == "hang: no answer" { 1 } else { 10 };
         let options = format!("--subject {subject} --timeout {seconds}");
-        if case.instruction_count() > QUICKLY_REDUCED {
+        if case.instruction_count() > TELLING_SIZE {
             let line = json_line(sandbox, &bug, &format!("{options} --no-known"));
             let has_symptom = keys["symptoms"].as_array().unwrap().contains(&line["signature"]);
             assert!(has_symptom || !bug.is_in(line["version"].as_str().unwrap()), "{line}");

@@ -6,6 +6,9 @@ use crate::{Explanation, Failure, Settings};
 use spvhunt_case::Case;
 use std::collections::BTreeSet;
 
+/// A case with more instructions than this holds many triggers by chance.
+const TELLING_SIZE: usize = 150;
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Evidence {
@@ -30,6 +33,7 @@ pub(super) struct Reduced {
     pub(super) rule: Option<String>,
     /// The refined signature with the trigger that a cure names, and without.
     pub(super) signatures: [String; 2],
+    instructions: usize,
 }
 
 impl Evidence {
@@ -69,8 +73,9 @@ impl Evidence {
     ) -> Self {
         let unnamed = Explanation { trigger: None, ..explanation.clone() };
         let signatures = [explanation, &unnamed].map(|each| failure.refined_signature(case, each));
+        let instructions = case.instruction_count();
         Self {
-            reduced: Some(Reduced { rule: explanation.rule.clone(), signatures }),
+            reduced: Some(Reduced { rule: explanation.rule.clone(), signatures, instructions }),
             cures: explanation.cures.clone(),
             ..Self::of_unreduced(settings, version, failure, case, explanation.culprit.clone())
         }
@@ -91,6 +96,12 @@ impl Evidence {
     /// Whether the symptom or a cure says enough that reducing the case would add nothing.
     pub fn is_conclusive(&self) -> bool {
         self.failure.specific || self.working_cures().is_some()
+    }
+
+    /// Whether only a trigger could tell the bug, and the reduction failed or left too much for that.
+    pub(super) fn is_too_large_to_tell(&self) -> bool {
+        !self.is_conclusive()
+            && self.reduced.as_ref().is_some_and(|it| it.instructions > TELLING_SIZE)
     }
 
     fn working_cures(&self) -> Option<&[String]> {

@@ -161,6 +161,9 @@ impl KnownFindings {
         });
         let closest = alike.min_by_key(|(_, all)| (all.first().copied(), all.len()));
         match closest.as_ref().map(|(bug, differences)| (bug, differences.first())) {
+            Some((bug, None)) if !bug.trigger.is_empty() && evidence.is_too_large_to_tell() => {
+                Standing::Resembles(bug, "the case is too large for its trigger to tell")
+            }
             Some((bug, None)) => Standing::Known(bug),
             Some((bug, Some(difference))) => Standing::Resembles(bug, difference.describe()),
             None => Standing::New,
