@@ -1,7 +1,7 @@
 //! The module that is described or rewritten, with the look-ups that both need.
 
 use crate::structure::Structure;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvhunt_case::ScalarType;
 use spvhunt_case::reflect::{ImageType, Reflection, Type};
 use spvhunt_spirv::dr::Instruction;
@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 pub(crate) const GLSL: &str = "GLSL.std.450";
-/// How deep types are followed.
+/// How deep types and calls are followed.
 const MAX_DEPTH: u32 = 16;
 
 pub(crate) struct Original<'m> {
@@ -33,12 +33,49 @@ impl<'m> Original<'m> {
             constants: constants.filter_map(|each| each.result_id).collect(),
             structures: OnceCell::new(),
         };
-        for (_, each) in module.body() {
-            if original.computes_a_constant(each) {
-                original.constants.extend(each.result_id);
+        original.spread_constants();
+        original
+    }
+
+    /// As a compiler that inlines sees it: constants pass into and out of functions.
+    pub(crate) fn with_constants_through_calls(mut self) -> Self {
+        let mut handovers = self.handovers();
+        for _ in 0..MAX_DEPTH {
+            let passed = Vec::from_iter(handovers.extract_if(.., |it| self.is_constant(it.0)));
+            if passed.is_empty() {
+                break;
+            }
+            self.constants.extend(passed.into_iter().map(|(_, receiver)| receiver));
+            self.spread_constants();
+        }
+        self
+    }
+
+    /// Each argument with its parameter, and a function's sole returned value with each result.
+    fn handovers(&self) -> Vec<(Word, Word)> {
+        let mut callees = FxHashMap::default();
+        for function in &self.module.functions {
+            let returns = function.all_inst_iter().filter(|it| it.op() == Op::ReturnValue);
+            let returned = Vec::from_iter(returns.filter_map(|it| it.id_at(0)));
+            callees.insert(function.def_id(), (&function.parameters, returned));
+        }
+        let mut handovers = Vec::new();
+        for (_, call) in self.module.body().filter(|(_, it)| it.op() == Op::FunctionCall) {
+            let Some((parameters, returned)) = callees.get(&call.id_at(0)) else { continue };
+            handovers.extend(call.ids().skip(1).zip(parameters.iter().flat_map(|it| it.result_id)));
+            if let [value] = returned[..] {
+                handovers.extend(call.result_id.map(|result| (value, result)));
             }
         }
-        original
+        handovers
+    }
+
+    fn spread_constants(&mut self) {
+        for (_, each) in self.module.body() {
+            if self.computes_a_constant(each) {
+                self.constants.extend(each.result_id);
+            }
+        }
     }
 
     fn computes_a_constant(&self, instruction: &Instruction) -> bool {

@@ -17,7 +17,7 @@ use types::Names;
 /// `OpIAdd v2u32 <- v2u32:OpLoad, const v2i32:OpConstantNull @NoSignedWrap #code #loop`.
 /// `docs/known-bugs.md` has the whole form.
 pub fn traits(module: &Module) -> BTreeSet<String> {
-    let original = Original::new(module, &BTreeMap::new());
+    let original = Original::new(module, &BTreeMap::new()).with_constants_through_calls();
     let names = Names::new(&original);
     let describe = |instruction| line(&original, &names, instruction);
     let globals = module.global_inst_iter().filter(|each| !each.op().is_annotation());
