@@ -179,8 +179,9 @@ impl Confirmed {
             result.map_or_else(|_| (start.clone(), false), |(case, end)| (case, end == Some(true)));
         let mut basic = basic_failure(checker, &reduced, seen)?;
         // No fresh worker has seen a shrunk disguise yet, or the failure in another variant.
+        let is_shrunk_disguise = every_time && sighting.parent().is_some();
         if let Some(failure) = &basic
-            && (shrunk.is_some() || failure.variant != seen.variant)
+            && (is_shrunk_disguise || failure.variant != seen.variant)
             && !fails_afresh(checker, &reduced, failure)?
         {
             basic = basic_failure(checker, &reduced, seen)?;
