@@ -33,7 +33,7 @@ const CAUSES: &[(&str, Kind)] = &[
     (r"(?m)^(terminate called .*)", Kind::Crash),
     (r"(stack smashing detected)", Kind::Crash),
     (r"(has overflowed its stack)", Kind::Crash),
-    (r"(?m)^(memory allocation of \d+ bytes failed)", Kind::Crash),
+    (r"(?m)^(memory allocation of \d+ bytes failed|out of memory$)", Kind::Crash),
 ];
 
 static COMPILED: LazyLock<Vec<(Regex, Kind)>> =

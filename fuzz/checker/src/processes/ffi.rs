@@ -83,6 +83,23 @@ fn print_if_text(address: i64) {
     }
 }
 
+/// Makes C++'s `new` say that it has failed. Rust cannot tell its exception from any other.
+pub(crate) fn abort_when_out_of_memory() {
+    extern "C" fn abort() {
+        rustix::io::write(rustix::stdio::stderr(), b"out of memory\n").ok();
+        std::process::abort();
+    }
+    type Setter = Option<extern "C" fn(extern "C" fn()) -> *const c_void>;
+    // SAFETY: this is `std::set_new_handler`, which has that type. Without C++ it is null.
+    let set_new_handler = unsafe {
+        let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"_ZSt15set_new_handlerPFvvE".as_ptr());
+        std::mem::transmute::<*mut c_void, Setter>(symbol)
+    };
+    if let Some(set) = set_new_handler {
+        set(abort);
+    }
+}
+
 fn usage(who: c_int) -> libc::rusage {
     // SAFETY: all zeros is a valid rusage, and getrusage only writes to it.
     unsafe {

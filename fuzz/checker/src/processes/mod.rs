@@ -3,7 +3,9 @@
 #[allow(unsafe_code)]
 mod ffi;
 
-pub(crate) use ffi::{STACK_OVERFLOW, peak_memory_mib, print_stack_on_crash};
+pub(crate) use ffi::{
+    STACK_OVERFLOW, abort_when_out_of_memory, peak_memory_mib, print_stack_on_crash,
+};
 
 use procfs::process::{Process, Stat, all_processes};
 use rustix::process::{Pid, Signal, kill_process};

@@ -48,6 +48,7 @@ pub fn serve() -> io::Result<()> {
         };
         // After opening, since LLVM installs handlers of its own.
         processes::print_stack_on_crash();
+        processes::abort_when_out_of_memory();
         reply(Ok(Answer::Opened), 0)?;
         (1..).try_for_each(|served| reply(answer(&mut checker, receive(&mut requests)?), served))
     };
