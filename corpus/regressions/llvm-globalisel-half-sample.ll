@@ -1,5 +1,4 @@
-; llc, LLVM 23, selection. GlobalISel splits a 16-bit result of a depth comparison into no parts at
-; all.
+; llc, LLVM 23, selection. GlobalISel splits a uniform sample's 16-bit result into no parts at all.
 ; RUN: llc -mtriple=amdgcn-- -mcpu=gfx1030 -O2 -global-isel -verify-machineinstrs < %s | FileCheck %s
 
 ; CHECK-LABEL: main:

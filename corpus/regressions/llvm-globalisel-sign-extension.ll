@@ -1,5 +1,5 @@
-; llc, LLVM 23, selection. At -O0 GlobalISel cannot select the shift that makes the high half of a
-; sign extension to 64 bits.
+; llc, LLVM 23, selection. As GlobalISel folds the split of a merged 64-bit value, it gives an
+; integer half a float type, or one with no kind.
 ; It fails with "cannot select: G_ASHR".
 ; RUN: llc -mtriple=amdgcn-- -mcpu=gfx1030 -O0 -global-isel < %s | FileCheck %s
 

@@ -1,5 +1,5 @@
-; llc, LLVM 22, crash. On gfx6 and gfx7, two float selects that form a max of a max overrun a
-; buffer on the stack in SelectionDAG.
+; llc, LLVM 22, crash. Two float selects that form a max of a max become a node that SelectionDAG
+; can neither select nor print.
 ; RUN: llc -mtriple=amdgcn-- -mcpu=gfx602 -O2 < %s | FileCheck %s
 
 ; CHECK-LABEL: main:

@@ -2,6 +2,7 @@
 
 use spvhunt_case::{Case, Rasteriser, assemble};
 use spvhunt_checker::{InProcess, Kind, KnownFindings, Outcome, Scope, Settings};
+use std::collections::BTreeSet;
 
 const FINDINGS_PAGE: &str = include_str!("../../docs/findings.md");
 
@@ -28,21 +29,19 @@ fn our_compiler_has_none_of_the_bugs() {
 fn the_findings_page_has_the_bugs_of_current_releases_and_counts_them() {
     let known = KnownFindings::load(None).unwrap();
     let releases = ["31.0.1", "2026.4.1", "1.4.357", "23.1.4", "26.2.6"];
-    let mut counts = [0, 0];
+    let mut rows = BTreeSet::new();
     for bug in known.bugs().filter(|bug| !bug.missing_feature) {
         let row = FINDINGS_PAGE.lines().find(|row| row.contains(&format!("[{}](", bug.name)));
         // Mesa's range of releases may span LLVM's numbers.
         let is_llvm = bug.name.starts_with("llvm-");
         let mut own = releases.iter().filter(|release| release.starts_with("23.") == is_llvm);
         assert_eq!(row.is_some(), own.any(|release| bug.is_in(release)), "{}", bug.name);
-        counts[0] += usize::from(row.is_some());
-        counts[1] += usize::from(row.is_some_and(|row| row.starts_with("| wrong result |")));
+        // Two entries share a row where one cause shows in two ways.
+        rows.extend(row);
     }
-    let [all, wrong] = counts;
-    assert!(
-        FINDINGS_PAGE.contains(&format!("| **All** | **{all}** | **{wrong}** |")),
-        "{counts:?}"
-    );
+    let wrong = rows.iter().filter(|row| row.starts_with("| wrong result |")).count();
+    let total = format!("| **All** | **{}** | **{wrong}** |", rows.len());
+    assert!(FINDINGS_PAGE.contains(&total), "{total}");
 }
 
 #[test]

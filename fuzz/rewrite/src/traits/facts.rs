@@ -2,6 +2,7 @@
 
 use crate::original::Original;
 use crate::structure::{Loop, Switch};
+use spvhunt_case::reflect::Type;
 use spvhunt_spirv::dr::{Instruction, Operand};
 use spvhunt_spirv::spirv::{Op, StorageClass, Word};
 use spvhunt_spirv::{At, InstructionExt};
@@ -44,13 +45,20 @@ pub(super) fn of_function(
     let any_switch = |holds: fn(&Switch) -> bool| structure.switches.values().any(holds);
     let any_loop = |holds: &dyn Fn(Loop) -> bool| structure.loops.iter().copied().any(holds);
     // From the block that defines a value to another that uses it.
-    let mut crossings = BTreeSet::new();
+    let (mut crossings, mut crossing_values) = (BTreeSet::new(), BTreeSet::new());
     for (block, code) in blocks.iter().enumerate() {
         for (id, user) in code.instructions.iter().flat_map(|each| structure.uses(each, block)) {
-            crossings.extend(original.definitions.position(id).map(|home| (home.block, user)));
+            let home = original.definitions.position(id).map(|home| home.block);
+            if let Some(home) = home.filter(|&home| home != user && home < blocks.len()) {
+                crossings.insert((home, user));
+                crossing_values.insert(id);
+            }
         }
     }
-    crossings.retain(|&(from, to)| from != to && from < blocks.len());
+    let is_loaded_array = |&id: &Word| {
+        original.definition(id).is_some_and(|value| value.op() == Op::Load)
+            && matches!(original.type_of(id), Type::Array { .. } | Type::Matrix { .. })
+    };
     let escapes = |each| {
         let is_inside = |block| structure.is_in_loop(each, block);
         crossings.iter().any(|&(from, to)| is_inside(from) && !is_inside(to))
@@ -99,6 +107,10 @@ pub(super) fn of_function(
         (
             "a composite and one of its parts are both stored to",
             stored.iter().any(is_part_of_stored),
+        ),
+        (
+            "a loaded array or matrix is used in another block",
+            crossing_values.iter().any(is_loaded_array),
         ),
         ("a case falls through", any_switch(|switch| !switch.fall_throughs.is_empty())),
         ("a default falls through", any_switch(Switch::default_falls_through)),
