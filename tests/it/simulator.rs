@@ -65,6 +65,25 @@ fn each_fault_in_the_machine_code_shows_as_what_it_is() {
 }
 
 #[test]
+fn the_fraction_of_a_rounded_product_is_below_one() {
+    let sandbox = Sandbox::new();
+    for fraction in ["fract(x * x)", "modf(x * x, whole)"] {
+        let source = format!(
+            "#version 450
+            layout(local_size_x = 4) in;
+            layout(binding = 0) buffer B {{ float r[4]; }};
+            void main() {{
+                float whole, x = float(gl_LocalInvocationIndex * 16 + 150515712);
+                r[gl_LocalInvocationIndex] = {fraction};
+            }}"
+        );
+        sandbox.glslang("a.comp", &source);
+        let ran = sandbox.expect(0, "check a.comp.spv --subject compiler --variant gfx1100-O2");
+        assert!(ran.stdout.contains("4 of 4"), "{fraction}: {}", ran.stdout);
+    }
+}
+
+#[test]
 fn an_output_that_depends_on_garbage_names_the_register() {
     let sandbox = Sandbox::new();
     let source =

@@ -18,6 +18,8 @@ impl<'a> Translator<'a> {
     pub(super) fn glsl(&mut self, source: &Instruction) -> Result<Term<'a>> {
         let op = G::from_u32(literal_at(source, 1)?).ok_or_else(|| malformed(source))?;
         let ty = self.data_type(source)?;
+        // Fused with a product that feeds it, their subtraction would not give a fraction.
+        self.builder.borrow_mut().exact |= matches!(op, G::Fract | G::Modf | G::ModfStruct);
         let result = match (op, &self.operands(source, 2)?[..]) {
             (G::Determinant, _) => Some(self.square_matrix(source, 2)?.determinant()),
             (G::MatrixInverse, _) => Some(self.square_matrix(source, 2)?.inverse()),
