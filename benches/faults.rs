@@ -8,15 +8,25 @@ use rustix::process::{Pid, Signal, kill_process};
 use spvhunt_compiler::Fault;
 use spvhunt_triage::{Finding, finding_folders};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 const SEARCH_LIMIT: Duration = Duration::from_secs(60);
 /// The campaign goes on for this long after its first finding, so that duplicates can show.
 const AFTERMATH: Duration = Duration::from_secs(4);
 
-fn findings(folder: &Path) -> Vec<Finding> {
-    let folders = finding_folders(folder).expect("a readable folder").unwrap_or_default();
+/// A campaign also meets real bugs of LLVM, whose cases fail without the fault too.
+fn needs_the_fault(finding: &Path) -> bool {
+    let mut check = Command::new(support::SPVHUNT);
+    check.args(["check", "--subject", "compiler", "--no-known"]).arg(finding.join("reduced.spv"));
+    check.output().expect("spvhunt runs").status.success()
+}
+
+/// `judged` remembers which findings need the fault.
+fn findings(folder: &Path, judged: &mut BTreeMap<PathBuf, bool>) -> Vec<Finding> {
+    let mut folders = finding_folders(folder).expect("a readable folder").unwrap_or_default();
+    folders.retain(|path| *judged.entry(path.clone()).or_insert_with(|| needs_the_fault(path)));
     folders.iter().map(|path| Finding::load(path).expect("a whole finding")).collect()
 }
 
@@ -29,16 +39,17 @@ fn hunt(fault: Fault) -> Vec<Finding> {
         .spawn()
         .expect("spvhunt runs");
     let mut first_seen: Option<Instant> = None;
+    let mut judged = BTreeMap::new();
     while campaign.try_wait().expect("a child").is_none() {
         std::thread::sleep(Duration::from_millis(100));
-        first_seen =
-            first_seen.or_else(|| (!findings(folder.path()).is_empty()).then(Instant::now));
+        first_seen = first_seen
+            .or_else(|| (!findings(folder.path(), &mut judged).is_empty()).then(Instant::now));
         if first_seen.is_some_and(|seen| seen.elapsed() > AFTERMATH) {
             kill_process(Pid::from_child(&campaign), Signal::TERM).expect("a child");
         }
     }
     campaign.wait().expect("a child");
-    let mut found = findings(folder.path());
+    let mut found = findings(folder.path(), &mut judged);
     found.sort_by(|a, b| a.found_after_seconds.total_cmp(&b.found_after_seconds));
     found
 }
