@@ -18,8 +18,10 @@ const AFTERMATH: Duration = Duration::from_secs(4);
 
 /// A campaign also meets real bugs of LLVM, whose cases fail without the fault too.
 fn needs_the_fault(finding: &Path) -> bool {
+    let variant = Finding::load(finding).expect("a whole finding").failure.variant;
     let mut check = Command::new(support::SPVHUNT);
     check.args(["check", "--subject", "compiler", "--no-known"]).arg(finding.join("reduced.spv"));
+    check.args((!variant.is_empty()).then(|| format!("--variant={variant}")));
     check.output().expect("spvhunt runs").status.success()
 }
 
