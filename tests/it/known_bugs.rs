@@ -27,8 +27,7 @@ fn entries() -> Vec<(KnownBug, Value, Case)> {
 fn each_known_bug_has_a_reproducer() {
     let known = KnownFindings::load(None).unwrap();
     for bug in known.bugs().filter(|bug| !bug.missing_feature) {
-        // Our compiler shows some of LLVM's bugs.
-        let name = bug.name.trim_start_matches("compiler-");
+        let name = &bug.name;
         let exists = |kind| Path::new(&format!("{ROOT}/corpus/regressions/{name}.{kind}")).exists();
         assert!(exists("spvasm") || exists("ll"), "{name}");
     }
@@ -52,8 +51,8 @@ fn no_other_entry_could_fit_a_regression() {
         explanation.rule = keys["rule"].as_str().map(str::to_owned);
         explanation.cures = Some(cures.map(|cure| cure.name.to_owned()).collect());
         let subject = keys["subject"].as_str().or(keys["subject"][0].as_str()).unwrap();
-        for release in keys["versions"].as_str().unwrap().split("..") {
-            let (settings, version) = (Settings::new(subject), format!("{release}.0"));
+        for release in keys["versions"].as_str().unwrap().trim_start_matches("LLVM ").split("..") {
+            let (settings, version) = (Settings::new(subject), format!("LLVM {release}.0"));
             let evidence = Evidence::of_reduced(&settings, &version, &failure, &case, &explanation);
             let fitting: Vec<_> = known.fitting(&evidence).iter().map(|bug| &bug.name).collect();
             if fitting != [&bug.name] {

@@ -28,13 +28,13 @@ fn our_compiler_has_none_of_the_bugs() {
 #[test]
 fn the_findings_page_has_the_bugs_of_current_releases_and_counts_them() {
     let known = KnownFindings::load(None).unwrap();
-    let releases = ["31.0.1", "2026.4.1", "1.4.357", "23.1.4", "26.2.6"];
+    let releases = ["31.0.1", "2026.4.1", "1.4.357", "LLVM 23.1.4", "26.2.6"];
     let mut rows = BTreeSet::new();
     for bug in known.bugs().filter(|bug| !bug.missing_feature) {
         let row = FINDINGS_PAGE.lines().find(|row| row.contains(&format!("[{}](", bug.name)));
         // Mesa's range of releases may span LLVM's numbers.
         let is_llvm = bug.name.starts_with("llvm-");
-        let mut own = releases.iter().filter(|release| release.starts_with("23.") == is_llvm);
+        let mut own = releases.iter().filter(|release| release.starts_with("LLVM") == is_llvm);
         assert_eq!(row.is_some(), own.any(|release| bug.is_in(release)), "{}", bug.name);
         // Two entries share a row where one cause shows in two ways.
         rows.extend(row);

@@ -53,34 +53,40 @@ impl Default for Subjects {
     }
 }
 
-/// The first and the last release, each with as many parts as are to be compared.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(super) struct Versions([Vec<u32>; 2]);
+pub(super) struct Versions {
+    /// The library that the subject names in its version, such as `LLVM`. Empty for itself.
+    library: String,
+    /// The first and the last release, each with as many parts as are to be compared.
+    ends: [Vec<u32>; 2],
+}
 
 impl TryFrom<String> for Versions {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let (first, last) = text.split_once("..").unwrap_or((&text, &text));
+        let (library, range) = text.split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(0));
+        let (first, last) = range.split_once("..").unwrap_or((range, range));
         let parts = |release: &str| release.trim().split('.').map(str::parse).collect();
         match (parts(first), parts(last)) {
-            (Ok(first), Ok(last)) => Ok(Self([first, last])),
-            _ => Err(r#"expected a release or a range, such as "26.2" or "22.3..26.2""#),
+            (Ok(first), Ok(last)) => Ok(Self { library: library.to_owned(), ends: [first, last] }),
+            _ => Err(r#"expected a release or a range, such as "26.2" or "LLVM 22..23""#),
         }
     }
 }
 
 impl From<Versions> for String {
-    fn from(Versions(ends): Versions) -> Self {
-        ends.map(|end| Vec::from_iter(end.iter().map(u32::to_string)).join(".")).join("..")
+    fn from(Versions { library, ends }: Versions) -> Self {
+        let ends = ends.map(|end| Vec::from_iter(end.iter().map(u32::to_string)).join("."));
+        format!("{library} {}", ends.join("..")).trim_start().to_owned()
     }
 }
 
 impl Versions {
     fn contain(&self, version: &str) -> bool {
-        let Self([first, last]) = self;
-        Release::of(version).is_some_and(|release| {
+        let Self { library, ends: [first, last] } = self;
+        version.split_once(library).and_then(|(_, rest)| Release::of(rest)).is_some_and(|release| {
             let parts = |count| release.parts().iter().chain(&[0; 8]).take(count);
             parts(first.len()).ge(first) && parts(last.len()).le(last)
         })
@@ -140,7 +146,7 @@ impl KnownBug {
         Self {
             name: name.to_owned(),
             subject: Subjects::One(evidence.subject.clone()),
-            versions: release.map(|release| Versions([release.clone(), release])),
+            versions: release.map(|it| Versions { library: String::new(), ends: [it.clone(), it] }),
             symptoms: vec![evidence.failure.signature.clone()],
             culprits: Vec::from_iter(evidence.culprit.clone()),
             trigger: evidence
@@ -245,5 +251,20 @@ mod tests {
             assert_eq!(range.contain(version), is_in, "{version}");
         }
         assert!(Versions::try_from(">=22".to_owned()).is_err());
+    }
+
+    #[test]
+    fn a_range_may_be_of_a_library_in_the_subject() {
+        let range = Versions::try_from("LLVM 22..23".to_owned()).unwrap();
+        for (version, is_in) in [
+            ("Debian LLVM version 23.1.4", true),
+            ("spvhunt 0.1.0 with LLVM 22.1.8", true),
+            ("Mesa 22.3.6 (LLVM 15.0.6)", false),
+            ("Mesa 22.3.6", false),
+        ] {
+            assert_eq!(range.contain(version), is_in, "{version}");
+        }
+        assert_eq!(String::from(range), "LLVM 22..23");
+        assert!(Versions::try_from("LLVM".to_owned()).is_err());
     }
 }
