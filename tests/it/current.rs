@@ -195,6 +195,26 @@ fn the_regressions_of_current_releases_are_their_own_bugs() {
     }
 }
 
+#[cfg(feature = "llvm")]
+#[test]
+#[ignore = "needs `make current`"]
+fn a_bug_of_the_linked_llvm_is_known_and_is_tried_on_the_current_one() {
+    let sandbox = sandbox("");
+    sandbox
+        .write("old.spvasm", include_str!("../../corpus/regressions/llvm-or-of-all-ones.spvasm"));
+    sandbox.write(
+        "old.inputs.json",
+        include_str!("../../corpus/regressions/llvm-or-of-all-ones.inputs.json"),
+    );
+    let check = "check old.spvasm --subject compiler --variant=gfx1201-O2";
+    assert!(sandbox.expect(1, check).stdout.contains("[known] llvm-or-of-all-ones"));
+    sandbox.expect(0, "triage old.spvasm --subject compiler --gpu gfx1201 --no-known --out hunt");
+    let report = sandbox.read(&format!("{}/report.md", sandbox.findings("hunt")[0].0));
+    assert!(report.contains("is behind 23.1"), "{report}");
+    let passes = |row: &str| row.contains("LLVM version 23") && row.ends_with("| passes |");
+    assert!(report.lines().any(passes), "{report}");
+}
+
 #[test]
 #[ignore = "needs `make current`"]
 fn the_lit_tests_on_the_findings_page_fail() {

@@ -132,11 +132,15 @@ impl Investigation {
             name.strip_prefix(base).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
         };
         // Built-in names come first, so this is the subject's kind if it is named after one.
-        let base = names.iter().find(|base| extends(&settings.subject, base)).cloned();
-        for name in names {
-            if name != settings.subject && base.as_ref().is_some_and(|base| extends(&name, base)) {
+        let kind = names.iter().find(|base| extends(&settings.subject, base)).map(String::as_str);
+        // `llc` takes our compiler's IR to other releases of LLVM.
+        let is_of_llvm =
+            self.explanation.project.starts_with("LLVM") || self.explanation.llvm.is_some();
+        let kinds = [kind, (is_of_llvm && settings.fault.is_none()).then_some("llc")];
+        for name in &names {
+            if *name != settings.subject && kinds.iter().flatten().any(|kind| extends(name, kind)) {
                 let mut settings = settings.clone();
-                (settings.subject, settings.baseline) = (name, None);
+                (settings.subject, settings.baseline) = (name.clone(), None);
                 // A version that is not installed has no row.
                 rows.extend(
                     Checker::start(settings).and_then(|mut other| row(&mut other, own)).ok(),

@@ -41,7 +41,7 @@ mod worker;
 pub use cause::{Evidence, KnownBug, KnownFinding, KnownFindings, Standing};
 pub use explanation::{Explanation, LlvmRun, ToolCommand};
 pub use in_process::InProcess;
-pub use release::Release;
+pub use release::{Lag, Release};
 pub use scripts::check_scripts;
 pub use settings::{Focus, Scope, Settings, SetupError, SubjectInfo};
 pub use subjects::{SubjectTraits, WgslSource, compile_wgsl, is_stage_alone, subject_names};

@@ -1,8 +1,17 @@
-//! The release number in what a subject or a tool says of itself.
+//! The release number in what a subject or a tool says of itself, and whether it is current.
 
 use regex_lite::Regex;
 use std::fmt;
 use std::sync::LazyLock;
+
+/// The releases of `docs/findings.md`: a project's name, its current release, and the oldest that
+/// is within about a year of that.
+const CURRENT: [(&str, &str, &str); 4] = [
+    ("Mesa", "26.2", "25.2"),
+    ("SPIRV-Tools", "2026.4", "2025.3"),
+    ("SPIRV-Cross", "1.4.357", "1.4.321"),
+    ("LLVM", "23.1", "21.0"),
+];
 
 /// Such as 26.2.6. A later release is greater.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,9 +38,65 @@ impl fmt::Display for Release {
     }
 }
 
+/// A release that is older than its project's current one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lag {
+    project: &'static str,
+    release: Release,
+    current: &'static str,
+    is_far: bool,
+}
+
+impl Lag {
+    /// Of the first project that `blamed` names, whose release follows that name in `version`.
+    pub fn of(blamed: &str, version: &str) -> Option<Self> {
+        let named = CURRENT.iter().filter_map(|row| Some((blamed.find(row.0)?, row)));
+        let (_, &(project, current, oldest)) = named.min()?;
+        let release = Release::of(version.split_once(project)?.1)?;
+        let is_far = release < Release::of(oldest)?;
+        (release < Release::of(current)?).then_some(Self { project, release, current, is_far })
+    }
+
+    /// Whether it is more than about a year old.
+    pub fn is_far(&self) -> bool {
+        self.is_far
+    }
+}
+
+impl fmt::Display for Lag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let far = if self.is_far { "far " } else { "" };
+        write!(f, "{} {} is {far}behind {}", self.project, self.release, self.current)
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::Release;
+    use super::{CURRENT, Lag, Release};
+
+    #[test]
+    fn only_the_release_of_the_blamed_project_can_lag() {
+        let (old, ours) = ("Mesa 22.3.6 (LLVM 15.0.6)", "spvhunt 0.1.0 with LLVM 22.1.8");
+        let current = "Mesa 26.2.0 (LLVM 15.0.6)";
+        for (blamed, version, lag) in [
+            (old, old, Some("Mesa 22.3.6 is far behind 26.2")),
+            ("LLVM (llvm/llvm-project)", ours, Some("LLVM 22.1.8 is behind 23.1")),
+            ("spvhunt", ours, None),
+            (current, current, None),
+            ("SPIRV-Tools", "SPIRV-Tools v2027.1", None),
+            ("SPIRV-Cross", "SPIRV-Cross of unknown version", None),
+        ] {
+            assert_eq!(Lag::of(blamed, version).map(|lag| lag.to_string()).as_deref(), lag);
+        }
+    }
+
+    #[test]
+    fn the_current_releases_are_those_of_the_findings() {
+        let findings = include_str!("../../../docs/findings.md");
+        for (project, current, _) in CURRENT {
+            assert!(findings.contains(&format!("| {project} {current} |")), "{project} {current}");
+        }
+    }
 
     #[test]
     fn each_subject_leads_with_its_release() {

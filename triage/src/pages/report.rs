@@ -5,7 +5,7 @@ use crate::Finding;
 use minijinja::context;
 use serde::Serialize;
 use spvhunt_case::{Address, Case, Pipeline, Resource, SPIRV_TOOLS_VERSION};
-use spvhunt_checker::{Explanation, Kind, Standing, ToolCommand};
+use spvhunt_checker::{Explanation, Kind, Lag, Standing, ToolCommand};
 
 /// A longer attachment is named, but not shown.
 const MAX_SHOWN_LINES: usize = 80;
@@ -82,8 +82,12 @@ pub(crate) fn report(report: &Report) -> String {
     let attachments = explanation.attachments.iter().map(|(name, text)| {
         context! { name, text => (text.lines().count() <= MAX_SHOWN_LINES).then_some(text) }
     });
+    let fails_in_llc = report.lit_test.is_some() && finding.settings.fault.is_none();
+    let blamed = if fails_in_llc { "LLVM" } else { &explanation.project };
     let context = context! {
         finding,
+        fails_in_llc,
+        lag => Lag::of(blamed, &finding.version).map(|lag| lag.to_string()),
         explanation,
         attachments => attachments.collect::<Vec<_>>(),
         assembly => report.assembly,
