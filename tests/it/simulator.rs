@@ -140,6 +140,7 @@ fn draw_of(modes: &str, ty: &str, body: &str) -> String {
         %void = OpTypeVoid %signature = OpTypeFunction %void
         %f16 = OpTypeFloat 16 %f32 = OpTypeFloat 32 %i32 = OpTypeInt 32 1
         %large = OpConstant %i32 32767 %tiny = OpConstant %f32 0x1p-127 %one = OpConstant %f32 1
+        %ones = OpConstant %i32 -1
         %to_output = OpTypePointer Output %{ty} %to_input = OpTypePointer Input %{ty}
         %given = OpVariable %to_output Output %taken = OpVariable %to_input Input
         %colour = OpVariable %to_output Output
@@ -151,11 +152,37 @@ fn draw_of(modes: &str, ty: &str, body: &str) -> String {
 }
 
 #[test]
+fn a_denormal_that_is_chosen_over_a_nan_is_flushed() {
+    let sandbox = Sandbox::new();
+    for call in ["NMin %tiny %nan", "NMax %nan %tiny"] {
+        let module = format!(
+            r#"; Version: 1.4
+            OpCapability Shader OpCapability DenormFlushToZero OpCapability FloatControls2
+            OpExtension "SPV_KHR_float_controls2" %glsl = OpExtInstImport "GLSL.std.450"
+            OpMemoryModel Logical GLSL450 OpEntryPoint Fragment %main "main" %colour
+            OpExecutionMode %main OriginUpperLeft OpExecutionMode %main DenormFlushToZero 32
+            OpExecutionModeId %main FPFastMathDefault %f32 %none OpDecorate %colour Location 0
+            %void = OpTypeVoid %signature = OpTypeFunction %void
+            %f32 = OpTypeFloat 32 %u32 = OpTypeInt 32 0 %none = OpConstant %u32 0
+            %tiny = OpConstant %f32 0x1p-136 %nan = OpConstant %f32 0x1.8p+128
+            %to_output = OpTypePointer Output %u32 %colour = OpVariable %to_output Output
+            %main = OpFunction %void None %signature %entry = OpLabel
+            %r = OpExtInst %f32 %glsl {call} %bits = OpBitcast %u32 %r
+            OpStore %colour %bits OpReturn OpFunctionEnd"#
+        );
+        sandbox.write("a.spvasm", &module);
+        let ran = sandbox.expect(0, "check a.spvasm --subject compiler --variant gfx1100-O2");
+        assert!(ran.stdout.contains("1 of 1"), "{call}: {}", ran.stdout);
+    }
+}
+
+#[test]
 fn float_controls_hold_for_constants_and_an_interpolation_may_flush() {
     let sandbox = Sandbox::new();
     let flushing = "OpExecutionMode %main DenormFlushToZero 32 OpDecorate %r NoContraction";
     for module in [
         draw_of("OpExecutionMode %main RoundingModeRTZ 16", "f16", "OpConvertSToF %f16 %large"),
+        draw_of("OpExecutionMode %main RoundingModeRTZ 32", "f32", "OpConvertUToF %f32 %ones"),
         draw_of(flushing, "f32", "OpFDiv %f32 %tiny %one"),
         draw_of("", "f32", "OpCopyObject %f32 %tiny"),
     ] {

@@ -247,7 +247,7 @@ impl<'c> Emitter<'c, '_> {
         let zero = built(self.builder.build_indirect_call(ty, asm, &[], ""));
         let resize = if scalar.bits() > 32 { Opcode::ZExt } else { Opcode::Trunc };
         let zero = self.convert(resize, zero.try_as_basic_value().unwrap_basic(), scalar.as_int());
-        self.bitcast(self.binary(Opcode::Or, self.bitcast(value, scalar.as_int()), zero), scalar)
+        self.bitcast(self.binary(Opcode::Xor, self.bitcast(value, scalar.as_int()), zero), scalar)
     }
 
     fn host_pointer(&self, address: *const ()) -> Val<'c> {

@@ -147,7 +147,11 @@ fn ternary<'a>(op: G, x: Term<'a>, y: Term<'a>, z: Term<'a>) -> Option<Term<'a>>
             let t = ((z - x) / (y - x)).binary(Alu::FMax, 0.0).binary(Alu::FMin, 1.0);
             t * t * (3.0.like(t) - t * 2.0)
         }
-        G::FaceForward => z.dot(y).less(0.0).select(x, -x),
+        // A select would not flush a denormal.
+        G::FaceForward => {
+            let cosine = z.dot(y);
+            x * cosine.less(0.0).select(1.0.like(cosine), -1.0)
+        }
         G::Refract => {
             let (cosine, eta) = (y.dot(x), z.convert(Alu::FConvert, x.scalar()));
             let one = 1.0.like(eta);
@@ -174,7 +178,8 @@ fn highest_bit(x: Term) -> Term {
     (x.width() - 1).like(x) - x.unary(Alu::LeadingZeros)
 }
 
-/// The minimum or maximum that passes over any NaN, signalling ones too.
+/// The minimum or maximum that passes over any NaN, signalling ones too. The selects come first,
+/// since they would not flush a denormal result.
 fn number_of<'a>(alu: Alu, x: Term<'a>, y: Term<'a>) -> Term<'a> {
-    x.is_nan().select(y, y.is_nan().select(x, x.binary(alu, y)))
+    x.is_nan().select(y, x).binary(alu, y.is_nan().select(x, y))
 }
