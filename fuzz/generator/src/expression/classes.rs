@@ -58,6 +58,7 @@ impl Class {
         match (self, slot.sort, slot.domain) {
             (Plain | Repeated, ..) | (_, _, Domain::Field | Domain::Fitting) => false,
             (_, Sort::Bool, _) => matches!(self, Zero | One),
+            (_, _, Domain::FloatDivisor) => has_specials || !matches!(self, Zero | Extreme),
             (Extreme, Sort::Float, domain) => has_specials && domain == Domain::Any,
             (_, _, Domain::Any | Domain::UpperBound) => true,
             (_, _, Domain::NonZero) => self != Zero,

@@ -50,6 +50,8 @@ pub(super) enum Code {
 pub(super) enum Domain {
     Any,
     NonZero,
+    /// Not zero, unless the module preserves the infinities and NaN that it would give.
+    FloatDivisor,
     /// Neither 0 nor -1.
     SignedDivisor,
     Natural,

@@ -104,7 +104,7 @@ pub(super) static OPERATIONS: &[Operation] = &[
     row(Core(Op::FAdd), Float, &[F, F], Adds, FLOAT_SUMS | FLOAT_ORDER | CONVERSIONS),
     row(Core(Op::FSub), Float, &[F, F], Subtracts, FLOAT_SUMS | FLOAT_ORDER),
     row(Core(Op::FMul), Float, &[F, F], Multiplies, FLOAT_SUMS | FUNCTIONS),
-    row(Core(Op::FDiv), Float, &[F, float(NonZero)], Loose, FLOAT_SUMS | FUNCTIONS),
+    row(Core(Op::FDiv), Float, &[F, float(FloatDivisor)], Loose, FLOAT_SUMS | FUNCTIONS),
     row(Core(Op::FNegate), Float, &[F], Negates, FLOAT_SUMS | FLOAT_ORDER | CONVERSIONS | FUNCTIONS),
     row(Glsl(G::FAbs), Float, &[F], Absolute, FLOAT_SUMS | FLOAT_ORDER | CONVERSIONS | FUNCTIONS),
     row(Glsl(G::Fma), Float, &[F, F, F], MultipliesAndAdds, FLOAT_SUMS),

@@ -76,6 +76,10 @@ impl Builder {
         self.capabilities.contains(&capability)
     }
 
+    pub(crate) fn withdraw(&mut self, capability: Capability) {
+        self.capabilities.retain(|&declared| declared != capability);
+    }
+
     pub(crate) fn capability(&mut self, capability: Capability) {
         if !self.declares(capability) {
             self.capabilities.push(capability);

@@ -29,6 +29,8 @@ impl Generator {
             modes.extend(if is_replaced { &[] } else { mode });
         }
         self.module.modes.0 = modes;
+        // The capability alone would keep spirv-opt from folding any float.
+        self.module.withdraw(Capability::SignedZeroInfNanPreserve);
         let mut allows = Allows::NONE;
         for flag in [Allows::ALLOW_RECIP, Allows::ALLOW_CONTRACT, Allows::ALLOW_REASSOC] {
             allows.set(flag, self.dice.chance(60));
