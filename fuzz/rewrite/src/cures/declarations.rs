@@ -5,7 +5,9 @@ use spvhunt_case::ScalarType::{Sint, Uint};
 use spvhunt_case::Stage;
 use spvhunt_case::reflect::Type;
 use spvhunt_spirv::dr::{Function, Instruction, Operand};
-use spvhunt_spirv::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass, Word};
+use spvhunt_spirv::spirv::{
+    BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Word,
+};
 use spvhunt_spirv::{InstructionExt, Module, instruction, new_block, statement};
 use std::collections::BTreeSet;
 
@@ -29,6 +31,19 @@ pub(super) fn workgroup_size(original: &Original) -> Option<Module> {
         }
     }
     (module.execution_modes != original.module.execution_modes).then_some(module)
+}
+
+/// Declares a capability of the older float controls, which alone changes no result.
+pub(super) fn only_new_float_controls(original: &Original) -> Option<Module> {
+    let older = Capability::SignedZeroInfNanPreserve;
+    if !original.module.declares(Capability::FloatControls2) || original.module.declares(older) {
+        return None;
+    }
+    let mut module = original.module.clone();
+    module.require(older);
+    let extension = vec!["SPV_KHR_float_controls".into()];
+    module.extensions.push(instruction(Op::Extension, None, None, extension));
+    Some(module)
 }
 
 /// Moves each OpUndef from its function to the module's declarations.

@@ -83,6 +83,7 @@ impl Cure {
         })
         .with_placebo(|m| m.rewrite(|site| images::clamp_level(site, f32::MAX))),
         cure("workgroup-size", "an overridden LocalSize", declarations::workgroup_size),
+        cure("float-controls", "only FloatControls2", declarations::only_new_float_controls),
         cure("local-undef", "an OpUndef in a function", declarations::local_undef),
         cure("flat-output", "an integer output that is not Flat", declarations::flat_output),
         cure("shared-entry", "a function with two entry points", declarations::shared_entry),
