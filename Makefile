@@ -12,7 +12,7 @@ hunt: setup
 current:
 	@scripts/current.sh
 
-# Keeping track of what to reuse slows a first build by a quarter.
+# Keeping track of what to reuse slows a first build.
 test: export CARGO_INCREMENTAL ?= 0
 test: TEST_PACKAGES := chromium
 test: setup

@@ -32,13 +32,13 @@ impl ConfigArgs {
 
 #[derive(Args, Default)]
 pub(crate) struct SubjectArgs {
-    /// A compiler to test; `spvhunt doctor` lists them [default: compiler and naga, but for `run`]
+    /// A compiler to test; `spvhunt doctor` lists them [default: compiler and naga; for `run`, reference]
     #[arg(long = "subject", value_name = "NAME")]
     pub(crate) subjects: Vec<String>,
     /// Put a bug into our own compiler; `spvhunt faults` lists them
     #[arg(long, value_name = "FAULT", value_parser = fault)]
     pub(crate) inject: Option<Fault>,
-    /// Compile for this GPU alone, such as gfx1030 [default: each case draws one]
+    /// Compile for this GPU alone, such as gfx1030 [default: each case draws one; a driver takes its default chips]
     #[arg(long)]
     gpu: Option<String>,
     /// A case that keeps a subject busy for longer is a hang [default: 10]

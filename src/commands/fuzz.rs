@@ -39,11 +39,11 @@ pub(crate) struct Fuzz {
     /// Also check these shaders, and spend half of the cases on disguises of them
     #[arg(long, value_name = "DIR")]
     corpus: Vec<PathBuf>,
-    /// Run every oracle on every case, reduce every failure and never leave a feature out, so
+    /// Run every oracle on every case, triage every failure and never leave a feature out, so
     /// that the findings depend on the seed alone
     #[arg(long)]
     no_adapt: bool,
-    /// Exit 1 if the folder has a finding that is not known
+    /// Exit 1 for a new finding, or a waiting failure that no known bug could explain
     #[arg(long)]
     fail_on_findings: bool,
     /// Hunt in this configuration of the subject alone, such as one pass of spirv-opt
