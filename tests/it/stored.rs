@@ -93,3 +93,12 @@ fn a_newer_format_is_refused_by_name() {
     let refusal = sandbox.expect(2, "report hunt").stderr;
     assert!(refusal.contains("finding.json") && refusal.contains("newer spvhunt"), "{refusal}");
 }
+
+#[test]
+fn known_bugs_of_format_2_still_tell_their_failures() {
+    let sandbox = with_folder("format-2");
+    let case = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/regressions/naga-signedness-from-type");
+    let check = format!("check '{case}.spvasm' --subject naga --no-known --known hunt/known.toml");
+    let said = sandbox.expect(1, &check).stdout;
+    assert!(said.contains("[known] ours-signedness"), "{said}");
+}
