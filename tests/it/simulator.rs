@@ -152,9 +152,9 @@ fn draw_of(modes: &str, ty: &str, body: &str) -> String {
 }
 
 #[test]
-fn a_denormal_that_is_chosen_over_a_nan_is_flushed() {
+fn a_denormal_that_a_function_only_picks_is_flushed() {
     let sandbox = Sandbox::new();
-    for call in ["NMin %tiny %nan", "NMax %nan %tiny"] {
+    for call in ["NMin %tiny %nan", "NMax %nan %tiny", "FaceForward %tiny %one %minus_one"] {
         let module = format!(
             r#"; Version: 1.4
             OpCapability Shader OpCapability DenormFlushToZero OpCapability FloatControls2
@@ -165,14 +165,15 @@ fn a_denormal_that_is_chosen_over_a_nan_is_flushed() {
             %void = OpTypeVoid %signature = OpTypeFunction %void
             %f32 = OpTypeFloat 32 %u32 = OpTypeInt 32 0 %none = OpConstant %u32 0
             %tiny = OpConstant %f32 0x1p-136 %nan = OpConstant %f32 0x1.8p+128
+            %one = OpConstant %f32 1 %minus_one = OpConstant %f32 -1
             %to_output = OpTypePointer Output %u32 %colour = OpVariable %to_output Output
             %main = OpFunction %void None %signature %entry = OpLabel
             %r = OpExtInst %f32 %glsl {call} %bits = OpBitcast %u32 %r
             OpStore %colour %bits OpReturn OpFunctionEnd"#
         );
         sandbox.write("a.spvasm", &module);
-        let ran = sandbox.expect(0, "check a.spvasm --subject compiler --variant gfx1100-O2");
-        assert!(ran.stdout.contains("1 of 1"), "{call}: {}", ran.stdout);
+        let ran = sandbox.expect(0, "run a.spvasm --subject compiler --gpu gfx1100");
+        assert!(ran.stdout.contains("(0x00000000)"), "{call}: {}", ran.stdout);
     }
 }
 

@@ -40,6 +40,7 @@ impl fmt::Display for Release {
 
 /// A release that is older than its project's current one.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Lag {
     project: &'static str,
     release: Release,

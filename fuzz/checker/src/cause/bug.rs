@@ -66,7 +66,8 @@ impl TryFrom<String> for Versions {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let (library, range) = text.split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(0));
+        let named = text.split_once(' ').filter(|(name, _)| name.starts_with(char::is_alphabetic));
+        let (library, range) = named.unwrap_or(("", &text));
         let (first, last) = range.split_once("..").unwrap_or((range, range));
         let parts = |release: &str| release.trim().split('.').map(str::parse).collect();
         match (parts(first), parts(last)) {
@@ -265,6 +266,6 @@ mod tests {
             assert_eq!(range.contain(version), is_in, "{version}");
         }
         assert_eq!(String::from(range), "LLVM 22..23");
-        assert!(Versions::try_from("LLVM".to_owned()).is_err());
+        assert!(["LLVM", "v22"].iter().all(|text| Versions::try_from(text.to_string()).is_err()));
     }
 }
