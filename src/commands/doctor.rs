@@ -44,9 +44,7 @@ impl Doctor {
             for (chip, error) in checker.missing_chips() {
                 writeln!(out, "{:width$}           without {chip}: {error}", "")?;
             }
-            old.extend(
-                far_lag(version).map(|lag| lag.to_string()).filter(|lag| !old.contains(lag)),
-            );
+            old.extend(far_lag(version).filter(|lag| !old.contains(lag)));
         }
         if !old.is_empty() {
             writeln!(out, "\n{}.", old.join(".\n"))?;
@@ -64,6 +62,25 @@ impl Doctor {
     }
 }
 
-fn far_lag(version: &str) -> Option<Lag> {
-    Lag::of(version, version).filter(Lag::is_far)
+/// Says so if a version is far behind its project's current release.
+fn far_lag(version: &str) -> Option<String> {
+    // What follows the release may name another project, as in `Mesa 22.3.6 (LLVM 15.0.6)`.
+    let lead = version.split(|c: char| c.is_ascii_digit()).next()?;
+    Lag::of(lead, version).filter(Lag::is_far).map(|lag| lag.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::far_lag;
+
+    #[test]
+    fn only_a_release_that_is_far_behind_is_named() {
+        let old = far_lag("Mesa 22.3.6 (LLVM 15.0.6) on llvmpipe");
+        assert_eq!(old.as_deref(), Some("Mesa 22.3.6 is far behind 26.2"));
+        assert!(far_lag("Debian LLVM version 14.0.6").is_some());
+        for recent in ["Mesa 26.0.1 (LLVM 15.0.6)", "SPIRV-Tools v2027.1", "naga 1.0.0"] {
+            assert_eq!(far_lag(recent), None);
+        }
+        assert_eq!(far_lag("driver 0x1400000 on SwiftShader Device (LLVM 10.0.0)"), None);
+    }
 }

@@ -26,6 +26,11 @@ impl Release {
         parts.map(|part| part.parse().ok()).collect::<Option<_>>().map(Self)
     }
 
+    /// That of a part which `version` names, as in `spvhunt 0.1.0 with LLVM 22.1.8`.
+    pub(crate) fn after(name: &str, version: &str) -> Option<Self> {
+        Self::of(version.split_once(name)?.1)
+    }
+
     /// There are at least two.
     pub fn parts(&self) -> &[u32] {
         &self.0
@@ -49,11 +54,10 @@ pub struct Lag {
 }
 
 impl Lag {
-    /// Of the first project that `blamed` names, whose release follows that name in `version`.
+    /// Of the project that `blamed` names, whose release follows that name in `version`.
     pub fn of(blamed: &str, version: &str) -> Option<Self> {
-        let named = CURRENT.iter().filter_map(|row| Some((blamed.find(row.0)?, row)));
-        let (_, &(project, current, oldest)) = named.min()?;
-        let release = Release::of(version.split_once(project)?.1)?;
+        let (project, current, oldest) = CURRENT.into_iter().find(|row| blamed.contains(row.0))?;
+        let release = Release::after(project, version)?;
         let is_far = release < Release::of(oldest)?;
         (release < Release::of(current)?).then_some(Self { project, release, current, is_far })
     }
@@ -80,10 +84,10 @@ mod tests {
         let (old, ours) = ("Mesa 22.3.6 (LLVM 15.0.6)", "spvhunt 0.1.0 with LLVM 22.1.8");
         let current = "Mesa 26.2.0 (LLVM 15.0.6)";
         for (blamed, version, lag) in [
-            (old, old, Some("Mesa 22.3.6 is far behind 26.2")),
+            ("Mesa", old, Some("Mesa 22.3.6 is far behind 26.2")),
             ("LLVM (llvm/llvm-project)", ours, Some("LLVM 22.1.8 is behind 23.1")),
             ("spvhunt", ours, None),
-            (current, current, None),
+            ("Mesa", current, None),
             ("SPIRV-Tools", "SPIRV-Tools v2027.1", None),
             ("SPIRV-Cross", "SPIRV-Cross of unknown version", None),
         ] {

@@ -87,7 +87,7 @@ impl From<Versions> for String {
 impl Versions {
     fn contain(&self, version: &str) -> bool {
         let Self { library, ends: [first, last] } = self;
-        version.split_once(library).and_then(|(_, rest)| Release::of(rest)).is_some_and(|release| {
+        Release::after(library, version).is_some_and(|release| {
             let parts = |count| release.parts().iter().chain(&[0; 8]).take(count);
             parts(first.len()).ge(first) && parts(last.len()).le(last)
         })
